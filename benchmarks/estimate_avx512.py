@@ -12,7 +12,7 @@ from timing import ROOT
 
 INPUTS = 32
 LOOP = """
-#include "adders.h"
+#include "qcdfr/adders.h"
 void loop(vec *kept, const uint8_t *base, const uint32_t *offsets, uint32_t count) {
     vec planes[8];
     EACH_PLANE(p, 0, 8) planes[p] = kept[p];
@@ -36,7 +36,7 @@ def inner_loop(isa: str) -> str:
         "-fsched-pressure",
         *FLAGS[isa],
     ]
-    command += [f"-DQCDFR_ISA_{isa}", f"-I{ROOT}/engine/include", f"-I{ROOT}/engine/src/kernels"]
+    command += [f"-DQCDFR_ISA_{isa}", f"-I{ROOT}/engine/include"]
     assembly = subprocess.check_output([*command, "-S", "-o-", "-xc", "-"], input=LOOP, text=True)
     loops = re.finditer(r"^(\.L\d+):\n(?:\t.*\n)*?\tj\w+\t\1\n", assembly, re.MULTILINE)
     return max((loop[0] for loop in loops), key=len)

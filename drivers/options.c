@@ -12,7 +12,7 @@ static const char USAGE[] =
     "Runs what the job's folder still lacks. `qcdfr plan STUDY` writes JOB.json.";
 
 static qcdfr_backend parse_backend(const char *name) {
-    if (strcmp(name, qcdfr_backend_name(QCDFR_CONSTANT_TIME)) == 0) return QCDFR_CONSTANT_TIME;
+    if (strcmp(name, "constant-time") == 0) return CONSTANT_TIME_CHOICE;
     for (qcdfr_backend backend = 0; backend < QCDFR_BACKEND_COUNT; backend++) {
         if (strcmp(name, qcdfr_backend_name(backend)) != 0) continue;
         if (qcdfr_backend_is_usable(backend)) return backend;

@@ -8,6 +8,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "qcdfr/engine.h"
+
+/* `--backend` names one of the engine's back ends, or the constant-time decoders. */
+#define CONSTANT_TIME_CHOICE QCDFR_BACKEND_COUNT
+static inline const char *backend_choice_name(qcdfr_backend choice) {
+    return choice == CONSTANT_TIME_CHOICE ? "constant-time" : qcdfr_backend_name(choice);
+}
+
 enum { EXIT_DONE = 0, EXIT_BROKEN = 1, EXIT_BAD_INPUT = 2, EXIT_STOPPED = 3 };
 
 /* Set by a signal, by the time limit, or by the coordinator. */

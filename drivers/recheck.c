@@ -29,7 +29,7 @@ static void confirm(rechecker *rechecker, const verdict *fast) {
         fail(EXIT_BROKEN,
              "back end %s and the reference disagree on trial %" PRIu64 " of task %s: a fault in "
              "qcdfr or in this machine. Do not trust this run's counts, and please report it",
-             qcdfr_backend_name(rechecker->backend), fast->trial, fast->task->id);
+             backend_choice_name(rechecker->backend), fast->trial, fast->task->id);
 }
 
 uint64_t recheck(rechecker *rechecker, double seconds_worked) {

@@ -71,7 +71,7 @@ static json_t *describe_run(const rank_profile *profiles, size_t *workers) {
             warned = true;
         }
         json_t *machine = json_pack("{ss ss}", "cpu", profile->cpu, "backend",
-                                    qcdfr_backend_name((qcdfr_backend)profile->backend));
+                                    backend_choice_name((qcdfr_backend)profile->backend));
         bool known = false;
         for (size_t i = 0; i < json_array_size(machines); i++)
             known |= json_equal(machine, json_array_get(machines, i));
@@ -114,7 +114,7 @@ int main(int argc, char **argv) {
     char *text = share_text(cluster_rank() == 0 ? read_job_text(options.job_path) : NULL);
     job *job = parse_job(text, options.job_path);
     free(text);
-    for (size_t i = 0; options.backend == QCDFR_CONSTANT_TIME && i < job->task_count; i++)
+    for (size_t i = 0; options.backend == CONSTANT_TIME_CHOICE && i < job->task_count; i++)
         refuse_unless_constant_time(&job->tasks[i]);
     for (size_t i = 0; i < job->task_count; i++) refuse_unfit_scheme(&job->tasks[i]);
 

@@ -21,7 +21,7 @@ void rig_for_task(rig *rig, const task *task, qcdfr_backend backend) {
     const qcdfr_code *code = &task->population.code;
     qcdfr_error error;
     rig->task = task;
-    const bool is_constant_time = backend == QCDFR_CONSTANT_TIME;
+    const bool is_constant_time = backend == CONSTANT_TIME_CHOICE;
     if (is_constant_time) backend = qcdfr_ct_fastest_backend();
     if (uses_scheme(task))
         rig->scheme = new_scheme(task, backend, &error);

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "owner.h"
+#include "qcdfr/arena.h"
 
 /* Above this r, the rows that would take many seconds are left out. */
 enum { BENCH_SLOW_ROWS_UP_TO = 1 << 16 };
@@ -16,7 +16,7 @@ typedef struct {
     json_t *margins; /* of the arithmetic that may fail, from measure.py */
     qcdfr_backend backend;
     qcdfr_instance instance; /* a uniform key and error of the code, as supports */
-    qcdfr_owner owner;       /* for buffers; released after each group of rows */
+    qcdfr_arena arena;       /* for buffers; released after each group of rows */
 } bench;
 
 /* What a "cycle" is. */

@@ -78,15 +78,15 @@ static void generate_batch(void *context) {
 }
 
 static operands with_room_for(bench *bench, size_t polynomials) {
-    qcdfr_owner *owner = &bench->owner;
+    qcdfr_arena *arena = &bench->arena;
     const size_t bytes = polynomials * ct_words(bench->code.r) * sizeof(uint64_t);
     const operands with = {.bench = bench,
                            .prf = qcdfr_ct_prf_new(),
-                           .ring = qcdfr_ct_ring_new(owner, bench->code.r, bench->backend),
-                           .positions = qcdfr_scratch(owner, bench->code.d * sizeof(uint32_t)),
-                           .dense = qcdfr_scratch(owner, bytes),
-                           .inverses = qcdfr_scratch(owner, bytes)};
-    if (!with.prf) qcdfr_refuse(owner, "did not start", "OpenSSL");
+                           .ring = qcdfr_ct_ring_new(arena, bench->code.r, bench->backend),
+                           .positions = qcdfr_scratch(arena, bench->code.d * sizeof(uint32_t)),
+                           .dense = qcdfr_scratch(arena, bytes),
+                           .inverses = qcdfr_scratch(arena, bytes)};
+    if (!with.prf) qcdfr_refuse(arena, "did not start", "OpenSSL");
     bench_check(bench);
     return with;
 }

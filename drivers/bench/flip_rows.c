@@ -2,7 +2,7 @@
 #include "bench.h"
 #include "count_upc.h"
 #include "decoding.h"
-#include "stream.h"
+#include "qcdfr/stream.h"
 
 /* Those of Drucker and Gueron's Tables 2 and 5. */
 enum { SECURITY = 128, LEFT_OUT = 5 };
@@ -54,8 +54,8 @@ static operands loaded(bench *bench) {
         .support = bench->instance.key,
         .weight = d,
         .dense = bench_syndrome(bench),
-        .out = qcdfr_scratch(&bench->owner, ct_planes(d) * ct_padded_words(r) * sizeof(uint64_t)),
-        .rotator = qcdfr_ct_rotator_new(&bench->owner, r, bench->backend)};
+        .out = qcdfr_scratch(&bench->arena, ct_planes(d) * ct_padded_words(r) * sizeof(uint64_t)),
+        .rotator = qcdfr_ct_rotator_new(&bench->arena, r, bench->backend)};
     bench_check(bench);
     qcdfr_ct_load(with.rotator, with.dense);
     return with;
@@ -64,9 +64,9 @@ static operands loaded(bench *bench) {
 static void time_bytes(bench *bench, operands with) {
     const uint32_t r = bench->code.r, d = bench->code.d;
     const uint32_t entries = d + qcdfr_ct_fake_bits(r, d, SECURITY);
-    with.upc = qcdfr_ct_upc_new(&bench->owner, r, d, bench->backend);
-    uint32_t *mixed = qcdfr_scratch(&bench->owner, entries * sizeof *mixed);
-    uint8_t *is_real = qcdfr_scratch(&bench->owner, entries);
+    with.upc = qcdfr_ct_upc_new(&bench->arena, r, d, bench->backend);
+    uint32_t *mixed = qcdfr_scratch(&bench->arena, entries * sizeof *mixed);
+    uint8_t *is_real = qcdfr_scratch(&bench->arena, entries);
     bench_check(bench);
     qcdfr_ct_upc_load(with.upc, with.dense);
     bench_time(bench, "counters", "CountUPC", count_plain, &with);
@@ -129,9 +129,9 @@ static void decode(void *context) {
 /* Only the first iteration differs from the others, so two caps give the cost of every cap. */
 void bench_decoder(bench *bench) {
     const qcdfr_code *code = &bench->code;
-    decoding with = {qcdfr_ct_decoder_new(&bench->owner, code, bench->decoder, bench->backend),
+    decoding with = {qcdfr_ct_decoder_new(&bench->arena, code, bench->decoder, bench->backend),
                      bench_syndrome(bench),
-                     qcdfr_scratch(&bench->owner, code->n0 * ct_words(code->r) * sizeof(uint64_t)),
+                     qcdfr_scratch(&bench->arena, code->n0 * ct_words(code->r) * sizeof(uint64_t)),
                      1};
     bench_check(bench);
     qcdfr_ct_set_key(with.decoder, bench->instance.key);

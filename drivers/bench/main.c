@@ -25,12 +25,12 @@ static const struct {
 enum { PART_COUNT = sizeof PARTS / sizeof *PARTS };
 
 void bench_check(const bench *bench) {
-    const qcdfr_error *error = &bench->owner.error;
+    const qcdfr_error *error = &bench->arena.error;
     if (error->problem) fail(EXIT_BROKEN, "%s: %s", error->subject, error->problem);
 }
 
 uint64_t *bench_syndrome(bench *bench) {
-    uint64_t *syndrome = qcdfr_scratch(&bench->owner, ct_words(bench->code.r) * sizeof *syndrome);
+    uint64_t *syndrome = qcdfr_scratch(&bench->arena, ct_words(bench->code.r) * sizeof *syndrome);
     bench_check(bench);
     qcdfr_ct_syndrome_of(syndrome, &bench->code, &bench->instance);
     return syndrome;
@@ -64,14 +64,14 @@ static void time_task(const job *job, size_t number, qcdfr_backend backend, char
     bench bench = {number, task->population.code, &task->decoder, task->request, backend, {0}, {0}};
     const qcdfr_population population = {
         bench.code, {"uniform", NULL, 0}, {"uniform", NULL, 0}, 1, task->population.seed};
-    qcdfr_sampler *sampler = qcdfr_sampler_new(&population, backend, &bench.owner.error);
+    qcdfr_sampler *sampler = qcdfr_sampler_new(&population, backend, &bench.arena.error);
     bench_check(&bench);
     bench.instance = *qcdfr_sample(sampler, 0);
     for (; *groups; groups++)
         for (size_t i = 0; i < PART_COUNT; i++) {
             if (strcmp(*groups, PARTS[i].name) == 0) PARTS[i].rows(&bench);
             bench_check(&bench);
-            qcdfr_release(&bench.owner);
+            qcdfr_release(&bench.arena);
         }
     qcdfr_sampler_free(sampler);
 }

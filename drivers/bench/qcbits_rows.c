@@ -38,15 +38,15 @@ static void decrypt_message(void *context) {
 void bench_qcbits(bench *bench) {
     const qcdfr_code *code = &bench->code;
     if (qcdfr_ct_qcbits_obstacle(code)) return;
-    qcdfr_owner *owner = &bench->owner;
-    exchange with = {.scheme = qcdfr_ct_qcbits_new(code, bench->backend, &owner->error),
+    qcdfr_arena *arena = &bench->arena;
+    exchange with = {.scheme = qcdfr_ct_qcbits_new(code, bench->backend, &arena->error),
                      .error_seed = {1},
                      .ciphertext_bytes = qcdfr_ct_ciphertext_bytes(code, MESSAGE_BYTES)};
-    with.decoder = qcdfr_ct_decoder_new(owner, code, bench->decoder, bench->backend);
-    with.secret_key = qcdfr_scratch(owner, sizeof(uint32_t) * code->n0 * code->d);
-    with.error = qcdfr_scratch(owner, sizeof(uint32_t) * code->t);
-    with.public_key = qcdfr_scratch(owner, sizeof(uint64_t) * code->n0 * ct_words(code->r));
-    with.ciphertext = qcdfr_scratch(owner, with.ciphertext_bytes);
+    with.decoder = qcdfr_ct_decoder_new(arena, code, bench->decoder, bench->backend);
+    with.secret_key = qcdfr_scratch(arena, sizeof(uint32_t) * code->n0 * code->d);
+    with.error = qcdfr_scratch(arena, sizeof(uint32_t) * code->t);
+    with.public_key = qcdfr_scratch(arena, sizeof(uint64_t) * code->n0 * ct_words(code->r));
+    with.ciphertext = qcdfr_scratch(arena, with.ciphertext_bytes);
     bench_time(bench, "key generation", "QcBits", generate, &with);
     bench_time(bench, "encryption", "QcBits", encrypt_message, &with);
     with.form = CT_FIXED;

@@ -46,11 +46,11 @@ static void invert_shortened(void *context) {
 
 static operands loaded(bench *bench) {
     const size_t bytes = ct_words(bench->code.r) * sizeof(uint64_t);
-    const operands with = {.ring = qcdfr_ct_ring_new(&bench->owner, bench->code.r, bench->backend),
+    const operands with = {.ring = qcdfr_ct_ring_new(&bench->arena, bench->code.r, bench->backend),
                            .support = bench->instance.key,
-                           .sparse = qcdfr_scratch(&bench->owner, bytes),
+                           .sparse = qcdfr_scratch(&bench->arena, bytes),
                            .dense = bench_syndrome(bench),
-                           .out = qcdfr_scratch(&bench->owner, bytes)};
+                           .out = qcdfr_scratch(&bench->arena, bytes)};
     bench_check(bench);
     qcdfr_ct_set_bits(with.ring, with.sparse, with.support, bench->code.d, 0);
     return with;
@@ -63,7 +63,7 @@ void bench_ring_multiplication(bench *bench) {
     for (size_t i = 0; i < json_array_size(bounds); i++) {
         int longest = 0, auxiliary = 0;
         unpack(json_array_get(bounds, i), "[ii]", &longest, &auxiliary);
-        with.gaps = qcdfr_ct_gaps_new(&bench->owner, bench->code.r, bench->backend, bench->code.d,
+        with.gaps = qcdfr_ct_gaps_new(&bench->arena, bench->code.r, bench->backend, bench->code.d,
                                       longest, auxiliary);
         char variant[64];
         snprintf(variant, sizeof variant, "gaps up to %d, %d auxiliary", longest, auxiliary);

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "kernels/vec.h"
 #include "packed.h"
+#include "qcdfr/vec.h"
 
 enum {
     R = 32749,

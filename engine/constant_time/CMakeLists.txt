@@ -3,7 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 file(GLOB kernels CONFIGURE_DEPENDS kernels/*.c)
 
 add_library(constant_time STATIC ${sources})
-target_include_directories(constant_time PUBLIC . ../src)
+target_include_directories(constant_time PUBLIC .)
 target_link_libraries(constant_time PUBLIC qcdfr)
 
 if(QCDFR_CRYPTO)
@@ -25,7 +25,7 @@ endif()
 # Each file in kernels/ is compiled once for each instruction set. isa.c checks the same features.
 function(qcdfr_ct_kernels isa)
   add_library(constant_time_${isa} OBJECT ${kernels})
-  target_include_directories(constant_time_${isa} PRIVATE . ../include ../src)
+  target_include_directories(constant_time_${isa} PRIVATE . ../include)
   target_compile_definitions(constant_time_${isa} PRIVATE QCDFR_ISA_${isa} QCDFR_ISA=${isa})
   target_compile_options(constant_time_${isa} PRIVATE ${ARGN})
   target_sources(constant_time PRIVATE $<TARGET_OBJECTS:constant_time_${isa}>)

@@ -1,11 +1,12 @@
-/* A constant-time decoder as one more representation and kind of the engine. */
+/* A constant-time decoder behind the interface of the engine's decoders. */
 #include <string.h>
 
-#include "decoder.h"
 #include "decoding.h"
+#include "qcdfr/external.h"
 
 typedef struct {
     qcdfr_ct_decoder *inner;
+    const qcdfr_code *code;
     size_t words; /* of one polynomial */
     uint64_t *syndrome, *error, *residual;
 } wrapper;
@@ -27,60 +28,57 @@ void qcdfr_ct_syndrome_of(uint64_t *syndrome, const qcdfr_code *code,
     for (uint32_t i = 0; i < code->noise; i++) toggle(syndrome, instance->noise[i]);
 }
 
-static void create(qcdfr_decoder *decoder) {
-    wrapper *own = decoder->own;
-    qcdfr_owner *owner = &decoder->owner;
-    own->inner = qcdfr_ct_decoder_new(owner, &decoder->code, decoder->spec, decoder->backend);
-    own->words = ct_words(decoder->code.r);
-    own->syndrome = qcdfr_scratch(owner, own->words * sizeof(uint64_t));
-    own->error = qcdfr_state(owner, decoder->code.n0 * own->words * sizeof(uint64_t));
-    own->residual = qcdfr_state(owner, decoder->code.n0 * own->words * sizeof(uint64_t));
+static void create(void *data, qcdfr_arena *arena, const qcdfr_code *code, const qcdfr_spec *spec,
+                   qcdfr_backend backend) {
+    wrapper *self = data;
+    *self = (wrapper){.inner = qcdfr_ct_decoder_new(arena, code, spec, backend),
+                      .code = code,
+                      .words = ct_words(code->r)};
+    self->syndrome = qcdfr_scratch(arena, self->words * sizeof(uint64_t));
+    self->error = qcdfr_state(arena, code->n0 * self->words * sizeof(uint64_t));
+    self->residual = qcdfr_state(arena, code->n0 * self->words * sizeof(uint64_t));
 }
 
-static void set_key(qcdfr_decoder *decoder) {
-    const wrapper *own = decoder->own;
-    qcdfr_ct_set_key(own->inner, decoder->key);
+static void set_key(void *data, const uint32_t *key) {
+    qcdfr_ct_set_key(((wrapper *)data)->inner, key);
 }
 
-static void take_status(qcdfr_decoder *decoder) {
-    const wrapper *own = decoder->own;
-    decoder->status = *qcdfr_ct_status(own->inner);
-    qcdfr_ct_estimate(own->inner, own->residual);
-    for (size_t i = 0; i < decoder->code.n0 * own->words; i++)
-        decoder->status.residual_weight += __builtin_popcountll(own->residual[i] ^= own->error[i]);
+static void take_status(const wrapper *self, qcdfr_status *status) {
+    *status = *qcdfr_ct_status(self->inner);
+    qcdfr_ct_estimate(self->inner, self->residual);
+    for (size_t i = 0; i < self->code->n0 * self->words; i++)
+        status->residual_weight += __builtin_popcountll(self->residual[i] ^= self->error[i]);
 }
 
-static void start(qcdfr_decoder *decoder, const qcdfr_instance *instance) {
-    const wrapper *own = decoder->own;
-    const qcdfr_code *code = &decoder->code;
-    memset(own->error, 0, code->n0 * own->words * sizeof *own->error);
+static void start(void *data, const qcdfr_instance *instance, qcdfr_status *status) {
+    const wrapper *self = data;
+    const qcdfr_code *code = self->code;
+    memset(self->error, 0, code->n0 * self->words * sizeof *self->error);
     for (uint32_t i = 0; i < code->t; i++)
-        toggle(own->error + instance->error[i] / code->r * own->words,
+        toggle(self->error + instance->error[i] / code->r * self->words,
                instance->error[i] % code->r);
-    qcdfr_ct_syndrome_of(own->syndrome, code, instance);
-    qcdfr_ct_set_choices(own->inner, instance->seed, instance->trial);
-    qcdfr_ct_start(own->inner, own->syndrome);
-    take_status(decoder);
+    qcdfr_ct_syndrome_of(self->syndrome, code, instance);
+    qcdfr_ct_set_choices(self->inner, instance->seed, instance->trial);
+    qcdfr_ct_start(self->inner, self->syndrome);
+    take_status(self, status);
 }
 
-static void step(qcdfr_decoder *decoder) {
-    const wrapper *own = decoder->own;
-    qcdfr_ct_iterate(own->inner);
-    take_status(decoder);
+static void step(void *data, qcdfr_status *status) {
+    qcdfr_ct_iterate(((wrapper *)data)->inner);
+    take_status(data, status);
 }
 
-static void residual(const qcdfr_decoder *decoder, uint32_t *positions) {
-    const wrapper *own = decoder->own;
-    for (size_t block = 0; block < decoder->code.n0; block++)
-        for (size_t i = 0; i < own->words; i++)
-            for (uint64_t word = own->residual[block * own->words + i]; word; word &= word - 1)
-                *positions++ = (uint32_t)(block * decoder->code.r + 64 * i + __builtin_ctzll(word));
+static void residual(const void *data, uint32_t *positions) {
+    const wrapper *self = data;
+    for (size_t block = 0; block < self->code->n0; block++)
+        for (size_t i = 0; i < self->words; i++)
+            for (uint64_t word = self->residual[block * self->words + i]; word; word &= word - 1)
+                *positions++ = (uint32_t)(block * self->code->r + 64 * i + __builtin_ctzll(word));
 }
 
 qcdfr_decoder *qcdfr_ct_as_decoder(const qcdfr_code *code, const qcdfr_spec *spec,
                                    qcdfr_backend backend, qcdfr_error *error) {
-    static const qcdfr_kind kind = {.own_bytes = sizeof(wrapper), .step = step};
-    static const qcdfr_representation representation = {
-        .create = create, .set_key = set_key, .start = start, .residual = residual};
-    return qcdfr_decoder_from(code, spec, backend, &kind, &representation, error);
+    static const qcdfr_external external = {sizeof(wrapper), create, set_key,
+                                            start,           step,   residual};
+    return qcdfr_external_decoder_new(&external, code, spec, backend, error);
 }

@@ -12,7 +12,7 @@ typedef struct qcdfr_ct_gaps qcdfr_ct_gaps;
 
 /* For supports of `weight`. `longest` is the thesis's M_max: a multiple of 512, at most r. With
  * r / longest auxiliary monomials, every support fits. NULL after a refusal. */
-qcdfr_ct_gaps *qcdfr_ct_gaps_new(qcdfr_owner *owner, uint32_t r, qcdfr_backend backend,
+qcdfr_ct_gaps *qcdfr_ct_gaps_new(qcdfr_arena *arena, uint32_t r, qcdfr_backend backend,
                                  uint32_t weight, uint32_t longest, uint32_t auxiliary);
 
 /* Sorts a secret support, and places the auxiliary monomials. Gives a mask: whether they suffice.

@@ -2,16 +2,16 @@
 
 #include "flip_kernels.h"
 
-qcdfr_ct_upc *qcdfr_ct_upc_new(qcdfr_owner *owner, uint32_t r, uint32_t d, qcdfr_backend backend) {
+qcdfr_ct_upc *qcdfr_ct_upc_new(qcdfr_arena *arena, uint32_t r, uint32_t d, qcdfr_backend backend) {
     if (r > QCDFR_MAX_BLOCK_SIZE || d < 1 || d > r || d > CT_UPC_MAX_WEIGHT)
-        qcdfr_refuse(owner, "out of range for counters of one byte", "code");
+        qcdfr_refuse(arena, "out of range for counters of one byte", "code");
     if (!qcdfr_ct_is_usable(backend))
-        qcdfr_refuse(owner, "not supported by this CPU", qcdfr_backend_name(backend));
-    qcdfr_ct_upc *upc = qcdfr_scratch(owner, sizeof *upc);
+        qcdfr_refuse(arena, "not supported by this CPU", qcdfr_backend_name(backend));
+    qcdfr_ct_upc *upc = qcdfr_scratch(arena, sizeof *upc);
     const qcdfr_ct_upc made = {r, d, CT_PICK(qcdfr_ct_flip, backend),
-                               qcdfr_scratch(owner, 2 * (size_t)r + CT_UPC_PADDING),
-                               qcdfr_scratch(owner, (size_t)r + CT_UPC_PADDING)};
-    if (owner->error.problem) return NULL;
+                               qcdfr_scratch(arena, 2 * (size_t)r + CT_UPC_PADDING),
+                               qcdfr_scratch(arena, (size_t)r + CT_UPC_PADDING)};
+    if (arena->error.problem) return NULL;
     *upc = made;
     return upc;
 }

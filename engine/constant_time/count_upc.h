@@ -3,7 +3,7 @@
 #ifndef QCDFR_CT_COUNT_UPC_H
 #define QCDFR_CT_COUNT_UPC_H
 
-#include "owner.h"
+#include "qcdfr/arena.h"
 
 enum { CT_UPC_MAX_WEIGHT = UINT8_MAX, CT_UPC_PADDING = 512 };
 
@@ -15,7 +15,7 @@ typedef struct {
 } qcdfr_ct_upc;
 
 /* NULL after a refusal. */
-qcdfr_ct_upc *qcdfr_ct_upc_new(qcdfr_owner *owner, uint32_t r, uint32_t d, qcdfr_backend backend);
+qcdfr_ct_upc *qcdfr_ct_upc_new(qcdfr_arena *arena, uint32_t r, uint32_t d, qcdfr_backend backend);
 /* Spreads a polynomial's bits over bytes. */
 void qcdfr_ct_upc_load(qcdfr_ct_upc *upc, const uint64_t *syndrome);
 

@@ -4,9 +4,9 @@
 
 #include "decoding.h"
 #include "flip_kernels.h"
+#include "qcdfr/table.h"
 #include "ring.h"
 #include "secret.h"
-#include "table.h"
 
 /* What qcdfr_copy_state must carry over, beside the polynomials. */
 typedef struct {

@@ -5,64 +5,64 @@
 const char *qcdfr_ct_obstacle(const qcdfr_spec *spec) {
     if (strcmp(spec->name, "bitflip") != 0 && strcmp(spec->name, "black-gray") != 0)
         return "only the kinds bitflip and black-gray have a constant-time form";
-    qcdfr_owner ignored = {0};
+    qcdfr_arena ignored = {0};
     if (qcdfr_table_setting(&ignored, spec, "threshold").reads[INPUT_RESIDUAL])
         return "an oracle threshold needs the true error, which no real decoder knows";
     return NULL;
 }
 
-static void read_settings(qcdfr_ct_decoder *decoder, qcdfr_owner *owner, const qcdfr_spec *spec) {
-    decoder->cap = qcdfr_number(owner, spec, "max_iterations", 1, QCDFR_MAX_ITERATIONS);
-    decoder->threshold = qcdfr_table_setting(owner, spec, "threshold");
+static void read_settings(qcdfr_ct_decoder *decoder, qcdfr_arena *arena, const qcdfr_spec *spec) {
+    decoder->cap = qcdfr_number(arena, spec, "max_iterations", 1, QCDFR_MAX_ITERATIONS);
+    decoder->threshold = qcdfr_table_setting(arena, spec, "threshold");
     if (strcmp(spec->name, "black-gray") == 0) {
-        decoder->gray_gap = qcdfr_number(owner, spec, "gray_gap", 0, UINT16_MAX);
-        decoder->masked_threshold = qcdfr_number(owner, spec, "masked_threshold", 1, UINT16_MAX);
-        decoder->black_rounds = qcdfr_number(owner, spec, "black_rounds", 1, QCDFR_MAX_ITERATIONS);
-        decoder->gray_rounds = qcdfr_number(owner, spec, "gray_rounds", 0, decoder->black_rounds);
+        decoder->gray_gap = qcdfr_number(arena, spec, "gray_gap", 0, UINT16_MAX);
+        decoder->masked_threshold = qcdfr_number(arena, spec, "masked_threshold", 1, UINT16_MAX);
+        decoder->black_rounds = qcdfr_number(arena, spec, "black_rounds", 1, QCDFR_MAX_ITERATIONS);
+        decoder->gray_rounds = qcdfr_number(arena, spec, "gray_rounds", 0, decoder->black_rounds);
         return;
     }
-    decoder->sequential = qcdfr_number(owner, spec, "sequential", 0, 1);
-    decoder->left_out = qcdfr_number(owner, spec, "reduced_weight", 0, decoder->code.d - 1);
-    decoder->attempt_iterations = qcdfr_number(owner, spec, "attempt_iterations", 0, INT32_MAX);
+    decoder->sequential = qcdfr_number(arena, spec, "sequential", 0, 1);
+    decoder->left_out = qcdfr_number(arena, spec, "reduced_weight", 0, decoder->code.d - 1);
+    decoder->attempt_iterations = qcdfr_number(arena, spec, "attempt_iterations", 0, INT32_MAX);
     const uint64_t end =
-        (uint64_t)decoder->attempt_iterations * qcdfr_number(owner, spec, "attempts", 1, INT32_MAX);
+        (uint64_t)decoder->attempt_iterations * qcdfr_number(arena, spec, "attempts", 1, INT32_MAX);
     if (end && end <= decoder->cap) decoder->cap = decoder->last_attempt_ends = (uint32_t)end;
 }
 
-static void allocate(qcdfr_ct_decoder *decoder, qcdfr_owner *owner) {
+static void allocate(qcdfr_ct_decoder *decoder, qcdfr_arena *arena) {
     const qcdfr_code *code = &decoder->code;
     const size_t bytes = decoder->words * sizeof(uint64_t), all_bytes = code->n0 * bytes;
-    decoder->key = qcdfr_scratch(owner, sizeof(uint32_t) * code->n0 * code->d);
-    decoder->counted = qcdfr_scratch(owner, sizeof(uint32_t) * code->n0 * code->d);
-    decoder->columns = qcdfr_scratch(owner, all_bytes);
-    decoder->progress = qcdfr_state(owner, sizeof *decoder->progress);
-    decoder->syndrome = qcdfr_state(owner, bytes);
-    decoder->first_syndrome = qcdfr_state(owner, bytes);
-    decoder->estimate = qcdfr_state(owner, all_bytes);
-    decoder->black = qcdfr_scratch(owner, all_bytes);
-    decoder->gray = qcdfr_scratch(owner, all_bytes);
-    decoder->counters = qcdfr_scratch(owner, ct_planes(code->d) * all_bytes);
-    decoder->flips = qcdfr_scratch(owner, bytes);
-    decoder->product = qcdfr_scratch(owner, bytes);
-    decoder->doubled_column = qcdfr_scratch(owner, ct_doubled_words(code->r) * sizeof(uint64_t));
+    decoder->key = qcdfr_scratch(arena, sizeof(uint32_t) * code->n0 * code->d);
+    decoder->counted = qcdfr_scratch(arena, sizeof(uint32_t) * code->n0 * code->d);
+    decoder->columns = qcdfr_scratch(arena, all_bytes);
+    decoder->progress = qcdfr_state(arena, sizeof *decoder->progress);
+    decoder->syndrome = qcdfr_state(arena, bytes);
+    decoder->first_syndrome = qcdfr_state(arena, bytes);
+    decoder->estimate = qcdfr_state(arena, all_bytes);
+    decoder->black = qcdfr_scratch(arena, all_bytes);
+    decoder->gray = qcdfr_scratch(arena, all_bytes);
+    decoder->counters = qcdfr_scratch(arena, ct_planes(code->d) * all_bytes);
+    decoder->flips = qcdfr_scratch(arena, bytes);
+    decoder->product = qcdfr_scratch(arena, bytes);
+    decoder->doubled_column = qcdfr_scratch(arena, ct_doubled_words(code->r) * sizeof(uint64_t));
 }
 
-qcdfr_ct_decoder *qcdfr_ct_decoder_new(qcdfr_owner *owner, const qcdfr_code *code,
+qcdfr_ct_decoder *qcdfr_ct_decoder_new(qcdfr_arena *arena, const qcdfr_code *code,
                                        const qcdfr_spec *spec, qcdfr_backend backend) {
     const char *obstacle = qcdfr_ct_obstacle(spec);
-    if (obstacle) qcdfr_refuse(owner, obstacle, spec->name);
-    qcdfr_check_code(owner, code);
-    qcdfr_ct_decoder *decoder = qcdfr_scratch(owner, sizeof *decoder);
+    if (obstacle) qcdfr_refuse(arena, obstacle, spec->name);
+    qcdfr_check_code(arena, code);
+    qcdfr_ct_decoder *decoder = qcdfr_scratch(arena, sizeof *decoder);
     if (!decoder) return NULL;
     decoder->code = *code;
     decoder->words = ct_padded_words(code->r);
-    decoder->rotator = qcdfr_ct_rotator_new(owner, code->r, backend);
-    decoder->ring = qcdfr_ct_ring_new(owner, code->r, backend);
+    decoder->rotator = qcdfr_ct_rotator_new(arena, code->r, backend);
+    decoder->ring = qcdfr_ct_ring_new(arena, code->r, backend);
     /* With a carry-less multiplier, a dense product costs about sqrt(r) / 4 rotations. */
     decoder->multiplies_densely = backend != QCDFR_PORTABLE && 16 * code->d * code->d >= code->r;
-    read_settings(decoder, owner, spec);
-    allocate(decoder, owner);
-    return owner->error.problem ? NULL : decoder;
+    read_settings(decoder, arena, spec);
+    allocate(decoder, arena);
+    return arena->error.problem ? NULL : decoder;
 }
 
 /* Each entry goes to the place of its rank, and is offered to all others. */

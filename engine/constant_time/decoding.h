@@ -16,8 +16,8 @@ typedef enum {
 /* Why these settings have no constant-time decoder, or NULL if they have one. */
 const char *qcdfr_ct_obstacle(const qcdfr_spec *spec);
 
-/* NULL after a refusal. It lives as long as the owner's memory. */
-qcdfr_ct_decoder *qcdfr_ct_decoder_new(qcdfr_owner *owner, const qcdfr_code *code,
+/* NULL after a refusal. It lives as long as the arena's memory. */
+qcdfr_ct_decoder *qcdfr_ct_decoder_new(qcdfr_arena *arena, const qcdfr_code *code,
                                        const qcdfr_spec *spec, qcdfr_backend backend);
 /* n0 supports of d, each in any order. */
 void qcdfr_ct_set_key(qcdfr_ct_decoder *decoder, const uint32_t *key);

@@ -1,7 +1,7 @@
 /* One iteration of a constant-time decoder. Once the syndrome is explained, the same work is done
  * with a threshold that no counter reaches. */
 #include "decoder_state.h"
-#include "stream.h"
+#include "qcdfr/stream.h"
 
 static const uint32_t UNREACHABLE = INT32_MAX;
 

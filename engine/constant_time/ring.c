@@ -11,12 +11,12 @@ static uint32_t order_of_two(uint32_t odd) {
     return order;
 }
 
-qcdfr_ct_ring *qcdfr_ct_ring_new(qcdfr_owner *owner, uint32_t r, qcdfr_backend backend) {
+qcdfr_ct_ring *qcdfr_ct_ring_new(qcdfr_arena *arena, uint32_t r, qcdfr_backend backend) {
     const qcdfr_ct_ring_kernels *kernels = CT_PICK(qcdfr_ct_ring_kernels, backend);
     if (!kernels)
-        qcdfr_refuse(owner, "has no constant-time code here", qcdfr_backend_name(backend));
-    if (r < 3 || r > QCDFR_MAX_BLOCK_SIZE) qcdfr_refuse(owner, "out of range", "r");
-    qcdfr_ct_ring *ring = qcdfr_scratch(owner, sizeof *ring);
+        qcdfr_refuse(arena, "has no constant-time code here", qcdfr_backend_name(backend));
+    if (r < 3 || r > QCDFR_MAX_BLOCK_SIZE) qcdfr_refuse(arena, "out of range", "r");
+    qcdfr_ct_ring *ring = qcdfr_scratch(arena, sizeof *ring);
     if (!ring) return NULL;
     ring->kernels = kernels;
     ring->r = r;
@@ -24,11 +24,11 @@ qcdfr_ct_ring *qcdfr_ct_ring_new(qcdfr_owner *owner, uint32_t r, qcdfr_backend b
     ring->order = order_of_two(r >> __builtin_ctz(r));
     /* With room for x^r + 1 itself. */
     const size_t bytes = ct_padded_words(r + 1) * sizeof(uint64_t);
-    ring->a = qcdfr_scratch(owner, bytes);
-    ring->b = qcdfr_scratch(owner, bytes);
-    ring->work = qcdfr_scratch(owner, WORK_POLYNOMIALS * bytes);
-    for (size_t i = 0; i < 3; i++) ring->held[i] = qcdfr_scratch(owner, bytes);
-    return owner->error.problem ? NULL : ring;
+    ring->a = qcdfr_scratch(arena, bytes);
+    ring->b = qcdfr_scratch(arena, bytes);
+    ring->work = qcdfr_scratch(arena, WORK_POLYNOMIALS * bytes);
+    for (size_t i = 0; i < 3; i++) ring->held[i] = qcdfr_scratch(arena, bytes);
+    return arena->error.problem ? NULL : ring;
 }
 
 static void copy(const qcdfr_ct_ring *ring, uint64_t *to, const uint64_t *from) {

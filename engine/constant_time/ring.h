@@ -10,7 +10,7 @@
 typedef struct qcdfr_ct_ring qcdfr_ct_ring;
 
 /* NULL after a refusal. */
-qcdfr_ct_ring *qcdfr_ct_ring_new(qcdfr_owner *owner, uint32_t r, qcdfr_backend backend);
+qcdfr_ct_ring *qcdfr_ct_ring_new(qcdfr_arena *arena, uint32_t r, qcdfr_backend backend);
 
 void qcdfr_ct_multiply(qcdfr_ct_ring *ring, uint64_t *product, const uint64_t *a,
                        const uint64_t *b);

@@ -2,23 +2,23 @@
 
 #include "flip_kernels.h"
 
-qcdfr_ct_rotator *qcdfr_ct_rotator_new(qcdfr_owner *owner, uint32_t r, qcdfr_backend backend) {
-    if (r < 1 || r > QCDFR_MAX_BLOCK_SIZE) qcdfr_refuse(owner, "out of range", "r");
+qcdfr_ct_rotator *qcdfr_ct_rotator_new(qcdfr_arena *arena, uint32_t r, qcdfr_backend backend) {
+    if (r < 1 || r > QCDFR_MAX_BLOCK_SIZE) qcdfr_refuse(arena, "out of range", "r");
     if (!qcdfr_ct_is_usable(backend))
-        qcdfr_refuse(owner, "not supported by this CPU", qcdfr_backend_name(backend));
+        qcdfr_refuse(arena, "not supported by this CPU", qcdfr_backend_name(backend));
     const size_t bytes = ct_padded_words(r) * sizeof(uint64_t);
     const size_t doubled_bytes = ct_doubled_words(r) * sizeof(uint64_t);
     /* The table trades stores for selections, which portable code does not have in one step. */
     const qcdfr_ct_shifter faster = backend == QCDFR_PORTABLE ? CT_BARREL : CT_TABLE_OF_ROTATIONS;
-    qcdfr_ct_rotator *rotator = qcdfr_scratch(owner, sizeof *rotator);
+    qcdfr_ct_rotator *rotator = qcdfr_scratch(arena, sizeof *rotator);
     const qcdfr_ct_rotator made = {.r = r,
                                    .shifter = faster,
                                    .kernels = CT_PICK(qcdfr_ct_flip, backend),
-                                   .ones = qcdfr_scratch(owner, bytes),
-                                   .doubled = qcdfr_scratch(owner, doubled_bytes),
-                                   .window = qcdfr_scratch(owner, doubled_bytes),
-                                   .rows = qcdfr_scratch(owner, CT_ROWS * bytes)};
-    if (owner->error.problem) return NULL;
+                                   .ones = qcdfr_scratch(arena, bytes),
+                                   .doubled = qcdfr_scratch(arena, doubled_bytes),
+                                   .window = qcdfr_scratch(arena, doubled_bytes),
+                                   .rows = qcdfr_scratch(arena, CT_ROWS * bytes)};
+    if (arena->error.problem) return NULL;
     memset(made.ones, 0xff, ct_words(r) * sizeof(uint64_t));
     made.ones[ct_words(r) - 1] = last_word_mask(r);
     *rotator = made;

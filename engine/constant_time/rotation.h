@@ -6,7 +6,7 @@
 #ifndef QCDFR_CT_ROTATION_H
 #define QCDFR_CT_ROTATION_H
 
-#include "owner.h"
+#include "qcdfr/arena.h"
 
 static inline size_t ct_words(uint32_t r) { return ((size_t)r + 63) / 64; }
 static inline size_t ct_padded_words(uint32_t r) { return ((size_t)r + 511) / 512 * 8; }
@@ -27,7 +27,7 @@ typedef struct {
 } qcdfr_ct_rotator;
 
 /* NULL after a refusal. It starts with the faster shifter, which may be changed at any time. */
-qcdfr_ct_rotator *qcdfr_ct_rotator_new(qcdfr_owner *owner, uint32_t r, qcdfr_backend backend);
+qcdfr_ct_rotator *qcdfr_ct_rotator_new(qcdfr_arena *arena, uint32_t r, qcdfr_backend backend);
 
 /* Sets the polynomial p that the calls below work on. */
 void qcdfr_ct_load(qcdfr_ct_rotator *rotator, const uint64_t *polynomial);

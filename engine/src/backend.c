@@ -1,7 +1,7 @@
 #include "kernels/kernels.h"
 
 const char *qcdfr_backend_name(qcdfr_backend backend) {
-    static const char *const names[] = {"reference", "portable", "avx2", "avx512", "constant-time"};
+    static const char *const names[] = {"reference", "portable", "avx2", "avx512"};
     return names[backend];
 }
 

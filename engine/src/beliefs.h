@@ -16,7 +16,7 @@ typedef struct {
     uint8_t *parities;
 } beliefs;
 
-/* Each of these takes decoder->own for a `beliefs`. */
+/* Each of these takes decoder->kind_data for a `beliefs`. */
 void qcdfr_create_beliefs(qcdfr_decoder *decoder);
 void qcdfr_reset_beliefs(qcdfr_decoder *decoder);
 void qcdfr_propagate_beliefs(qcdfr_decoder *decoder);

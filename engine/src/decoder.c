@@ -24,37 +24,38 @@ static size_t key_bytes(const qcdfr_decoder *decoder) {
 }
 
 static void build(qcdfr_decoder *decoder) {
-    qcdfr_owner *owner = &decoder->owner;
-    qcdfr_check_code(owner, &decoder->code);
+    qcdfr_arena *arena = &decoder->arena;
+    qcdfr_check_code(arena, &decoder->code);
     if (!qcdfr_backend_is_usable(decoder->backend))
-        qcdfr_refuse(owner, "not supported by this CPU", qcdfr_backend_name(decoder->backend));
+        qcdfr_refuse(arena, "not supported by this CPU", qcdfr_backend_name(decoder->backend));
     if (!decoder->kind) {
-        qcdfr_refuse(owner, "unknown decoder kind", decoder->spec->name);
+        qcdfr_refuse(arena, "unknown decoder kind", decoder->spec->name);
         return;
     }
     decoder->max_iterations = decoder_number(decoder, "max_iterations", 1, QCDFR_MAX_ITERATIONS);
-    decoder->key = qcdfr_scratch(owner, key_bytes(decoder));
-    decoder->sorted_key = qcdfr_scratch(owner, key_bytes(decoder));
-    decoder->own = qcdfr_scratch(owner, decoder->kind->own_bytes);
-    if (!owner->error.problem) decoder->representation->create(decoder);
-    if (!owner->error.problem && decoder->kind->create) decoder->kind->create(decoder);
+    decoder->key = qcdfr_scratch(arena, key_bytes(decoder));
+    decoder->sorted_key = qcdfr_scratch(arena, key_bytes(decoder));
+    decoder->kind_data = qcdfr_scratch(arena, decoder->kind->data_bytes);
+    if (!arena->error.problem) decoder->representation->create(decoder);
+    if (!arena->error.problem && decoder->kind->create) decoder->kind->create(decoder);
 }
 
-qcdfr_decoder *qcdfr_decoder_from(const qcdfr_code *code, const qcdfr_spec *spec,
-                                  qcdfr_backend backend, const qcdfr_kind *kind,
-                                  const qcdfr_representation *representation, qcdfr_error *error) {
+qcdfr_decoder *qcdfr_external_decoder_new(const qcdfr_external *external, const qcdfr_code *code,
+                                          const qcdfr_spec *spec, qcdfr_backend backend,
+                                          qcdfr_error *error) {
     qcdfr_decoder *decoder = calloc(1, sizeof *decoder);
     if (!decoder) {
         *error = (qcdfr_error){"out of memory", "decoder"};
         return NULL;
     }
-    decoder->code = *code;
-    decoder->spec = spec;
-    decoder->backend = backend;
-    decoder->kind = kind;
-    decoder->representation = representation;
+    *decoder =
+        (qcdfr_decoder){.code = *code, .spec = spec, .backend = backend, .external = external};
+    decoder->kind = external ? &qcdfr_external_kind : find_kind(spec->name, backend);
+    decoder->representation = external                     ? &qcdfr_external_representation
+                              : backend == QCDFR_REFERENCE ? &qcdfr_plain_representation
+                                                           : &qcdfr_packed_representation;
     build(decoder);
-    *error = decoder->owner.error;
+    *error = decoder->arena.error;
     if (!error->problem) return decoder;
     qcdfr_decoder_free(decoder);
     return NULL;
@@ -62,14 +63,11 @@ qcdfr_decoder *qcdfr_decoder_from(const qcdfr_code *code, const qcdfr_spec *spec
 
 qcdfr_decoder *qcdfr_decoder_new(const qcdfr_code *code, const qcdfr_spec *spec,
                                  qcdfr_backend backend, qcdfr_error *error) {
-    const qcdfr_representation *representation =
-        backend == QCDFR_REFERENCE ? &qcdfr_plain_representation : &qcdfr_packed_representation;
-    return qcdfr_decoder_from(code, spec, backend, find_kind(spec->name, backend), representation,
-                              error);
+    return qcdfr_external_decoder_new(NULL, code, spec, backend, error);
 }
 
 void qcdfr_decoder_free(qcdfr_decoder *decoder) {
-    if (decoder) qcdfr_release(&decoder->owner);
+    if (decoder) qcdfr_release(&decoder->arena);
     free(decoder);
 }
 
@@ -121,7 +119,7 @@ void qcdfr_decoder_copy_state(qcdfr_decoder *to, const qcdfr_decoder *from) {
     to->seed = from->seed;
     to->trial = from->trial;
     to->status = from->status;
-    qcdfr_copy_state(&to->owner, &from->owner);
+    qcdfr_copy_state(&to->arena, &from->arena);
 }
 
 const qcdfr_status *qcdfr_decoder_status(const qcdfr_decoder *decoder) { return &decoder->status; }

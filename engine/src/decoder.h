@@ -3,12 +3,13 @@
 #ifndef QCDFR_DECODER_H
 #define QCDFR_DECODER_H
 
-#include "stream.h"
-#include "table.h"
+#include "qcdfr/external.h"
+#include "qcdfr/stream.h"
+#include "qcdfr/table.h"
 
 typedef struct {
-    size_t own_bytes;
-    /* Optional: reads the settings into `own`, and allocates. */
+    size_t data_bytes;
+    /* Optional: reads the settings into `kind_data`, and allocates. */
     void (*create)(qcdfr_decoder *decoder);
     /* Optional: resets the kind's own state for a new instance. */
     void (*start)(qcdfr_decoder *decoder);
@@ -28,16 +29,17 @@ typedef struct {
 } qcdfr_representation;
 
 struct qcdfr_decoder {
-    qcdfr_owner owner;
+    qcdfr_arena arena;
     qcdfr_code code;
     const qcdfr_spec *spec;
     qcdfr_backend backend;
     uint32_t max_iterations;
     const qcdfr_kind *kind;
     const qcdfr_representation *representation;
+    const qcdfr_external *external;
     struct qcdfr_plain *plain;
     struct qcdfr_packed *packed;
-    void *own;
+    void *kind_data;
 
     uint32_t *key, *sorted_key;
     bool has_key, has_sorted_key;
@@ -46,23 +48,20 @@ struct qcdfr_decoder {
     qcdfr_status status;
 };
 
-extern const qcdfr_representation qcdfr_plain_representation, qcdfr_packed_representation;
-
-/* qcdfr_decoder_new, for a kind and a representation from outside the engine. */
-qcdfr_decoder *qcdfr_decoder_from(const qcdfr_code *code, const qcdfr_spec *spec,
-                                  qcdfr_backend backend, const qcdfr_kind *kind,
-                                  const qcdfr_representation *representation, qcdfr_error *error);
+extern const qcdfr_representation qcdfr_plain_representation, qcdfr_packed_representation,
+    qcdfr_external_representation;
+extern const qcdfr_kind qcdfr_external_kind;
 
 /* Random choices index the sorted supports, so that they do not depend on how a key was drawn. */
 const uint32_t *qcdfr_sorted_key(qcdfr_decoder *decoder);
 
 static inline uint32_t decoder_number(qcdfr_decoder *decoder, const char *name, uint32_t low,
                                       uint32_t high) {
-    return qcdfr_number(&decoder->owner, decoder->spec, name, low, high);
+    return qcdfr_number(&decoder->arena, decoder->spec, name, low, high);
 }
 
 static inline qcdfr_table decoder_table(qcdfr_decoder *decoder, const char *name) {
-    return qcdfr_table_setting(&decoder->owner, decoder->spec, name);
+    return qcdfr_table_setting(&decoder->arena, decoder->spec, name);
 }
 
 /* The random choices of the iteration under way. */

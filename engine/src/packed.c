@@ -29,9 +29,9 @@ static void lay_out(qcdfr_packed *packed, const qcdfr_code *code) {
 }
 
 static void create(qcdfr_decoder *decoder) {
-    qcdfr_owner *owner = &decoder->owner;
+    qcdfr_arena *arena = &decoder->arena;
     const qcdfr_code *code = &decoder->code;
-    qcdfr_packed *packed = decoder->packed = qcdfr_scratch(owner, sizeof *packed);
+    qcdfr_packed *packed = decoder->packed = qcdfr_scratch(arena, sizeof *packed);
     if (!packed) return;
     packed->kernels = qcdfr_kernels_for(decoder->backend);
     lay_out(packed, code);
@@ -39,25 +39,25 @@ static void create(qcdfr_decoder *decoder) {
     const size_t set = set_bytes(decoder), words = layout->set_words;
     const size_t wrapped = layout->wrapped_bytes + MAX_VECTOR_BYTES;
 
-    packed->error = qcdfr_state(owner, set);
-    packed->residual = qcdfr_state(owner, set);
-    packed->noise = qcdfr_state(owner, wrapped);
-    packed->syndrome = qcdfr_state(owner, wrapped);
+    packed->error = qcdfr_state(arena, set);
+    packed->residual = qcdfr_state(arena, set);
+    packed->noise = qcdfr_state(arena, wrapped);
+    packed->syndrome = qcdfr_state(arena, wrapped);
     packed->supports = decoder->key;
     packed->weight = code->d;
-    packed->columns = qcdfr_scratch(owner, (size_t)code->n0 * layout->unrolled_bytes);
-    packed->unrolled = qcdfr_scratch(owner, layout->unrolled_bytes);
-    packed->wrapped = qcdfr_scratch(owner, wrapped);
-    packed->origins = qcdfr_scratch(owner, words * sizeof(uint32_t));
-    packed->words = qcdfr_scratch(owner, (words + 4) * sizeof(uint32_t));
-    packed->offsets = qcdfr_scratch(owner, sparse_limit(code) * sizeof(uint32_t));
-    packed->pending = qcdfr_scratch(owner, sparse_limit(code) * sizeof(uint64_t));
-    packed->floors = qcdfr_scratch(owner, (code->d + 1) * sizeof(uint16_t));
-    packed->counters.planes = qcdfr_scratch(owner, set * (MAX_PLANES + 1));
-    packed->counters.tiles = qcdfr_scratch(owner, words * sizeof *packed->counters.tiles);
-    packed->flips = qcdfr_scratch(owner, set);
-    packed->landmark = qcdfr_scratch(owner, set);
-    set_word *everything = qcdfr_scratch(owner, set);
+    packed->columns = qcdfr_scratch(arena, (size_t)code->n0 * layout->unrolled_bytes);
+    packed->unrolled = qcdfr_scratch(arena, layout->unrolled_bytes);
+    packed->wrapped = qcdfr_scratch(arena, wrapped);
+    packed->origins = qcdfr_scratch(arena, words * sizeof(uint32_t));
+    packed->words = qcdfr_scratch(arena, (words + 4) * sizeof(uint32_t));
+    packed->offsets = qcdfr_scratch(arena, sparse_limit(code) * sizeof(uint32_t));
+    packed->pending = qcdfr_scratch(arena, sparse_limit(code) * sizeof(uint64_t));
+    packed->floors = qcdfr_scratch(arena, (code->d + 1) * sizeof(uint16_t));
+    packed->counters.planes = qcdfr_scratch(arena, set * (MAX_PLANES + 1));
+    packed->counters.tiles = qcdfr_scratch(arena, words * sizeof *packed->counters.tiles);
+    packed->flips = qcdfr_scratch(arena, set);
+    packed->landmark = qcdfr_scratch(arena, set);
+    set_word *everything = qcdfr_scratch(arena, set);
     if (!everything) return;
 
     packed->layout.everything = everything;

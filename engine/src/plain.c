@@ -55,13 +55,13 @@ void qcdfr_plain_flip(qcdfr_decoder *decoder, uint32_t position) {
 }
 
 static void create(qcdfr_decoder *decoder) {
-    qcdfr_owner *owner = &decoder->owner;
-    qcdfr_plain *plain = decoder->plain = qcdfr_scratch(owner, sizeof *plain);
+    qcdfr_arena *arena = &decoder->arena;
+    qcdfr_plain *plain = decoder->plain = qcdfr_scratch(arena, sizeof *plain);
     if (!plain) return;
-    plain->error = qcdfr_state(owner, decoder_length(decoder));
-    plain->estimate = qcdfr_state(owner, decoder_length(decoder));
-    plain->syndrome = qcdfr_state(owner, decoder->code.r);
-    plain->counters = qcdfr_scratch(owner, decoder_length(decoder) * sizeof *plain->counters);
+    plain->error = qcdfr_state(arena, decoder_length(decoder));
+    plain->estimate = qcdfr_state(arena, decoder_length(decoder));
+    plain->syndrome = qcdfr_state(arena, decoder->code.r);
+    plain->counters = qcdfr_scratch(arena, decoder_length(decoder) * sizeof *plain->counters);
 }
 
 static void start(qcdfr_decoder *decoder, const qcdfr_instance *instance) {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 uint8_t *qcdfr_new_checks(qcdfr_decoder *decoder) {
-    return qcdfr_state(&decoder->owner, (size_t)2 * decoder->code.r);
+    return qcdfr_state(&decoder->arena, (size_t)2 * decoder->code.r);
 }
 
 void qcdfr_load_checks(qcdfr_decoder *decoder, uint8_t *checks) {

@@ -1,4 +1,4 @@
-#include "stream.h"
+#include "qcdfr/stream.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "table.h"
+#include "qcdfr/table.h"
 
 /* A node is: input, n, n rising starts, n outcomes. A negative outcome is minus the offset of
  * another node. */
@@ -22,11 +22,11 @@ static bool survey(qcdfr_table *table, size_t length, size_t offset, int depth) 
     return true;
 }
 
-qcdfr_table qcdfr_table_setting(qcdfr_owner *owner, const qcdfr_spec *spec, const char *name) {
+qcdfr_table qcdfr_table_setting(qcdfr_arena *arena, const qcdfr_spec *spec, const char *name) {
     const qcdfr_setting *setting = qcdfr_find_setting(spec, name);
     qcdfr_table table = {.nodes = setting ? setting->values : NULL};
     if (!setting || !survey(&table, setting->count, 0, 1))
-        qcdfr_refuse(owner, setting ? "malformed table" : "missing", name);
+        qcdfr_refuse(arena, setting ? "malformed table" : "missing", name);
     return table;
 }
 

@@ -1,6 +1,6 @@
 #include "cases.h"
 
-#include "table.h"
+#include "qcdfr/table.h"
 
 static uint32_t roll(test_case *c, uint32_t low, uint32_t high) {
     return low + stream_below(c->dice, high - low + 1);

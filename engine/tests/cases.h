@@ -2,7 +2,7 @@
 #ifndef QCDFR_CASES_H
 #define QCDFR_CASES_H
 
-#include "stream.h"
+#include "qcdfr/stream.h"
 
 enum { CASE_SETTINGS = 12, CASE_NUMBERS = 24000 };
 

@@ -8,10 +8,17 @@
 static void print(const char *text) { fputs(text, stdout); }
 
 int main(int argc, char **argv) {
-    if (argc != 3) return 2;
-    qcdfr_backend backend = qcdfr_fastest_backend();
-    for (qcdfr_backend other = 0; other < QCDFR_BACKEND_COUNT; other++)
-        if (strcmp(argv[1], qcdfr_backend_name(other)) == 0) backend = other;
-    if (!qcdfr_backend_is_usable(backend)) return 77;
-    return !backend_equals_reference(backend, (uint32_t)strtoul(argv[2], NULL, 10), print);
+    const uint32_t rounds = argc == 3 ? (uint32_t)strtoul(argv[2], NULL, 10) : 0;
+    for (qcdfr_backend backend = QCDFR_PORTABLE; rounds && backend <= QCDFR_AVX512; backend++) {
+        const bool is_fastest = backend == qcdfr_fastest_backend();
+        const char *name = qcdfr_backend_name(backend);
+        if (strcmp(argv[1], name) != 0 && !(is_fastest && strcmp(argv[1], "fastest") == 0))
+            continue;
+        if (qcdfr_backend_is_usable(backend))
+            return !backend_equals_reference(backend, rounds, print);
+        printf("%s: skipped, because this CPU lacks its instructions\n", name);
+        return 77;
+    }
+    fputs("usage: compare_backend portable|avx2|avx512|fastest ROUNDS\n", stderr);
+    return 2;
 }

@@ -28,10 +28,10 @@ static void division_is_exact_at_the_limits(void **state) {
 }
 
 static const char *problem_with(const int32_t *nodes, size_t count) {
-    qcdfr_owner owner = {0};
+    qcdfr_arena arena = {0};
     const qcdfr_setting setting = {"threshold", nodes, count};
-    qcdfr_table_setting(&owner, &(qcdfr_spec){"bitflip", &setting, 1}, "threshold");
-    return owner.error.problem;
+    qcdfr_table_setting(&arena, &(qcdfr_spec){"bitflip", &setting, 1}, "threshold");
+    return arena.error.problem;
 }
 
 static void malformed_tables_are_refused(void **state) {

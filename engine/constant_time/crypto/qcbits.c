@@ -19,7 +19,7 @@ typedef struct {
 } session_keys;
 
 struct qcdfr_ct_qcbits {
-    qcdfr_owner owner;
+    qcdfr_arena arena;
     qcdfr_code code;
     size_t words, syndrome_bytes;
     qcdfr_ct_ring *ring;
@@ -44,24 +44,24 @@ qcdfr_ct_qcbits *qcdfr_ct_qcbits_new(const qcdfr_code *code, qcdfr_backend backe
         *error = (qcdfr_error){"out of memory", "qcbits"};
         return NULL;
     }
-    qcdfr_owner *owner = &scheme->owner;
+    qcdfr_arena *arena = &scheme->arena;
     const char *obstacle = qcdfr_ct_qcbits_obstacle(code);
-    qcdfr_check_code(owner, code);
-    if (obstacle) qcdfr_refuse(owner, obstacle, "qcbits");
+    qcdfr_check_code(arena, code);
+    if (obstacle) qcdfr_refuse(arena, obstacle, "qcbits");
     scheme->code = *code;
     scheme->words = ct_words(code->r);
     scheme->syndrome_bytes = ((size_t)code->r + 7) / 8;
-    scheme->ring = qcdfr_ct_ring_new(owner, code->r, backend);
+    scheme->ring = qcdfr_ct_ring_new(arena, code->r, backend);
     const size_t bytes = scheme->words * sizeof(uint64_t);
-    scheme->error = qcdfr_scratch(owner, code->n0 * bytes);
-    scheme->joined = qcdfr_scratch(owner, code->n0 * bytes + sizeof(uint64_t));
-    scheme->syndrome = qcdfr_scratch(owner, bytes);
-    scheme->factor = qcdfr_scratch(owner, bytes);
+    scheme->error = qcdfr_scratch(arena, code->n0 * bytes);
+    scheme->joined = qcdfr_scratch(arena, code->n0 * bytes + sizeof(uint64_t));
+    scheme->syndrome = qcdfr_scratch(arena, bytes);
+    scheme->factor = qcdfr_scratch(arena, bytes);
     scheme->prf = qcdfr_ct_prf_new();
     scheme->sha3 = EVP_MD_fetch(NULL, "SHA3-512", NULL);
     if (!scheme->prf || !scheme->sha3 || sodium_init() < 0)
-        qcdfr_refuse(owner, "OpenSSL or libsodium did not start", "qcbits");
-    *error = owner->error;
+        qcdfr_refuse(arena, "OpenSSL or libsodium did not start", "qcbits");
+    *error = arena->error;
     if (!error->problem) return scheme;
     qcdfr_ct_qcbits_free(scheme);
     return NULL;
@@ -71,7 +71,7 @@ void qcdfr_ct_qcbits_free(qcdfr_ct_qcbits *scheme) {
     if (!scheme) return;
     qcdfr_ct_prf_free(scheme->prf);
     EVP_MD_free(scheme->sha3);
-    qcdfr_release(&scheme->owner);
+    qcdfr_release(&scheme->arena);
     free(scheme);
 }
 

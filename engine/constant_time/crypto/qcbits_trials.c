@@ -4,12 +4,12 @@
 #include <string.h>
 
 #include "qcbits.h"
-#include "stream.h"
+#include "qcdfr/stream.h"
 
 enum { MESSAGE_BYTES = 32 };
 
 struct qcdfr_ct_trials {
-    qcdfr_owner owner;
+    qcdfr_arena arena;
     qcdfr_ct_qcbits *scheme;
     qcdfr_ct_decoder *decoder;
     uint64_t trials_per_key, key_index;
@@ -29,22 +29,22 @@ qcdfr_ct_trials *qcdfr_ct_trials_new(const qcdfr_population *population, const q
         *error = (qcdfr_error){"out of memory", "qcbits"};
         return NULL;
     }
-    qcdfr_owner *owner = &trials->owner;
+    qcdfr_arena *arena = &trials->arena;
     const qcdfr_code *code = &population->code;
-    trials->scheme = qcdfr_ct_qcbits_new(code, backend, &owner->error);
-    if (trials->scheme) trials->decoder = qcdfr_ct_decoder_new(owner, code, decoder, backend);
+    trials->scheme = qcdfr_ct_qcbits_new(code, backend, &arena->error);
+    if (trials->scheme) trials->decoder = qcdfr_ct_decoder_new(arena, code, decoder, backend);
     trials->trials_per_key = population->trials_per_key;
-    if (!trials->trials_per_key) qcdfr_refuse(owner, "out of range", "trials_per_key");
+    if (!trials->trials_per_key) qcdfr_refuse(arena, "out of range", "trials_per_key");
     if (strcmp(population->errors.name, "uniform") != 0)
-        qcdfr_refuse(owner, "encryption draws uniform errors", population->errors.name);
-    trials->secret_key = qcdfr_scratch(owner, sizeof(uint32_t) * code->n0 * code->d);
-    trials->error = qcdfr_scratch(owner, sizeof(uint32_t) * code->t);
-    trials->public_key = qcdfr_scratch(owner, sizeof(uint64_t) * code->n0 * ct_words(code->r));
+        qcdfr_refuse(arena, "encryption draws uniform errors", population->errors.name);
+    trials->secret_key = qcdfr_scratch(arena, sizeof(uint32_t) * code->n0 * code->d);
+    trials->error = qcdfr_scratch(arena, sizeof(uint32_t) * code->t);
+    trials->public_key = qcdfr_scratch(arena, sizeof(uint64_t) * code->n0 * ct_words(code->r));
     trials->ciphertext_bytes = qcdfr_ct_ciphertext_bytes(code, MESSAGE_BYTES);
-    trials->ciphertext = qcdfr_scratch(owner, trials->ciphertext_bytes);
+    trials->ciphertext = qcdfr_scratch(arena, trials->ciphertext_bytes);
     trials->instance = (qcdfr_instance){
         .key = trials->secret_key, .error = trials->error, .seed = population->seed};
-    *error = owner->error;
+    *error = arena->error;
     if (!error->problem) return trials;
     qcdfr_ct_trials_free(trials);
     return NULL;
@@ -53,7 +53,7 @@ qcdfr_ct_trials *qcdfr_ct_trials_new(const qcdfr_population *population, const q
 void qcdfr_ct_trials_free(qcdfr_ct_trials *trials) {
     if (!trials) return;
     qcdfr_ct_qcbits_free(trials->scheme);
-    qcdfr_release(&trials->owner);
+    qcdfr_release(&trials->arena);
     free(trials);
 }
 

@@ -2,7 +2,7 @@
 #ifndef QCDFR_CT_LANES_H
 #define QCDFR_CT_LANES_H
 
-#include "kernels/vec.h"
+#include "qcdfr/vec.h"
 #include "secret.h"
 
 /* A secret in every word. Hiding that the words are equal keeps the compiler from shifting by a

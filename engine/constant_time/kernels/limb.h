@@ -3,7 +3,7 @@
 #ifndef QCDFR_CT_LIMB_H
 #define QCDFR_CT_LIMB_H
 
-#include "kernels/vec.h"
+#include "qcdfr/vec.h"
 
 #define UNROLLED _Pragma("GCC unroll 16")
 

@@ -1,7 +1,7 @@
 /* SHA-256 and SHA-384 (FIPS 180-4), with one message in each lane of a vector. */
 #include <string.h>
 
-#include "kernels/vec.h"
+#include "qcdfr/vec.h"
 #include "sha2_kernels.h"
 
 /* The fractions of the primes' cube roots and square roots. SHA-256 takes their high halves. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "barrel.h"
-#include "kernels/adders.h"
+#include "qcdfr/adders.h"
 
 /* From one plane, or one row, to the next. */
 INLINE size_t stride_of(const qcdfr_ct_rotator *rotator) {

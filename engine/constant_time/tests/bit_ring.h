@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stream.h"
+#include "qcdfr/stream.h"
 
 static inline size_t words_for(size_t r) { return (r + 63) / 64; }
 static inline uint8_t bit_at(const uint64_t *a, size_t i) { return a[i / 64] >> i % 64 & 1; }

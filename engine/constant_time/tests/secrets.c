@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "backends.h"
+
 static unsigned expected_reports;
 
 void fail(const char *what, const char *problem) {
@@ -31,7 +33,7 @@ void expect_leak(const char *what, void (*call)(void *), void *context) {
 int main(void) {
     if (!RUNNING_ON_VALGRIND) fail("this test", "must run under valgrind");
     for (qcdfr_backend backend = QCDFR_PORTABLE; backend <= QCDFR_AVX512; backend++) {
-        if (!qcdfr_ct_is_usable(backend)) continue;
+        if (!can_test(backend)) continue;
         use_secrets(backend);
         if (VALGRIND_COUNT_ERRORS != expected_reports)
             fail(qcdfr_backend_name(backend), "a branch or an address depends on a secret");

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "crypto/parallelized_hash.h"
-#include "qcbits_rig.h"
+#include "qcbits_fixture.h"
 #include "secrets.h"
 
 static void require(bool holds) {
@@ -30,19 +30,19 @@ static void use_primitives(qcdfr_backend backend) {
 void use_secrets(qcdfr_backend backend) {
     use_primitives(backend);
 
-    qcbits_rig rig;
-    set_up_rig(&rig, (qcdfr_code){2, 1283, 21, 8, 0}, backend);
-    ct_mark_secret(rig.key_seed, sizeof rig.key_seed);
-    ct_mark_secret(rig.error_seed, sizeof rig.error_seed);
-    ct_mark_secret(rig.message, sizeof rig.message);
-    require(rig_encrypts(&rig));
-    expect_secret("key generation", rig.secret_key, sizeof rig.secret_key);
-    expect_secret("encryption", rig.error, sizeof rig.error);
+    qcbits_fixture fixture;
+    set_up_fixture(&fixture, (qcdfr_code){2, 1283, 21, 8, 0}, backend);
+    ct_mark_secret(fixture.key_seed, sizeof fixture.key_seed);
+    ct_mark_secret(fixture.error_seed, sizeof fixture.error_seed);
+    ct_mark_secret(fixture.message, sizeof fixture.message);
+    require(fixture_encrypts(&fixture));
+    expect_secret("key generation", fixture.secret_key, sizeof fixture.secret_key);
+    expect_secret("encryption", fixture.error, sizeof fixture.error);
 
-    ct_reveal(rig.ciphertext, sizeof rig.ciphertext);
-    require(rig_decrypts(&rig, CT_FIXED));
-    expect_secret("decryption", rig.decrypted, sizeof rig.decrypted);
-    rig.ciphertext[0] ^= 1;
-    require(!rig_decrypts(&rig, CT_FIXED));
-    tear_down_rig(&rig);
+    ct_reveal(fixture.ciphertext, sizeof fixture.ciphertext);
+    require(fixture_decrypts(&fixture, CT_FIXED));
+    expect_secret("decryption", fixture.decrypted, sizeof fixture.decrypted);
+    fixture.ciphertext[0] ^= 1;
+    require(!fixture_decrypts(&fixture, CT_FIXED));
+    tear_down_fixture(&fixture);
 }

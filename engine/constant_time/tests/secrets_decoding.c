@@ -4,8 +4,8 @@
 #include "cases.h"
 #include "count_upc.h"
 #include "decoding.h"
+#include "qcdfr/table.h"
 #include "secrets.h"
-#include "table.h"
 
 enum { R = 2579, D = 21, WORDS = (R + 63) / 64, CASES = 64 };
 
@@ -35,7 +35,7 @@ enum { OPTION_COUNT = sizeof OPTIONS / sizeof *OPTIONS };
 
 /* One bit for each option that is on, then one for each input that the threshold reads. */
 static uint32_t paths_of(const qcdfr_spec *spec) {
-    qcdfr_owner ignored = {0};
+    qcdfr_arena ignored = {0};
     const qcdfr_table table = qcdfr_table_setting(&ignored, spec, "threshold");
     uint32_t paths = 0;
     for (int i = 0; i < OPTION_COUNT; i++)
@@ -44,7 +44,7 @@ static uint32_t paths_of(const qcdfr_spec *spec) {
     return paths;
 }
 
-static void decode(secrets *s, qcdfr_owner *owner, qcdfr_backend backend) {
+static void decode(secrets *s, qcdfr_arena *arena, qcdfr_backend backend) {
     static test_case made;
     stream dice = stream_open((qcdfr_seed){{9, 3}}, STREAM_DECODER, 0, 0);
     uint32_t paths = 1U << (OPTION_COUNT + INPUT_RESIDUAL); /* which is refused */
@@ -54,7 +54,7 @@ static void decode(secrets *s, qcdfr_owner *owner, qcdfr_backend backend) {
         if (qcdfr_ct_obstacle(&made.spec)) continue;
         paths |= paths_of(&made.spec);
         draw(s, code);
-        qcdfr_ct_decoder *decoder = qcdfr_ct_decoder_new(owner, &code, &made.spec, backend);
+        qcdfr_ct_decoder *decoder = qcdfr_ct_decoder_new(arena, &code, &made.spec, backend);
         qcdfr_ct_set_key(decoder, s->key);
         const uint64_t explained =
             qcdfr_ct_decode(decoder, s->syndrome, s->result, i % 5 ? CT_FIXED : CT_UNIFORM);
@@ -68,12 +68,12 @@ static void count_with_a_bare_key(void *context) {
     qcdfr_ct_count_upc(s->upc, s->key);
 }
 
-static void count_bytes(secrets *s, qcdfr_owner *owner, qcdfr_backend backend) {
+static void count_bytes(secrets *s, qcdfr_arena *arena, qcdfr_backend backend) {
     uint32_t mixed[2 * D];
     uint8_t is_real[2 * D];
     for (uint32_t i = 0; i < 2 * D; i++) mixed[i] = 50 * i, is_real[i] = i % 2;
     ct_mark_secret(is_real, sizeof is_real);
-    s->upc = qcdfr_ct_upc_new(owner, R, D, backend);
+    s->upc = qcdfr_ct_upc_new(arena, R, D, backend);
     qcdfr_ct_upc_load(s->upc, s->syndrome);
     qcdfr_ct_count_upc_with_fakes(s->upc, mixed, is_real, 2 * D);
     expect_secret("CountUPC with fake bits", s->upc->counters, R);
@@ -82,17 +82,17 @@ static void count_bytes(secrets *s, qcdfr_owner *owner, qcdfr_backend backend) {
 
 void use_secrets(qcdfr_backend backend) {
     static secrets s;
-    qcdfr_owner owner = {0};
-    decode(&s, &owner, backend);
+    qcdfr_arena arena = {0};
+    decode(&s, &arena, backend);
 
     draw(&s, (qcdfr_code){2, R, D, 20, 0});
-    qcdfr_ct_rotator *rotator = qcdfr_ct_rotator_new(&owner, R, backend);
+    qcdfr_ct_rotator *rotator = qcdfr_ct_rotator_new(&arena, R, backend);
     qcdfr_ct_load(rotator, s.syndrome);
     qcdfr_ct_add_sparse_product(rotator, s.result, s.key, D);
     expect_secret("a sparse product", s.result, sizeof s.syndrome);
     rotator->shifter = CT_BARREL;
     qcdfr_ct_rotate(rotator, s.result + WORDS, s.key[0]);
     expect_secret("a rotation", s.result + WORDS, sizeof s.syndrome);
-    count_bytes(&s, &owner, backend);
-    qcdfr_release(&owner);
+    count_bytes(&s, &arena, backend);
+    qcdfr_release(&arena);
 }

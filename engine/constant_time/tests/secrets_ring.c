@@ -4,10 +4,10 @@
 #include "secrets.h"
 
 static void use_ring(uint32_t r, qcdfr_backend backend) {
-    qcdfr_owner owner = {0};
-    qcdfr_ct_ring *ring = qcdfr_ct_ring_new(&owner, r, backend);
+    qcdfr_arena arena = {0};
+    qcdfr_ct_ring *ring = qcdfr_ct_ring_new(&arena, r, backend);
     const size_t words = ct_words(r), bytes = words * sizeof(uint64_t);
-    uint64_t *pair = qcdfr_scratch(&owner, 2 * bytes), *out = qcdfr_scratch(&owner, 2 * bytes);
+    uint64_t *pair = qcdfr_scratch(&arena, 2 * bytes), *out = qcdfr_scratch(&arena, 2 * bytes);
     uint32_t positions[] = {0, 5, r - 1, r + 1, r + 2, r + 30};
     ct_mark_secret(positions, sizeof positions);
     qcdfr_ct_set_bits(ring, pair, positions, 6, 0);
@@ -26,13 +26,13 @@ static void use_ring(uint32_t r, qcdfr_backend backend) {
         qcdfr_ct_invert_batch(ring, out, pair, 2),
     };
     for (size_t i = 0; i < 4; i++) expect_secret("an inversion", found + i, sizeof *found);
-    qcdfr_release(&owner);
+    qcdfr_release(&arena);
 }
 
 static void use_gaps(qcdfr_backend backend) {
     enum { R = 4801, WEIGHT = 5 };
-    qcdfr_owner owner = {0};
-    qcdfr_ct_gaps *gaps = qcdfr_ct_gaps_new(&owner, R, backend, WEIGHT, 1024, 4);
+    qcdfr_arena arena = {0};
+    qcdfr_ct_gaps *gaps = qcdfr_ct_gaps_new(&arena, R, backend, WEIGHT, 1024, 4);
     uint32_t support[WEIGHT] = {4000, 0, 7, 900, 3100};
     uint64_t dense[R / 64 + 1] = {3}, sum[R / 64 + 1] = {0};
     ct_mark_secret(support, sizeof support);
@@ -41,7 +41,7 @@ static void use_gaps(qcdfr_backend backend) {
     expect_secret("sorting the gaps", &fits, sizeof fits);
     qcdfr_ct_gaps_add_product(gaps, sum, dense);
     expect_secret("a product with bounded gaps", sum, sizeof sum);
-    qcdfr_release(&owner);
+    qcdfr_release(&arena);
 }
 
 void use_secrets(qcdfr_backend backend) {

@@ -1,7 +1,7 @@
 /* Multiplication with bounded gaps on every back end, against bit_ring.h. */
+#include "backends.h"
 #include "bit_ring.h"
 #include "bounded_gaps.h"
-#include "isa.h"
 #include "unit.h"
 
 /* Succeeds with just the auxiliary monomials that the gaps call for, and says so with one fewer. */
@@ -17,10 +17,10 @@ static void check(uint32_t r, uint32_t longest, const uint32_t *support, uint32_
         last = exponent;
     }
     for (qcdfr_backend backend = QCDFR_PORTABLE; backend <= QCDFR_AVX512; backend++) {
-        if (!qcdfr_ct_is_usable(backend)) continue;
+        if (!can_test(backend)) continue;
         for (uint32_t auxiliary = needed ? needed - 1 : 0; auxiliary < needed + 3; auxiliary++) {
-            qcdfr_owner owner = {0};
-            qcdfr_ct_gaps *gaps = qcdfr_ct_gaps_new(&owner, r, backend, weight, longest, auxiliary);
+            qcdfr_arena arena = {0};
+            qcdfr_ct_gaps *gaps = qcdfr_ct_gaps_new(&arena, r, backend, weight, longest, auxiliary);
             assert_non_null(gaps);
             const uint64_t fits = qcdfr_ct_gaps_set_support(gaps, support);
             assert_int_equal(fits, auxiliary >= needed ? UINT64_MAX : 0);
@@ -29,7 +29,7 @@ static void check(uint32_t r, uint32_t longest, const uint32_t *support, uint32_
             for (int i = 0; i < 3; i++) qcdfr_ct_gaps_add_product(gaps, sum, dense);
             if (fits) assert_memory_equal(sum, expected, words_for(r) * sizeof *sum);
             free(sum);
-            qcdfr_release(&owner);
+            qcdfr_release(&arena);
         }
     }
     free(sparse), free(dense), free(expected);
@@ -59,9 +59,9 @@ static void random_supports(void **state) {
 static void refusals(void **state) {
     const uint32_t bounds[] = {0, 500, 1024};
     for (size_t i = 0; i < 3; i++) {
-        qcdfr_owner owner = {0};
-        assert_null(qcdfr_ct_gaps_new(&owner, 587, QCDFR_PORTABLE, 15, bounds[i], 1));
-        assert_string_equal(owner.error.subject, "longest");
+        qcdfr_arena arena = {0};
+        assert_null(qcdfr_ct_gaps_new(&arena, 587, QCDFR_PORTABLE, 15, bounds[i], 1));
+        assert_string_equal(arena.error.subject, "longest");
     }
 }
 

@@ -2,10 +2,10 @@
 #include <openssl/evp.h>
 #include <stdio.h>
 
+#include "backends.h"
 #include "bit_ring.h"
 #include "crypto/parallelized_hash.h"
 #include "crypto/prf.h"
-#include "isa.h"
 #include "unit.h"
 
 /* The paper prints byte strings last byte first. */
@@ -103,7 +103,7 @@ static void appendix_c(void **state) {
     uint8_t message[2000], digest[48];
     for (size_t j = 0; j < sizeof message; j++) message[j] = j % 255;
     for (qcdfr_backend backend = QCDFR_PORTABLE; backend <= QCDFR_AVX512; backend++) {
-        if (!qcdfr_ct_is_usable(backend)) continue;
+        if (!can_test(backend)) continue;
         assert_true(qcdfr_ct_parallelized_hash(QCDFR_CT_SHA384, backend, digest, message, 2000));
         assert_printed_as(digest, "449d8e98c4805b8e551d7520466a3ebdebb5d3230009486a"
                                   "1687da888616305ca6fa1d9c5d890835f512e535e651cbcb");
@@ -124,7 +124,7 @@ static void check_hash(qcdfr_ct_hash hash, const EVP_MD *serial, size_t slices, 
         memcpy(joined + slices * size, message + slices * slice, bytes - slices * slice);
         EVP_Digest(joined, slices * size + bytes - slices * slice, expected, NULL, serial, NULL);
         for (qcdfr_backend backend = QCDFR_PORTABLE; backend <= QCDFR_AVX512; backend++) {
-            if (!qcdfr_ct_is_usable(backend)) continue;
+            if (!can_test(backend)) continue;
             assert_true(qcdfr_ct_parallelized_hash(hash, backend, digest, message, bytes));
             assert_memory_equal(digest, expected, size);
             assert_false(qcdfr_ct_parallelized_hash(hash, backend, digest, message, least - 1));

@@ -3,21 +3,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends.h"
 #include "cases.h"
 #include "compare.h"
 #include "decoding.h"
-#include "isa.h"
-#include "table.h"
+#include "qcdfr/table.h"
 #include "unit.h"
 
 static void print(const char *text) { fputs(text, stdout); }
 static bool has_constant_time_form(const qcdfr_spec *spec) { return !qcdfr_ct_obstacle(spec); }
 
 static void every_iteration_equals_the_reference(void **state) {
-    for (qcdfr_backend backend = 0; backend < QCDFR_BACKEND_COUNT; backend++)
-        if (qcdfr_ct_is_usable(backend))
-            assert_true(decoders_equal_reference(qcdfr_ct_as_decoder, has_constant_time_form,
-                                                 backend, 3, print));
+    const qcdfr_backend backend = *(const qcdfr_backend *)*state;
+    if (!can_test(backend)) skip();
+    assert_true(
+        decoders_equal_reference(qcdfr_ct_as_decoder, has_constant_time_form, backend, 3, print));
 }
 
 /* Gives the number of idle iterations. */
@@ -69,13 +69,13 @@ static void idle_iterations_change_nothing(void **state) {
             code, {"uniform", NULL, 0}, {"uniform", NULL, 0}, 1, {{i, 0}}};
         make_case(&made, code, i % 2, true, &dice);
         if (qcdfr_ct_obstacle(&made.spec)) continue;
-        qcdfr_owner owner = {0};
-        qcdfr_sampler *sampler = qcdfr_sampler_new(&population, QCDFR_PORTABLE, &owner.error);
+        qcdfr_arena arena = {0};
+        qcdfr_sampler *sampler = qcdfr_sampler_new(&population, QCDFR_PORTABLE, &arena.error);
         qcdfr_ct_decoder *decoder =
-            qcdfr_ct_decoder_new(&owner, &code, &made.spec, qcdfr_ct_fastest_backend());
+            qcdfr_ct_decoder_new(&arena, &code, &made.spec, qcdfr_ct_fastest_backend());
         ended_early += expect_both_forms(decoder, &made, qcdfr_sample(sampler, i)) > 0;
         qcdfr_sampler_free(sampler);
-        qcdfr_release(&owner);
+        qcdfr_release(&arena);
     }
     assert_in_range(ended_early, 50, 300);
 }
@@ -94,8 +94,12 @@ static void what_has_no_constant_time_form_is_refused(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_iteration_equals_the_reference),
-                                       cmocka_unit_test(idle_iterations_change_nothing),
-                                       cmocka_unit_test(what_has_no_constant_time_form_is_refused)};
+    qcdfr_backend backends[] = {QCDFR_PORTABLE, QCDFR_AVX2, QCDFR_AVX512};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_prestate(every_iteration_equals_the_reference, &backends[0]),
+        cmocka_unit_test_prestate(every_iteration_equals_the_reference, &backends[1]),
+        cmocka_unit_test_prestate(every_iteration_equals_the_reference, &backends[2]),
+        cmocka_unit_test(idle_iterations_change_nothing),
+        cmocka_unit_test(what_has_no_constant_time_form_is_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 /* Dense arithmetic on every back end, against bit_ring.h. */
+#include "backends.h"
 #include "bit_ring.h"
-#include "isa.h"
 #include "ring.h"
 #include "unit.h"
 
@@ -13,13 +13,13 @@ typedef void ring_check(qcdfr_ct_ring *ring, uint32_t r, stream *draws);
 
 static void check_size(uint32_t r, ring_check *check) {
     for (qcdfr_backend backend = QCDFR_PORTABLE; backend <= QCDFR_AVX512; backend++) {
-        if (!qcdfr_ct_is_usable(backend)) continue;
-        qcdfr_owner owner = {0};
+        if (!can_test(backend)) continue;
+        qcdfr_arena arena = {0};
         stream draws = seeded(r);
-        qcdfr_ct_ring *ring = qcdfr_ct_ring_new(&owner, r, backend);
+        qcdfr_ct_ring *ring = qcdfr_ct_ring_new(&arena, r, backend);
         assert_non_null(ring);
         check(ring, r, &draws);
-        qcdfr_release(&owner);
+        qcdfr_release(&arena);
     }
 }
 
@@ -152,7 +152,7 @@ static void check_set_bits(qcdfr_ct_ring *ring, uint32_t r, stream *draws) {
 static void setting_bits(void **state) { check_sizes(check_set_bits); }
 
 static void refusals(void **state) {
-    qcdfr_owner too_small = {0}, no_such_code = {0};
+    qcdfr_arena too_small = {0}, no_such_code = {0};
     assert_null(qcdfr_ct_ring_new(&too_small, 2, QCDFR_PORTABLE));
     assert_string_equal(too_small.error.subject, "r");
     assert_null(qcdfr_ct_ring_new(&no_such_code, 587, QCDFR_REFERENCE));

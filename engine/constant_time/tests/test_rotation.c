@@ -1,7 +1,7 @@
 /* Rotations, sparse products and all counters, against loops over single bits. */
+#include "backends.h"
 #include "bit_ring.h"
 #include "count_upc.h"
-#include "isa.h"
 #include "rotation.h"
 #include "unit.h"
 
@@ -9,23 +9,23 @@
 static const uint32_t SIZES[] = {3,   63,  64,   65,   127,  128,  129,  255,  256,  257,  511,
                                  512, 513, 1024, 1537, 2047, 2048, 2561, 4096, 4801, 8191, 12323};
 
-typedef void check_function(qcdfr_owner *owner, qcdfr_backend backend, uint32_t r,
+typedef void check_function(qcdfr_arena *arena, qcdfr_backend backend, uint32_t r,
                             const uint64_t *a, stream *draws);
 
 static void for_all_sizes(check_function *check) {
-    for (qcdfr_backend backend = 0; backend < QCDFR_BACKEND_COUNT; backend++)
-        for (size_t i = 0; qcdfr_ct_is_usable(backend) && i < sizeof SIZES / sizeof *SIZES; i++) {
-            qcdfr_owner owner = {0};
+    for (qcdfr_backend backend = QCDFR_PORTABLE; backend <= QCDFR_AVX512; backend++)
+        for (size_t i = 0; can_test(backend) && i < sizeof SIZES / sizeof *SIZES; i++) {
+            qcdfr_arena arena = {0};
             stream draws = seeded(i);
             uint64_t *a = new_random(&draws, SIZES[i]);
-            check(&owner, backend, SIZES[i], a, &draws);
+            check(&arena, backend, SIZES[i], a, &draws);
             free(a);
-            qcdfr_release(&owner);
+            qcdfr_release(&arena);
         }
 }
 
-static uint32_t *some_support(qcdfr_owner *owner, stream *draws, uint32_t r, uint32_t weight) {
-    uint32_t *support = qcdfr_scratch(owner, weight * sizeof *support);
+static uint32_t *some_support(qcdfr_arena *arena, stream *draws, uint32_t r, uint32_t weight) {
+    uint32_t *support = qcdfr_scratch(arena, weight * sizeof *support);
     for (uint32_t i = 1; i < weight; i++) support[i] = i == 1 ? r - 1 : stream_below(draws, r);
     return support;
 }
@@ -37,9 +37,9 @@ static uint32_t counter_at(const uint64_t *a, uint32_t r, uint32_t position,
     return counter;
 }
 
-static void check_rotations(qcdfr_owner *owner, qcdfr_backend backend, uint32_t r,
+static void check_rotations(qcdfr_arena *arena, qcdfr_backend backend, uint32_t r,
                             const uint64_t *a, stream *draws) {
-    qcdfr_ct_rotator *rotator = qcdfr_ct_rotator_new(owner, r, backend);
+    qcdfr_ct_rotator *rotator = qcdfr_ct_rotator_new(arena, r, backend);
     uint64_t *barrel = new_zero(r), *table = new_zero(r);
     qcdfr_ct_load(rotator, a);
     for (uint32_t step = 0; step <= r + 64; step += 1 + stream_below(draws, r < 600 ? 1 : 64)) {
@@ -59,11 +59,11 @@ static void check_rotations(qcdfr_owner *owner, qcdfr_backend backend, uint32_t 
     free(table);
 }
 
-static void check_product(qcdfr_owner *owner, qcdfr_backend backend, uint32_t r, const uint64_t *a,
+static void check_product(qcdfr_arena *arena, qcdfr_backend backend, uint32_t r, const uint64_t *a,
                           stream *draws) {
     enum { WEIGHT = 20 };
-    qcdfr_ct_rotator *rotator = qcdfr_ct_rotator_new(owner, r, backend);
-    const uint32_t *support = some_support(owner, draws, r, WEIGHT);
+    qcdfr_ct_rotator *rotator = qcdfr_ct_rotator_new(arena, r, backend);
+    const uint32_t *support = some_support(arena, draws, r, WEIGHT);
     uint64_t *sparse = new_zero(r), *sum = new_random(draws, r);
     for (size_t i = 0; i < WEIGHT; i++) flip_at(sparse, support[i]);
     uint64_t *expected = new_product(sparse, a, r);
@@ -76,12 +76,12 @@ static void check_product(qcdfr_owner *owner, qcdfr_backend backend, uint32_t r,
     free(expected);
 }
 
-static void check_planes(qcdfr_owner *owner, qcdfr_backend backend, uint32_t r, const uint64_t *a,
+static void check_planes(qcdfr_arena *arena, qcdfr_backend backend, uint32_t r, const uint64_t *a,
                          stream *draws) {
-    qcdfr_ct_rotator *rotator = qcdfr_ct_rotator_new(owner, r, backend);
+    qcdfr_ct_rotator *rotator = qcdfr_ct_rotator_new(arena, r, backend);
     const uint32_t weight = 1 + stream_below(draws, r < 3000 ? 600 : 20);
-    const uint32_t *support = some_support(owner, draws, r, weight);
-    uint64_t *planes = qcdfr_scratch(owner, ct_planes(weight) * ct_padded_words(r) * sizeof *a);
+    const uint32_t *support = some_support(arena, draws, r, weight);
+    uint64_t *planes = qcdfr_scratch(arena, ct_planes(weight) * ct_padded_words(r) * sizeof *a);
     qcdfr_ct_load(rotator, a);
     qcdfr_ct_count(rotator, planes, support, weight);
     for (uint32_t i = 0; i < r; i++) {
@@ -98,19 +98,19 @@ static void expect_bytes(const qcdfr_ct_upc *upc, const uint64_t *a, const uint3
         assert_int_equal(upc->counters[i], counter_at(a, upc->r, i, support, weight));
 }
 
-static void check_bytes(qcdfr_owner *owner, qcdfr_backend backend, uint32_t r, const uint64_t *a,
+static void check_bytes(qcdfr_arena *arena, qcdfr_backend backend, uint32_t r, const uint64_t *a,
                         stream *draws) {
     const uint32_t d = r < 300 ? (r < CT_UPC_MAX_WEIGHT ? r : CT_UPC_MAX_WEIGHT) : 11;
-    const uint32_t *support = some_support(owner, draws, r, d);
-    qcdfr_ct_upc *upc = qcdfr_ct_upc_new(owner, r, d, backend);
+    const uint32_t *support = some_support(arena, draws, r, d);
+    qcdfr_ct_upc *upc = qcdfr_ct_upc_new(arena, r, d, backend);
     qcdfr_ct_upc_load(upc, a);
     qcdfr_ct_count_upc(upc, support);
     expect_bytes(upc, a, support, d);
     qcdfr_ct_count_upc_reduced(upc, support, d - 1, 2);
     expect_bytes(upc, a, support + 1, d - 2);
 
-    uint32_t *mixed = some_support(owner, draws, r, 2 * d);
-    uint8_t *is_real = qcdfr_scratch(owner, 2 * (size_t)d);
+    uint32_t *mixed = some_support(arena, draws, r, 2 * d);
+    uint8_t *is_real = qcdfr_scratch(arena, 2 * (size_t)d);
     for (uint32_t i = 0; i < d; i++) {
         const uint32_t place = 2 * i + stream_below(draws, 2);
         mixed[place] = support[i];
@@ -134,9 +134,9 @@ static void fake_bits_are_those_of_table_2(void **state) {
 }
 
 static void bytes_refuse_a_weight_that_would_overflow(void **state) {
-    qcdfr_owner owner = {0};
-    assert_null(qcdfr_ct_upc_new(&owner, 1000, CT_UPC_MAX_WEIGHT + 1, QCDFR_PORTABLE));
-    assert_non_null(strstr(owner.error.problem, "one byte"));
+    qcdfr_arena arena = {0};
+    assert_null(qcdfr_ct_upc_new(&arena, 1000, CT_UPC_MAX_WEIGHT + 1, QCDFR_PORTABLE));
+    assert_non_null(strstr(arena.error.problem, "one byte"));
 }
 
 int main(void) {

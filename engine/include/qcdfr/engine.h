@@ -2,7 +2,8 @@
  * state; an object belongs to one thread at a time.
  *
  * Position k*r + i touches checks (i + a) mod r, for each a in the support of block k.
- * This header serves the drivers. It is not installed, and may change. */
+ * The headers of this folder are all that other code may include. This one is enough to run
+ * trials; the others are building blocks. None is installed, and they may change. */
 #ifndef QCDFR_ENGINE_H
 #define QCDFR_ENGINE_H
 
@@ -52,9 +53,7 @@ typedef enum {
     QCDFR_PORTABLE,
     QCDFR_AVX2,
     QCDFR_AVX512,
-    QCDFR_BACKEND_COUNT,
-    /* The drivers' choice of the decoders in constant_time/. The engine only knows its name. */
-    QCDFR_CONSTANT_TIME = QCDFR_BACKEND_COUNT
+    QCDFR_BACKEND_COUNT
 } qcdfr_backend;
 
 const char *qcdfr_backend_name(qcdfr_backend backend);

@@ -7,20 +7,20 @@ typedef struct {
 } bf_max;
 
 static void create(qcdfr_decoder *decoder) {
-    bf_max *own = decoder->own;
-    own->ties = qcdfr_scratch(&decoder->owner, decoder_length(decoder) * sizeof *own->ties);
+    bf_max *self = decoder->kind_data;
+    self->ties = qcdfr_scratch(&decoder->arena, decoder_length(decoder) * sizeof *self->ties);
 }
 
 static void step(qcdfr_decoder *decoder) {
-    const bf_max *own = decoder->own;
+    const bf_max *self = decoder->kind_data;
     set_word *flips = decoder->packed->flips;
     decoder->status.threshold = qcdfr_count_largest(decoder);
     qcdfr_at_least(decoder, decoder->status.threshold, flips);
-    const uint32_t ties = qcdfr_list(decoder, flips, own->ties);
+    const uint32_t ties = qcdfr_list(decoder, flips, self->ties);
     if (ties > 1) {
         stream choices = decoder_stream(decoder);
         memset(flips, 0, set_bytes(decoder));
-        toggle_position(decoder->packed, flips, own->ties[stream_below(&choices, ties)]);
+        toggle_position(decoder->packed, flips, self->ties[stream_below(&choices, ties)]);
     }
     qcdfr_flip(decoder, flips);
 }

@@ -15,27 +15,27 @@ typedef struct {
 } one_round;
 
 static void create(qcdfr_decoder *decoder) {
-    one_round *own = decoder->own;
-    own->threshold = decoder_table(decoder, "threshold");
-    own->delta = decoder_number(decoder, "delta", 1, UINT16_MAX);
-    own->syndrome_stop = decoder_number(decoder, "syndrome_stop", 0, INT32_MAX);
-    own->checks = qcdfr_new_checks(decoder);
-    own->listed = qcdfr_scratch(&decoder->owner, set_bytes(decoder));
-    own->progress =
-        qcdfr_state(&decoder->owner, sizeof(progress) + decoder_length(decoder) * sizeof(uint32_t));
+    one_round *self = decoder->kind_data;
+    self->threshold = decoder_table(decoder, "threshold");
+    self->delta = decoder_number(decoder, "delta", 1, UINT16_MAX);
+    self->syndrome_stop = decoder_number(decoder, "syndrome_stop", 0, INT32_MAX);
+    self->checks = qcdfr_new_checks(decoder);
+    self->listed = qcdfr_scratch(&decoder->arena, set_bytes(decoder));
+    self->progress =
+        qcdfr_state(&decoder->arena, sizeof(progress) + decoder_length(decoder) * sizeof(uint32_t));
 }
 
 static void make_lists(qcdfr_decoder *decoder) {
-    const one_round *own = decoder->own;
-    set_word *list = decoder->packed->flips, *listed = own->listed;
-    progress *progress = own->progress;
+    const one_round *self = decoder->kind_data;
+    set_word *list = decoder->packed->flips, *listed = self->listed;
+    progress *progress = self->progress;
     const uint32_t threshold = decoder->status.threshold = qcdfr_count_and_look_up(
-        decoder, &own->threshold, inputs_from(&decoder->status), own->delta - 1);
+        decoder, &self->threshold, inputs_from(&decoder->status), self->delta - 1);
     qcdfr_at_least(decoder, threshold, listed);
     progress->is_finishing = false;
     progress->count = qcdfr_list(decoder, listed, progress->positions);
     qcdfr_flip(decoder, listed);
-    for (uint32_t below = 1; below < own->delta && below <= threshold; below++) {
+    for (uint32_t below = 1; below < self->delta && below <= threshold; below++) {
         qcdfr_at_least(decoder, threshold - below, list);
         EACH_WORD(w, decoder) {
             list[w] ^= listed[w];
@@ -43,35 +43,35 @@ static void make_lists(qcdfr_decoder *decoder) {
         }
         progress->count += qcdfr_list(decoder, list, progress->positions + progress->count);
     }
-    qcdfr_load_checks(decoder, own->checks);
+    qcdfr_load_checks(decoder, self->checks);
 }
 
 static bool sweep_lists(qcdfr_decoder *decoder) {
-    const one_round *own = decoder->own;
+    const one_round *self = decoder->kind_data;
     bool flipped = false;
-    for (uint32_t i = 0; i < own->progress->count && !syndrome_is_explained(decoder); i++)
-        flipped |= qcdfr_probe(decoder, own->checks, own->progress->positions[i],
+    for (uint32_t i = 0; i < self->progress->count && !syndrome_is_explained(decoder); i++)
+        flipped |= qcdfr_probe(decoder, self->checks, self->progress->positions[i],
                                decoder->status.threshold);
     return flipped;
 }
 
 static void step(qcdfr_decoder *decoder) {
-    const one_round *own = decoder->own;
+    const one_round *self = decoder->kind_data;
     qcdfr_status *status = &decoder->status;
     if (status->iterations == 1) {
         make_lists(decoder);
         return;
     }
     status->threshold = decoder->code.d / 2 + 1;
-    if (own->progress->is_finishing) {
-        qcdfr_probe_until_flip(decoder, own->checks, true);
-    } else if (status->syndrome_weight > own->syndrome_stop) {
+    if (self->progress->is_finishing) {
+        qcdfr_probe_until_flip(decoder, self->checks, true);
+    } else if (status->syndrome_weight > self->syndrome_stop) {
         status->gave_up = !sweep_lists(decoder);
     } else {
-        copy_estimate(decoder, own->listed);
-        own->progress->count = qcdfr_list(decoder, own->listed, own->progress->positions);
+        copy_estimate(decoder, self->listed);
+        self->progress->count = qcdfr_list(decoder, self->listed, self->progress->positions);
         sweep_lists(decoder);
-        own->progress->is_finishing = true;
+        self->progress->is_finishing = true;
     }
 }
 

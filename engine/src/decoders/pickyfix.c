@@ -8,45 +8,45 @@ typedef struct {
 } pickyfix;
 
 static void create(qcdfr_decoder *decoder) {
-    pickyfix *own = decoder->own;
-    own->threshold = decoder_table(decoder, "threshold");
-    own->fix_flips = decoder_number(decoder, "fix_flips", 0, decoder_length(decoder));
-    own->lower = qcdfr_scratch(&decoder->owner, set_bytes(decoder));
-    own->ties = qcdfr_scratch(&decoder->owner, decoder_length(decoder) * sizeof *own->ties);
-    decoder->packed->memoryless_from = own->threshold.steady_from + 1;
+    pickyfix *self = decoder->kind_data;
+    self->threshold = decoder_table(decoder, "threshold");
+    self->fix_flips = decoder_number(decoder, "fix_flips", 0, decoder_length(decoder));
+    self->lower = qcdfr_scratch(&decoder->arena, set_bytes(decoder));
+    self->ties = qcdfr_scratch(&decoder->arena, decoder_length(decoder) * sizeof *self->ties);
+    decoder->packed->memoryless_from = self->threshold.steady_from + 1;
 }
 
 static void fix(qcdfr_decoder *decoder) {
-    const pickyfix *own = decoder->own;
-    set_word *flips = decoder->packed->flips, *lower = own->lower;
-    if (!own->fix_flips) return;
+    const pickyfix *self = decoder->kind_data;
+    set_word *flips = decoder->packed->flips, *lower = self->lower;
+    if (!self->fix_flips) return;
     qcdfr_count(decoder, 0);
     uint32_t enough = 0, too_few = decoder->code.d + 1, above = 0;
     while (too_few - enough > 1) {
         const uint32_t middle = (enough + too_few) / 2;
         qcdfr_at_least(decoder, middle, flips);
         const uint32_t size = qcdfr_size(decoder, flips);
-        *(size >= own->fix_flips ? &enough : &too_few) = middle;
-        if (size < own->fix_flips) above = size;
+        *(size >= self->fix_flips ? &enough : &too_few) = middle;
+        if (size < self->fix_flips) above = size;
     }
     qcdfr_at_least(decoder, too_few, flips);
     qcdfr_at_least(decoder, enough, lower);
     EACH_WORD(w, decoder) lower[w] ^= flips[w];
-    qcdfr_list(decoder, lower, own->ties);
-    for (uint32_t i = 0; i < own->fix_flips - above; i++)
-        toggle_position(decoder->packed, flips, own->ties[i]);
+    qcdfr_list(decoder, lower, self->ties);
+    for (uint32_t i = 0; i < self->fix_flips - above; i++)
+        toggle_position(decoder->packed, flips, self->ties[i]);
     qcdfr_flip(decoder, flips);
 }
 
 static void picky(qcdfr_decoder *decoder) {
-    const pickyfix *own = decoder->own;
+    const pickyfix *self = decoder->kind_data;
     const qcdfr_packed *packed = decoder->packed;
     qcdfr_status *status = &decoder->status;
     if (syndrome_is_explained(decoder)) return;
     const uint32_t majority = decoder_majority(decoder);
-    status->threshold = qcdfr_threshold(decoder, &own->threshold, inputs_from(status));
+    status->threshold = qcdfr_threshold(decoder, &self->threshold, inputs_from(status));
     qcdfr_count(decoder, status->threshold < majority ? status->threshold : majority);
-    set_word *flips = packed->flips, *lower = own->lower;
+    set_word *flips = packed->flips, *lower = self->lower;
     qcdfr_at_least(decoder, status->threshold, flips);
     qcdfr_at_least(decoder, majority, lower);
     const set_word *residual = packed->residual, *error = packed->error;

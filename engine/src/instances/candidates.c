@@ -8,16 +8,16 @@
 enum { LARGEST_SHORT_BOUND = 4096 };
 enum { LANES = 16, HALVES_A_REFILL = 2 * STREAM_BUFFER_WORDS, POOL_SLACK = 6 * HALVES_A_REFILL };
 
-candidates qcdfr_new_candidates(qcdfr_owner *owner, const qcdfr_code *code, uint32_t count) {
+candidates qcdfr_new_candidates(qcdfr_arena *arena, const qcdfr_code *code, uint32_t count) {
     candidates batch = {.r = code->r, .d = code->d, .count = count};
     batch.stride = (size_t)(code->d + LANES - 1) / LANES * LANES;
     batch.words = (size_t)code->r / 32 + MAX_VECTOR_BYTES / 8 + 2;
-    batch.supports = qcdfr_scratch(owner, sizeof(uint32_t) * count * batch.stride);
-    batch.bits = qcdfr_scratch(owner, sizeof(uint64_t) * count * batch.words);
+    batch.supports = qcdfr_scratch(arena, sizeof(uint32_t) * count * batch.stride);
+    batch.bits = qcdfr_scratch(arena, sizeof(uint64_t) * count * batch.words);
     batch.pool =
-        qcdfr_scratch(owner, sizeof(uint16_t) * (batch.stride + POOL_SLACK + HALVES_A_REFILL));
-    batch.bounds = qcdfr_scratch(owner, sizeof(uint16_t) * batch.stride);
-    batch.unfair_below = qcdfr_scratch(owner, sizeof(uint16_t) * batch.stride);
+        qcdfr_scratch(arena, sizeof(uint16_t) * (batch.stride + POOL_SLACK + HALVES_A_REFILL));
+    batch.bounds = qcdfr_scratch(arena, sizeof(uint16_t) * batch.stride);
+    batch.unfair_below = qcdfr_scratch(arena, sizeof(uint16_t) * batch.stride);
     for (uint32_t i = 0; batch.unfair_below && code->r <= LARGEST_SHORT_BOUND && i < code->d; i++) {
         batch.bounds[i] = (uint16_t)(code->r - code->d + 1 + i);
         batch.unfair_below[i] = (uint16_t)(0x10000 % batch.bounds[i]);

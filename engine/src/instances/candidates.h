@@ -3,8 +3,8 @@
 #ifndef QCDFR_CANDIDATES_H
 #define QCDFR_CANDIDATES_H
 
-#include "owner.h"
-#include "stream.h"
+#include "qcdfr/arena.h"
+#include "qcdfr/stream.h"
 
 typedef struct {
     uint32_t r, d, count;
@@ -17,7 +17,7 @@ typedef struct {
     uint32_t pool_used, pool_filled;
 } candidates;
 
-candidates qcdfr_new_candidates(qcdfr_owner *owner, const qcdfr_code *code, uint32_t count);
+candidates qcdfr_new_candidates(qcdfr_arena *arena, const qcdfr_code *code, uint32_t count);
 void qcdfr_draw_candidates(candidates *batch, stream *draws);
 
 /* Call before drawing from another stream. */

@@ -10,7 +10,7 @@ static bool draw_uniform(qcdfr_sampler *sampler, const family_settings *settings
 static void create_split(qcdfr_sampler *sampler, const qcdfr_spec *spec,
                          family_settings *settings) {
     if (sampler->code.t % sampler->code.n0)
-        qcdfr_refuse(&sampler->owner, "t is no multiple of n0", spec->name);
+        qcdfr_refuse(&sampler->arena, "t is no multiple of n0", spec->name);
 }
 
 static bool draw_split(qcdfr_sampler *sampler, const family_settings *settings, stream *draws) {
@@ -29,15 +29,15 @@ enum { SET_N, SET_2N, SET_C };
 static void create_near_codeword(qcdfr_sampler *sampler, const qcdfr_spec *spec,
                                  family_settings *settings) {
     const qcdfr_code *code = &sampler->code;
-    qcdfr_owner *owner = &sampler->owner;
-    const uint32_t set = qcdfr_number(owner, spec, "set", SET_N, code->n0 == 2 ? SET_C : SET_N);
+    qcdfr_arena *arena = &sampler->arena;
+    const uint32_t set = qcdfr_number(arena, spec, "set", SET_N, code->n0 == 2 ? SET_C : SET_N);
     const uint32_t weight = set == SET_N ? code->d : 2 * code->d;
     const uint32_t outside = code->n0 * code->r - weight;
     settings->numbers[0] = set;
     settings->numbers[1] =
-        qcdfr_number(owner, spec, "overlap", code->t > outside ? code->t - outside : 0,
+        qcdfr_number(arena, spec, "overlap", code->t > outside ? code->t - outside : 0,
                      code->t < weight ? code->t : weight);
-    settings->scratch = qcdfr_scratch(owner, weight * sizeof(uint32_t));
+    settings->scratch = qcdfr_scratch(arena, weight * sizeof(uint32_t));
 }
 
 /* Writes x^shift * h_from, placed in block `to`, sorted. */
@@ -72,9 +72,9 @@ static bool draw_near_codeword(qcdfr_sampler *sampler, const family_settings *se
 static void create_pairs(qcdfr_sampler *sampler, const qcdfr_spec *spec,
                          family_settings *settings) {
     const qcdfr_code *code = &sampler->code;
-    settings->numbers[0] = qcdfr_number(&sampler->owner, spec, "distance", 1, code->r / 2);
+    settings->numbers[0] = qcdfr_number(&sampler->arena, spec, "distance", 1, code->r / 2);
     if (code->t % 2 || code->t > code->r)
-        qcdfr_refuse(&sampler->owner, "t is odd, or above r", spec->name);
+        qcdfr_refuse(&sampler->arena, "t is odd, or above r", spec->name);
 }
 
 /* Drawing all pairs again after a clash keeps every set of pairs equally likely. */

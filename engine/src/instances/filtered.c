@@ -39,76 +39,77 @@ static const qcdfr_kernels *kernels_that_suit(const qcdfr_sampler *sampler, uint
 
 void qcdfr_create_filtered(qcdfr_sampler *sampler, const qcdfr_spec *spec,
                            family_settings *settings) {
-    qcdfr_owner *owner = &sampler->owner;
-    filter *own = settings->scratch = qcdfr_scratch(owner, sizeof *own);
-    if (!own) return;
-    own->threshold = qcdfr_number(owner, spec, "threshold", 1, UINT16_MAX);
-    own->kernels = kernels_that_suit(sampler, own->threshold);
-    own->batch = qcdfr_new_candidates(owner, &sampler->code, own->kernels ? BATCH : 1);
-    own->tallies = qcdfr_scratch(owner, sampler->code.r * sizeof *own->tallies);
+    qcdfr_arena *arena = &sampler->arena;
+    filter *self = settings->scratch = qcdfr_scratch(arena, sizeof *self);
+    if (!self) return;
+    self->threshold = qcdfr_number(arena, spec, "threshold", 1, UINT16_MAX);
+    self->kernels = kernels_that_suit(sampler, self->threshold);
+    self->batch = qcdfr_new_candidates(arena, &sampler->code, self->kernels ? BATCH : 1);
+    self->tallies = qcdfr_scratch(arena, sampler->code.r * sizeof *self->tallies);
 }
 
-static bool distances_reach(const filter *own, const uint32_t *h) {
-    const uint32_t r = own->batch.r;
-    memset(own->tallies, 0, (r / 2 + 1) * sizeof *own->tallies);
-    for (uint32_t i = 1; i < own->batch.d; i++)
+static bool distances_reach(const filter *self, const uint32_t *h) {
+    const uint32_t r = self->batch.r;
+    memset(self->tallies, 0, (r / 2 + 1) * sizeof *self->tallies);
+    for (uint32_t i = 1; i < self->batch.d; i++)
         for (uint32_t j = 0; j < i; j++) {
             const uint32_t apart = h[i] > h[j] ? h[i] - h[j] : h[j] - h[i];
-            if (++own->tallies[apart < r - apart ? apart : r - apart] == own->threshold)
+            if (++self->tallies[apart < r - apart ? apart : r - apart] == self->threshold)
                 return true;
         }
     return false;
 }
 
-static bool shifts_reach(const filter *own, const uint32_t *a, const uint32_t *b) {
-    const uint32_t r = own->batch.r;
-    memset(own->tallies, 0, r * sizeof *own->tallies);
-    for (uint32_t i = 0; i < own->batch.d; i++)
-        for (uint32_t j = 0; j < own->batch.d; j++)
-            if (++own->tallies[a[i] - b[j] + (a[i] < b[j] ? r : 0)] == own->threshold) return true;
+static bool shifts_reach(const filter *self, const uint32_t *a, const uint32_t *b) {
+    const uint32_t r = self->batch.r;
+    memset(self->tallies, 0, r * sizeof *self->tallies);
+    for (uint32_t i = 0; i < self->batch.d; i++)
+        for (uint32_t j = 0; j < self->batch.d; j++)
+            if (++self->tallies[a[i] - b[j] + (a[i] < b[j] ? r : 0)] == self->threshold)
+                return true;
     return false;
 }
 
-static bool rotations_reach(const filter *own, size_t candidate, const uint32_t *offsets,
+static bool rotations_reach(const filter *self, size_t candidate, const uint32_t *offsets,
                             uint32_t first) {
-    return own->kernels->rotations_reach(own->batch.bits + candidate * own->batch.words, first,
-                                         offsets, own->batch.d, own->threshold);
+    return self->kernels->rotations_reach(self->batch.bits + candidate * self->batch.words, first,
+                                          offsets, self->batch.d, self->threshold);
 }
 
 /* Sets bit i if candidate i passes by its own distances. */
-static uint32_t screen(const filter *own) {
-    const candidates *batch = &own->batch;
-    if (!own->kernels) return !distances_reach(own, batch->supports);
+static uint32_t screen(const filter *self) {
+    const candidates *batch = &self->batch;
+    if (!self->kernels) return !distances_reach(self, batch->supports);
     uint32_t passed = (1U << BATCH) - 1;
-    for (uint32_t first = 0; first <= batch->r / 2; first += 8 * own->kernels->vector_bytes)
+    for (uint32_t first = 0; first <= batch->r / 2; first += 8 * self->kernels->vector_bytes)
         for (uint32_t left = passed; left; left &= left - 1) {
             const uint32_t c = __builtin_ctz(left);
-            passed ^= (uint32_t)rotations_reach(own, c, batch->supports + c * batch->stride,
+            passed ^= (uint32_t)rotations_reach(self, c, batch->supports + c * batch->stride,
                                                 first ? first : 1)
                       << c;
         }
     return passed;
 }
 
-static bool clashes(const filter *own, size_t candidate, const uint32_t *other) {
-    if (!own->kernels) return shifts_reach(own, own->batch.supports, other);
-    for (uint32_t first = 0; first < own->batch.r; first += 8 * own->kernels->vector_bytes)
-        if (rotations_reach(own, candidate, other, first)) return true;
+static bool clashes(const filter *self, size_t candidate, const uint32_t *other) {
+    if (!self->kernels) return shifts_reach(self, self->batch.supports, other);
+    for (uint32_t first = 0; first < self->batch.r; first += 8 * self->kernels->vector_bytes)
+        if (rotations_reach(self, candidate, other, first)) return true;
     return false;
 }
 
 bool qcdfr_draw_filtered(qcdfr_sampler *sampler, const family_settings *settings, stream *draws) {
-    filter *own = settings->scratch;
-    candidates *batch = &own->batch;
+    filter *self = settings->scratch;
+    candidates *batch = &self->batch;
     const size_t d = batch->d;
     size_t kept = 0;
     forget_stream(batch);
     for (uint64_t pairs = 0; pairs < MOST_PAIRS; pairs += batch->count * (d * d + 64)) {
         qcdfr_draw_candidates(batch, draws);
-        for (uint32_t passed = screen(own); passed; passed &= passed - 1) {
+        for (uint32_t passed = screen(self); passed; passed &= passed - 1) {
             const size_t candidate = __builtin_ctz(passed);
             size_t fitting = 0;
-            while (fitting < kept && !clashes(own, candidate, sampler->key + fitting * d))
+            while (fitting < kept && !clashes(self, candidate, sampler->key + fitting * d))
                 fitting++;
             if (fitting < kept) {
                 kept = 0;

@@ -25,7 +25,7 @@ static void create_fixed(qcdfr_sampler *sampler, const qcdfr_spec *spec,
         sampler->key[i] = (uint32_t)h->values[i];
         fits = sampler->key[i] < sampler->code.r;
     }
-    if (!fits) qcdfr_refuse(&sampler->owner, "does not fit the code", "h");
+    if (!fits) qcdfr_refuse(&sampler->arena, "does not fit the code", "h");
 }
 
 static bool keep_fixed(qcdfr_sampler *sampler, const family_settings *settings, stream *draws) {
@@ -65,7 +65,7 @@ static void draw_in_two_parts(qcdfr_sampler *sampler, stream *draws, uint32_t wi
 
 static void create_weak_1(qcdfr_sampler *sampler, const qcdfr_spec *spec,
                           family_settings *settings) {
-    settings->numbers[0] = qcdfr_number(&sampler->owner, spec, "f", 0, sampler->code.d);
+    settings->numbers[0] = qcdfr_number(&sampler->arena, spec, "f", 0, sampler->code.d);
 }
 
 static bool draw_weak_1(qcdfr_sampler *sampler, const family_settings *settings, stream *draws) {
@@ -85,8 +85,8 @@ static void create_weak_2(qcdfr_sampler *sampler, const qcdfr_spec *spec,
                           family_settings *settings) {
     const qcdfr_code *code = &sampler->code;
     settings->numbers[0] =
-        qcdfr_number(&sampler->owner, spec, "m", forced_overlap(code), code->d - 1);
-    settings->scratch = qcdfr_scratch(&sampler->owner, sizeof(uint32_t) * 2 * code->d);
+        qcdfr_number(&sampler->arena, spec, "m", forced_overlap(code), code->d - 1);
+    settings->scratch = qcdfr_scratch(&sampler->arena, sizeof(uint32_t) * 2 * code->d);
 }
 
 /* m neighbouring pairs make d - m runs of ones, with as many runs of zeros between them. Cutting
@@ -112,7 +112,7 @@ static bool draw_weak_2(qcdfr_sampler *sampler, const family_settings *settings,
 static void create_weak_3(qcdfr_sampler *sampler, const qcdfr_spec *spec,
                           family_settings *settings) {
     const qcdfr_code *code = &sampler->code;
-    settings->numbers[0] = qcdfr_number(&sampler->owner, spec, "m", forced_overlap(code), code->d);
+    settings->numbers[0] = qcdfr_number(&sampler->arena, spec, "m", forced_overlap(code), code->d);
 }
 
 static bool draw_weak_3(qcdfr_sampler *sampler, const family_settings *settings, stream *draws) {
@@ -128,9 +128,9 @@ static bool draw_weak_3(qcdfr_sampler *sampler, const family_settings *settings,
 static void create_gathering(qcdfr_sampler *sampler, const qcdfr_spec *spec,
                              family_settings *settings) {
     const qcdfr_code *code = &sampler->code;
-    const uint32_t outside = qcdfr_number(&sampler->owner, spec, "outside", 0, code->d);
+    const uint32_t outside = qcdfr_number(&sampler->arena, spec, "outside", 0, code->d);
     settings->numbers[0] =
-        qcdfr_number(&sampler->owner, spec, "window", code->d - outside, code->r - outside);
+        qcdfr_number(&sampler->arena, spec, "window", code->d - outside, code->r - outside);
     settings->numbers[1] = code->d - outside;
 }
 

@@ -45,8 +45,8 @@ void qcdfr_draw_overlapping(qcdfr_sampler *sampler, stream *draws, const uint32_
 static const qcdfr_family *use_family(qcdfr_sampler *sampler, const qcdfr_family *family,
                                       const qcdfr_spec *spec, family_settings *settings) {
     while (family->name && strcmp(family->name, spec->name) != 0) family++;
-    if (!family->name) qcdfr_refuse(&sampler->owner, "unknown family", spec->name);
-    if (family->create && !sampler->owner.error.problem) family->create(sampler, spec, settings);
+    if (!family->name) qcdfr_refuse(&sampler->arena, "unknown family", spec->name);
+    if (family->create && !sampler->arena.error.problem) family->create(sampler, spec, settings);
     return family;
 }
 
@@ -57,30 +57,30 @@ qcdfr_sampler *qcdfr_sampler_new(const qcdfr_population *population, qcdfr_backe
         *error = (qcdfr_error){"out of memory", "sampler"};
         return NULL;
     }
-    qcdfr_owner *owner = &sampler->owner;
+    qcdfr_arena *arena = &sampler->arena;
     const qcdfr_code code = sampler->code = population->code;
-    qcdfr_check_code(owner, &code);
+    qcdfr_check_code(arena, &code);
     sampler->backend = backend;
     sampler->trials_per_key = population->trials_per_key;
-    if (!sampler->trials_per_key) qcdfr_refuse(owner, "out of range", "trials_per_key");
-    sampler->key = qcdfr_scratch(owner, sizeof(uint32_t) * code.n0 * code.d);
-    sampler->error = qcdfr_scratch(owner, sizeof(uint32_t) * code.t);
-    sampler->noise = qcdfr_scratch(owner, sizeof(uint32_t) * code.noise);
-    sampler->taken = qcdfr_scratch(owner, sizeof(uint16_t) * code.n0 * code.r);
+    if (!sampler->trials_per_key) qcdfr_refuse(arena, "out of range", "trials_per_key");
+    sampler->key = qcdfr_scratch(arena, sizeof(uint32_t) * code.n0 * code.d);
+    sampler->error = qcdfr_scratch(arena, sizeof(uint32_t) * code.t);
+    sampler->noise = qcdfr_scratch(arena, sizeof(uint32_t) * code.noise);
+    sampler->taken = qcdfr_scratch(arena, sizeof(uint16_t) * code.n0 * code.r);
     sampler->instance =
         (qcdfr_instance){sampler->key, sampler->error, sampler->noise, population->seed, 0};
     sampler->key_family =
         use_family(sampler, qcdfr_key_families, &population->keys, &sampler->key_settings);
     sampler->error_family =
         use_family(sampler, qcdfr_error_families, &population->errors, &sampler->error_settings);
-    *error = owner->error;
+    *error = arena->error;
     if (!error->problem) return sampler;
     qcdfr_sampler_free(sampler);
     return NULL;
 }
 
 void qcdfr_sampler_free(qcdfr_sampler *sampler) {
-    if (sampler) qcdfr_release(&sampler->owner);
+    if (sampler) qcdfr_release(&sampler->arena);
     free(sampler);
 }
 

@@ -2,8 +2,8 @@
 #ifndef QCDFR_SAMPLER_H
 #define QCDFR_SAMPLER_H
 
-#include "owner.h"
-#include "stream.h"
+#include "qcdfr/arena.h"
+#include "qcdfr/stream.h"
 
 typedef struct {
     uint32_t numbers[2];
@@ -19,7 +19,7 @@ typedef struct {
 } qcdfr_family;
 
 struct qcdfr_sampler {
-    qcdfr_owner owner;
+    qcdfr_arena arena;
     qcdfr_code code;
     qcdfr_backend backend;
     uint64_t trials_per_key;

@@ -2,8 +2,9 @@
 #ifndef QCDFR_POLYNOMIAL_H
 #define QCDFR_POLYNOMIAL_H
 
+#include "kernels.h"
+#include "qcdfr/vec.h"
 #include "sort.h"
-#include "vec.h"
 
 /* Byte i + m*strip is bytes i and i + spare, joined and shifted by m. */
 INLINE vec strip_part(const uint8_t *from, size_t spare, size_t m) {

@@ -2,7 +2,8 @@
 #ifndef QCDFR_ROTATIONS_H
 #define QCDFR_ROTATIONS_H
 
-#include "vec.h"
+#include "kernels.h"
+#include "qcdfr/vec.h"
 
 INLINE bool rotations_reach_with(uint32_t threshold, const uint64_t *bits, uint32_t first,
                                  const uint32_t *offsets, uint32_t count) {

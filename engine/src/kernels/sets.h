@@ -2,7 +2,8 @@
 #ifndef QCDFR_SETS_H
 #define QCDFR_SETS_H
 
-#include "vec.h"
+#include "kernels.h"
+#include "qcdfr/vec.h"
 
 static uint32_t find_words(const qcdfr_layout *layout, const set_word *set, uint32_t *words) {
     typedef uint32_t quad __attribute__((vector_size(16), may_alias, aligned(4)));

@@ -2,7 +2,26 @@
 #ifndef QCDFR_TILE_H
 #define QCDFR_TILE_H
 
-#include "adders.h"
+#include "kernels.h"
+#include "qcdfr/adders.h"
+
+/* The fewest planes with which a counter of `weight` inputs can test this threshold. */
+INLINE int top_plane_for(uint32_t weight, uint32_t threshold) {
+    int top = 4;
+    while (1U << top < threshold || 1U << top <= weight - threshold) top++;
+    return top;
+}
+
+/* Runs `call(top)` with `top` as a constant. */
+#define WITH_CONSTANT_TOP(top, call)                                                               \
+    switch (top) {                                                                                 \
+    case 4: call(4); break;                                                                        \
+    case 5: call(5); break;                                                                        \
+    case 6: call(6); break;                                                                        \
+    case 7: call(7); break;                                                                        \
+    case 8: call(8); break;                                                                        \
+    default: call(MAX_PLANES); break;                                                              \
+    }
 
 typedef struct {
     vec start[MAX_PLANES + 1];

@@ -7,33 +7,33 @@ typedef struct {
 } bitflip;
 
 static void create(qcdfr_decoder *decoder) {
-    bitflip *own = decoder->own;
-    own->threshold = decoder_table(decoder, "threshold");
-    own->sequential = decoder_number(decoder, "sequential", 0, 1);
-    own->left_out = decoder_number(decoder, "reduced_weight", 0, decoder->code.d - 1);
-    own->attempt_iterations = decoder_number(decoder, "attempt_iterations", 0, INT32_MAX);
-    own->attempts = decoder_number(decoder, "attempts", 1, INT32_MAX);
-    own->supports =
-        qcdfr_scratch(&decoder->owner, sizeof(uint32_t) * decoder->code.n0 * decoder->code.d);
+    bitflip *self = decoder->kind_data;
+    self->threshold = decoder_table(decoder, "threshold");
+    self->sequential = decoder_number(decoder, "sequential", 0, 1);
+    self->left_out = decoder_number(decoder, "reduced_weight", 0, decoder->code.d - 1);
+    self->attempt_iterations = decoder_number(decoder, "attempt_iterations", 0, INT32_MAX);
+    self->attempts = decoder_number(decoder, "attempts", 1, INT32_MAX);
+    self->supports =
+        qcdfr_scratch(&decoder->arena, sizeof(uint32_t) * decoder->code.n0 * decoder->code.d);
 }
 
 static void draw_supports(qcdfr_decoder *decoder) {
-    const bitflip *own = decoder->own;
+    const bitflip *self = decoder->kind_data;
     const uint32_t d = decoder->code.d, *key = qcdfr_sorted_key(decoder);
-    uint32_t *kept = own->supports;
+    uint32_t *kept = self->supports;
     stream choices = decoder_stream(decoder);
     for (uint32_t block = 0; block < decoder->code.n0; block++) {
         const uint32_t first_left_out = stream_below(&choices, d);
-        for (uint32_t i = own->left_out; i < d; i++)
+        for (uint32_t i = self->left_out; i < d; i++)
             *kept++ = key[block * d + (first_left_out + i) % d];
     }
 }
 
 static void step(qcdfr_decoder *decoder) {
-    const bitflip *own = decoder->own;
+    const bitflip *self = decoder->kind_data;
     qcdfr_status *status = &decoder->status;
-    const uint32_t n = decoder_length(decoder), weight = decoder->code.d - own->left_out;
-    const uint32_t period = own->attempt_iterations;
+    const uint32_t n = decoder_length(decoder), weight = decoder->code.d - self->left_out;
+    const uint32_t period = self->attempt_iterations;
 
     if (period && (status->iterations - 1) % period == 0)
         for (uint32_t j = 0; j < n; j++)
@@ -42,16 +42,16 @@ static void step(qcdfr_decoder *decoder) {
     draw_supports(decoder);
     table_inputs inputs = inputs_from(status);
     inputs.of[INPUT_STAGE] = period ? (status->iterations - 1) / period : 0;
-    inputs.of[INPUT_LARGEST_COUNTER] = qcdfr_plain_count_all_over(decoder, own->supports, weight);
-    status->threshold = qcdfr_look_up(&own->threshold, &inputs);
+    inputs.of[INPUT_LARGEST_COUNTER] = qcdfr_plain_count_all_over(decoder, self->supports, weight);
+    status->threshold = qcdfr_look_up(&self->threshold, &inputs);
 
     for (uint32_t j = 0; j < n; j++) {
-        const uint32_t counter = own->sequential
-                                     ? qcdfr_plain_counter_over(decoder, j, own->supports, weight)
+        const uint32_t counter = self->sequential
+                                     ? qcdfr_plain_counter_over(decoder, j, self->supports, weight)
                                      : decoder->plain->counters[j];
         if (counter >= status->threshold) qcdfr_plain_flip(decoder, j);
     }
-    status->gave_up = status->iterations == (uint64_t)period * own->attempts;
+    status->gave_up = status->iterations == (uint64_t)period * self->attempts;
 }
 
 const qcdfr_kind qcdfr_reference_bitflip = {sizeof(bitflip), create, NULL, step};

@@ -10,21 +10,21 @@ typedef struct {
 } one_round;
 
 static void create(qcdfr_decoder *decoder) {
-    one_round *own = decoder->own;
-    own->threshold = decoder_table(decoder, "threshold");
-    own->delta = decoder_number(decoder, "delta", 1, UINT16_MAX);
-    own->syndrome_stop = decoder_number(decoder, "syndrome_stop", 0, INT32_MAX);
-    own->list_of = qcdfr_state(&decoder->owner, decoder_length(decoder) * sizeof *own->list_of);
-    own->phase = qcdfr_state(&decoder->owner, sizeof *own->phase);
+    one_round *self = decoder->kind_data;
+    self->threshold = decoder_table(decoder, "threshold");
+    self->delta = decoder_number(decoder, "delta", 1, UINT16_MAX);
+    self->syndrome_stop = decoder_number(decoder, "syndrome_stop", 0, INT32_MAX);
+    self->list_of = qcdfr_state(&decoder->arena, decoder_length(decoder) * sizeof *self->list_of);
+    self->phase = qcdfr_state(&decoder->arena, sizeof *self->phase);
 }
 
 static void make_lists(qcdfr_decoder *decoder) {
-    const one_round *own = decoder->own;
-    const uint32_t threshold = plain_count_and_look_up(decoder, &own->threshold);
+    const one_round *self = decoder->kind_data;
+    const uint32_t threshold = plain_count_and_look_up(decoder, &self->threshold);
     for (uint32_t j = 0; j < decoder_length(decoder); j++) {
         const uint32_t counter = decoder->plain->counters[j];
-        own->list_of[j] = counter >= threshold ? 0 : threshold - counter;
-        if (own->list_of[j] == 0) qcdfr_plain_flip(decoder, j);
+        self->list_of[j] = counter >= threshold ? 0 : threshold - counter;
+        if (self->list_of[j] == 0) qcdfr_plain_flip(decoder, j);
     }
 }
 
@@ -34,11 +34,11 @@ static bool probe(qcdfr_decoder *decoder, uint32_t position) {
 }
 
 static bool sweep_lists(qcdfr_decoder *decoder) {
-    const one_round *own = decoder->own;
+    const one_round *self = decoder->kind_data;
     bool flipped = false;
-    for (uint32_t list = 0; list < own->delta; list++)
+    for (uint32_t list = 0; list < self->delta; list++)
         for (uint32_t j = 0; j < decoder_length(decoder); j++)
-            if (own->list_of[j] == list) flipped |= probe(decoder, j);
+            if (self->list_of[j] == list) flipped |= probe(decoder, j);
     return flipped;
 }
 
@@ -54,22 +54,22 @@ static bool flip_one(qcdfr_decoder *decoder) {
 }
 
 static void step(qcdfr_decoder *decoder) {
-    const one_round *own = decoder->own;
+    const one_round *self = decoder->kind_data;
     qcdfr_status *status = &decoder->status;
     if (status->iterations == 1) {
         make_lists(decoder);
-        *own->phase = SWEEPING;
+        *self->phase = SWEEPING;
         return;
     }
     status->threshold = decoder->code.d / 2 + 1;
-    if (*own->phase == FINISHING) {
+    if (*self->phase == FINISHING) {
         status->gave_up = !flip_one(decoder);
-    } else if (status->syndrome_weight > own->syndrome_stop) {
+    } else if (status->syndrome_weight > self->syndrome_stop) {
         status->gave_up = !sweep_lists(decoder);
     } else {
         for (uint32_t j = 0; j < decoder_length(decoder); j++)
             if (decoder->plain->estimate[j]) probe(decoder, j);
-        *own->phase = FINISHING;
+        *self->phase = FINISHING;
     }
 }
 

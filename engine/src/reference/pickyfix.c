@@ -6,14 +6,14 @@ typedef struct {
 } pickyfix;
 
 static void create(qcdfr_decoder *decoder) {
-    pickyfix *own = decoder->own;
-    own->threshold = decoder_table(decoder, "threshold");
-    own->fix_flips = decoder_number(decoder, "fix_flips", 0, decoder_length(decoder));
+    pickyfix *self = decoder->kind_data;
+    self->threshold = decoder_table(decoder, "threshold");
+    self->fix_flips = decoder_number(decoder, "fix_flips", 0, decoder_length(decoder));
 }
 
 static void fix(qcdfr_decoder *decoder) {
-    const pickyfix *own = decoder->own;
-    uint32_t left = own->fix_flips;
+    const pickyfix *self = decoder->kind_data;
+    uint32_t left = self->fix_flips;
     for (uint32_t counter = plain_count_all(decoder); left; counter--)
         for (uint32_t j = 0; j < decoder_length(decoder) && left; j++)
             if (decoder->plain->counters[j] == counter) {
@@ -23,10 +23,10 @@ static void fix(qcdfr_decoder *decoder) {
 }
 
 static void picky(qcdfr_decoder *decoder) {
-    const pickyfix *own = decoder->own;
+    const pickyfix *self = decoder->kind_data;
     const qcdfr_plain *plain = decoder->plain;
     if (syndrome_is_explained(decoder)) return;
-    const uint32_t threshold = plain_count_and_look_up(decoder, &own->threshold);
+    const uint32_t threshold = plain_count_and_look_up(decoder, &self->threshold);
     for (uint32_t j = 0; j < decoder_length(decoder); j++)
         if (plain->counters[j] >= (plain->estimate[j] ? decoder_majority(decoder) : threshold))
             qcdfr_plain_flip(decoder, j);

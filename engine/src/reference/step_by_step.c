@@ -1,7 +1,7 @@
 #include "plain.h"
 
 static void create(qcdfr_decoder *decoder) {
-    qcdfr_table *threshold = decoder->own;
+    qcdfr_table *threshold = decoder->kind_data;
     *threshold = decoder_table(decoder, "threshold");
 }
 
@@ -9,7 +9,7 @@ static void step(qcdfr_decoder *decoder) {
     qcdfr_status *status = &decoder->status;
     table_inputs inputs = inputs_from(status);
     inputs.of[INPUT_LARGEST_COUNTER] = plain_count_all(decoder);
-    status->threshold = qcdfr_look_up(decoder->own, &inputs);
+    status->threshold = qcdfr_look_up(decoder->kind_data, &inputs);
     status->gave_up = inputs.of[INPUT_LARGEST_COUNTER] < status->threshold;
 
     stream choices = decoder_stream(decoder);

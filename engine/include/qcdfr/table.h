@@ -2,7 +2,7 @@
 #ifndef QCDFR_TABLE_H
 #define QCDFR_TABLE_H
 
-#include "owner.h"
+#include "qcdfr/arena.h"
 
 typedef enum {
     INPUT_ITERATION,
@@ -25,7 +25,7 @@ typedef struct {
     uint32_t steady_from; /* the first iteration after which the iteration no longer matters */
 } qcdfr_table;
 
-qcdfr_table qcdfr_table_setting(qcdfr_owner *owner, const qcdfr_spec *spec, const char *name);
+qcdfr_table qcdfr_table_setting(qcdfr_arena *arena, const qcdfr_spec *spec, const char *name);
 uint32_t qcdfr_look_up(const qcdfr_table *table, const table_inputs *inputs);
 /* row[v] = the outcome with input `varied` at v, for v in [0, last]; at most UINT16_MAX. */
 void qcdfr_look_up_row(const qcdfr_table *table, table_inputs inputs, table_input varied,

@@ -4,7 +4,7 @@
 #ifndef QCDFR_ADDERS_H
 #define QCDFR_ADDERS_H
 
-#include "vec.h"
+#include "qcdfr/vec.h"
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define EACH_PLANE(p, from, to) _Pragma("GCC unroll 11") for (int p = from; (p) < (to); (p)++)
@@ -120,23 +120,5 @@ INLINE vec planes_reach(const vec *planes, int from, int top, uint32_t value) {
     EACH_PLANE(p, from, top) reach = vec_majority(planes[p], reach, spread_bit(~value, p));
     return reach;
 }
-
-/* The fewest planes with which a counter of `weight` inputs can test this threshold. */
-INLINE int top_plane_for(uint32_t weight, uint32_t threshold) {
-    int top = 4;
-    while (1U << top < threshold || 1U << top <= weight - threshold) top++;
-    return top;
-}
-
-/* Runs `call(top)` with `top` as a constant. */
-#define WITH_CONSTANT_TOP(top, call)                                                               \
-    switch (top) {                                                                                 \
-    case 4: call(4); break;                                                                        \
-    case 5: call(5); break;                                                                        \
-    case 6: call(6); break;                                                                        \
-    case 7: call(7); break;                                                                        \
-    case 8: call(8); break;                                                                        \
-    default: call(MAX_PLANES); break;                                                              \
-    }
 
 #endif

@@ -2,7 +2,9 @@
 #ifndef QCDFR_VEC_H
 #define QCDFR_VEC_H
 
-#include "kernels.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #define INLINE static inline __attribute__((always_inline))
 
