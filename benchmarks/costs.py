@@ -9,11 +9,11 @@ import statistics
 from typing import Any
 
 from peers import ROUND_1_AFFINE
-from qcdfr._installed import shipped_studies
-from qcdfr._render import aligned
-from qcdfr._runs.plan import seconds_per_trial
+from qcdfr._base.installed import shipped_studies
 from qcdfr._runs.resources import installation_info
+from qcdfr._runs.timing import seconds_per_trial
 from qcdfr._study.study import read_study
+from qcdfr._views.tables import aligned
 from timing import built, cpu_seconds_and_output, spread, task_of, time_runner, trials_in
 
 MAX_DELTA = {"rule": "max-delta", "delta": 5}

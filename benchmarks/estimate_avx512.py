@@ -7,7 +7,7 @@ import re
 import subprocess
 import sys
 
-from qcdfr._render import aligned
+from qcdfr._views.tables import aligned
 from timing import ROOT
 
 INPUTS = 32

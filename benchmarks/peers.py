@@ -13,9 +13,9 @@ import statistics
 from dataclasses import dataclass
 from typing import Any
 
-from qcdfr._render import aligned
 from qcdfr._runs.resources import installation_info
 from qcdfr._study.task import Task
+from qcdfr._views.tables import aligned
 from timing import cpu_seconds_and_output, spread, task_of, time_runner, trials_in
 
 # rust_bike_decoder's own thresholds, whatever the code.

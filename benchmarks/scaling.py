@@ -14,9 +14,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from qcdfr._base.grid import Span
 from qcdfr._runs.job import Order, job_text
 from qcdfr._runs.resources import Resources, installation_info
-from qcdfr._store.grid import Span
 from qcdfr._study.study import read_study
 from timing import ROOT, built
 

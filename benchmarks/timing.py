@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from qcdfr._runs.job import job_text, make_order
-from qcdfr._runs.plan import seconds_per_trial
 from qcdfr._runs.resources import Resources
+from qcdfr._runs.timing import seconds_per_trial
 from qcdfr._store.results import read_results
 from qcdfr._study.study import read_study
 from qcdfr._study.task import Task

@@ -16,9 +16,9 @@ import argparse
 import re
 import statistics
 
-from qcdfr._costs.measure import DECODER_GROUP, measure, offer
-from qcdfr._render import aligned
+from qcdfr._methods.bench import DECODER_GROUP, measure, offer
 from qcdfr._runs.resources import installation_info
+from qcdfr._views.tables import aligned
 from timing import cpu_seconds_and_output, spread, task_of
 
 BGF = task_of({"decoder": [{"preset": "bgf-l1"}]})

@@ -1,5 +1,5 @@
 """Runs STUDIES, {key: (source, study)}, in shards, and merges their counts in OUT/merged."""
-from qcdfr._reading import read_integer
+from qcdfr._base.reading import read_integer
 
 SHARDS, THREADS, RANKS = (read_integer(config.get(k, 1), 1, 10**6) for k in ("shards", "threads", "ranks"))
 # A stop rule needs all trials in order.

@@ -3,10 +3,10 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from qcdfr._errors import InputError, RunError
+from qcdfr._base.errors import InputError, RunError
 
 if TYPE_CHECKING:
-    from qcdfr._analysis.api import (
+    from qcdfr._api.analysis import (
         compare,
         extrapolate,
         import_counts,
@@ -17,9 +17,9 @@ if TYPE_CHECKING:
         search_r,
         search_trials,
     )
-    from qcdfr._analysis.arithmetic import log2_inversion_failure, log2_multiplication_failure
-    from qcdfr._api import bounds, decode, failures, info, load, replay, run
-    from qcdfr._tune.api import tune
+    from qcdfr._api.counting import bounds, decode, failures, info, load, replay, run
+    from qcdfr._api.tuning import tune
+    from qcdfr._theory.arithmetic import log2_inversion_failure, log2_multiplication_failure
 
 __all__ = [
     "InputError",
@@ -49,7 +49,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # Importing pandas would double the start-up time of the command line.
     if name in __all__:
-        for home in ["_api", "_analysis.api", "_analysis.arithmetic", "_tune.api"]:
+        for home in ["_api.counting", "_api.analysis", "_api.tuning", "_theory.arithmetic"]:
             if hasattr(module := importlib.import_module(f"qcdfr.{home}"), name):
                 return getattr(module, name)
     raise AttributeError(f"module 'qcdfr' has no attribute {name!r}")

@@ -2,30 +2,12 @@ import json
 from dataclasses import dataclass
 
 import pytest
-import qcdfr
 from hypothesis import settings
 from qcdfr._cli import main
+from running import TOY_STUDY
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
-
-# About one trial in a hundred fails, and a trial takes a microsecond or two.
-TOY_STUDY = """\
-trials = 5000
-
-[code]
-r = 211
-d = 11
-t = 8
-
-[[decoder]]
-name = "toy"
-kind = "bitflip"
-max_iterations = 8
-threshold = { rule = "schedule", values = [9, 8, 7] }
-"""
-
-needs_mpi = pytest.mark.skipif(not qcdfr.info()["mpi"], reason="built without MPI")
 
 
 @dataclass

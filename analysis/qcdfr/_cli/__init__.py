@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from qcdfr._errors import InputError, RunError, suggestion
+from qcdfr._base.errors import InputError, RunError, suggestion
 
 EXIT_FAILED, EXIT_BAD_INPUT, EXIT_STOPPED = 1, 2, 3
 

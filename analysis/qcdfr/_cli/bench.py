@@ -2,19 +2,19 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from qcdfr._base.errors import InputError, located
+from qcdfr._base.reading import read_integer
 from qcdfr._cli import flags
-from qcdfr._costs.file import as_text, check_destination, read_costs, write_costs
-from qcdfr._costs.measure import measure, offer, usual_task
-from qcdfr._costs.table import as_tables, flat_rows
-from qcdfr._errors import InputError, located
-from qcdfr._reading import read_integer
-from qcdfr._render import as_csv
+from qcdfr._methods.bench import measure, offer, usual_task
+from qcdfr._store.costs import as_text, check_destination, read_costs, write_costs
 from qcdfr._store.results import read_results
-from qcdfr._study.code import MAX_BLOCK_SIZE, MAX_COLUMN_WEIGHT, Code
 from qcdfr._study.presets import CODES
 from qcdfr._study.schema import read_name
 from qcdfr._study.study import read_study
 from qcdfr._study.task import Task
+from qcdfr._theory.code import MAX_BLOCK_SIZE, MAX_COLUMN_WEIGHT, Code
+from qcdfr._views.bench import as_tables, flat_rows
+from qcdfr._views.tables import as_csv
 
 _PAPERS_CODE = CODES["bike-r1-l5"].code
 _COSTS_FOLDER = Path("results", "costs")

@@ -1,8 +1,9 @@
 from argparse import ArgumentParser, Namespace
 
+from qcdfr._base.text import percent, rate
 from qcdfr._cli import flags
-from qcdfr._render import as_json, as_pairs, percent, rate
-from qcdfr._report import bounds_row
+from qcdfr._report.rows import bounds_row
+from qcdfr._views.tables import as_json, as_pairs
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -1,13 +1,14 @@
 from argparse import ArgumentParser, Namespace
 
-from qcdfr._analysis.compare import compare_rows, selection_of_counts
-from qcdfr._analysis.ratios import POWER
+from qcdfr._base.errors import InputError
+from qcdfr._base.text import percent
 from qcdfr._cli import flags
-from qcdfr._errors import InputError
-from qcdfr._render import as_csv, as_json, percent
-from qcdfr._report import Row
+from qcdfr._methods.compare import compare_rows, selection_of_counts
+from qcdfr._report.rows import Row
+from qcdfr._report.selection import require_one_cap, select
 from qcdfr._runs.resources import Resources
-from qcdfr._selection import require_one_cap, select
+from qcdfr._stats.ratios import POWER
+from qcdfr._views.tables import as_csv, as_json
 
 _METHODS = {
     "fisher": "unpaired, Fisher's exact test",

@@ -2,7 +2,7 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import flags
-from qcdfr._runs.decode import decode_instances
+from qcdfr._methods.decode import decode_instances
 from qcdfr._runs.resources import Resources
 from qcdfr._study.study import read_study
 

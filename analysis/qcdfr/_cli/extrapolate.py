@@ -1,6 +1,9 @@
 from argparse import ArgumentParser, Namespace
 
-from qcdfr._analysis.extrapolate import (
+from qcdfr._base.errors import InputError
+from qcdfr._base.text import percent
+from qcdfr._cli import flags
+from qcdfr._methods.extrapolate import (
     CAVEAT,
     DEFAULT_TARGET,
     Question,
@@ -8,11 +11,9 @@ from qcdfr._analysis.extrapolate import (
     extrapolate_rows,
     read_point,
 )
-from qcdfr._cli import flags
-from qcdfr._errors import InputError
-from qcdfr._render import as_json, percent
-from qcdfr._report import Row
-from qcdfr._selection import require_one_cap, select
+from qcdfr._report.rows import Row
+from qcdfr._report.selection import require_one_cap, select
+from qcdfr._views.tables import as_json
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from tqdm import tqdm
 
-from qcdfr._causes.failures import choose_tasks, explain_failures, read_limit
 from qcdfr._cli import flags
-from qcdfr._render import aligned, as_csv, as_json
-from qcdfr._report import Row
+from qcdfr._methods.causes.failures import choose_tasks, explain_failures, read_limit
+from qcdfr._report.rows import Row
 from qcdfr._store.results import Result, read_results
+from qcdfr._views.tables import aligned, as_csv, as_json
 
 _LISTED = 20
 

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from qcdfr._bounds import DEFAULT_CONFIDENCE
-from qcdfr._errors import InputError
+from qcdfr._base.errors import InputError
+from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
 
 
 def add_study(parser: ArgumentParser) -> None:

@@ -1,10 +1,10 @@
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import flags
-from qcdfr._dfr_table import as_table
-from qcdfr._imported.files import import_files
-from qcdfr._render import as_json
-from qcdfr._report import report_rows
+from qcdfr._report.rows import report_rows
+from qcdfr._store.imported.files import import_files
+from qcdfr._views.dfr_table import as_table
+from qcdfr._views.tables import as_json
 
 
 def configure(parser: ArgumentParser) -> None:

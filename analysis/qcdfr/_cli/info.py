@@ -1,8 +1,8 @@
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import flags
-from qcdfr._render import as_json, as_pairs
 from qcdfr._runs.resources import installation_info
+from qcdfr._views.tables import as_json, as_pairs
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -1,9 +1,9 @@
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import flags
-from qcdfr._dfr_table import as_table
-from qcdfr._report import read_sources, report_rows
-from qcdfr._runs.merge import merge_folders
+from qcdfr._methods.merge import merge_folders
+from qcdfr._report.rows import read_sources, report_rows
+from qcdfr._views.dfr_table import as_table
 
 
 def configure(parser: ArgumentParser) -> None:

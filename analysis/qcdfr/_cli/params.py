@@ -1,9 +1,10 @@
 from argparse import ArgumentParser, Namespace
 
-from qcdfr._analysis.block_sizes import block_size_rows, size_columns, size_notes
 from qcdfr._cli import flags
-from qcdfr._render import aligned, as_csv, as_json
-from qcdfr._report import Row
+from qcdfr._methods.params import block_size_rows
+from qcdfr._report.rows import Row
+from qcdfr._views.params import size_columns, size_notes
+from qcdfr._views.tables import aligned, as_csv, as_json
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -2,13 +2,13 @@ import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from qcdfr._base.installed import find_runner
 from qcdfr._cli import flags
-from qcdfr._dfr_table import identity_columns
-from qcdfr._installed import find_runner
-from qcdfr._render import aligned, as_json
-from qcdfr._runs.plan import plan_study
+from qcdfr._methods.plan import plan_study
 from qcdfr._runs.resources import Resources, runner_path
 from qcdfr._study.study import read_study
+from qcdfr._views.dfr_table import identity_columns
+from qcdfr._views.tables import aligned, as_json
 
 
 def configure(parser: ArgumentParser) -> None:

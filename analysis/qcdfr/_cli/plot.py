@@ -1,12 +1,9 @@
 from argparse import ArgumentParser, Namespace
-from typing import cast
-
-from matplotlib.figure import Figure
 
 from qcdfr._cli import flags
-from qcdfr._figures import figure_format, save_figure
-from qcdfr._plots.draw import KINDS, draw
-from qcdfr._selection import require_one_cap, select
+from qcdfr._report.selection import require_one_cap, select
+from qcdfr._views.plots.draw import KINDS, draw
+from qcdfr._views.plots.figures import figure_format, figure_of, save_figure
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -39,5 +36,5 @@ def main(arguments: Namespace) -> None:
         costs=arguments.costs,
     )
     axes = draw(selection, kind=arguments.kind, x=arguments.x, y=arguments.y, title=arguments.title)
-    save_figure(cast(Figure, axes.figure), arguments.out)
+    save_figure(figure_of(axes), arguments.out)
     print(arguments.out)

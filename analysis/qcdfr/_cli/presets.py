@@ -1,8 +1,8 @@
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import flags
-from qcdfr._render import aligned, as_json
 from qcdfr._study import presets
+from qcdfr._views.tables import aligned, as_json
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -1,10 +1,11 @@
 from argparse import ArgumentParser, Namespace
 
-from qcdfr._causes.failures import choose_tasks
-from qcdfr._causes.replay import Replay, replay_trial
+from qcdfr._base.text import setting
 from qcdfr._cli import flags
-from qcdfr._render import aligned, as_csv, as_json, setting
+from qcdfr._methods.causes.failures import choose_tasks
+from qcdfr._methods.causes.replay import Replay, replay_trial
 from qcdfr._store.results import read_results
+from qcdfr._views.tables import aligned, as_csv, as_json
 
 _SHOWN = [
     "iteration",
@@ -40,8 +41,8 @@ def main(arguments: Namespace) -> None:
     results = choose_tasks(read_results(arguments.folders), arguments.task)
     replays = replay_trial(results, arguments.trial, arguments.decoder)
     if arguments.plot:
-        from qcdfr._causes.counter_plot import counter_figure
-        from qcdfr._figures import save_figure
+        from qcdfr._views.plots.counters import counter_figure
+        from qcdfr._views.plots.figures import save_figure
 
         save_figure(counter_figure(replays), arguments.plot)
     if arguments.format == "table":

@@ -1,8 +1,8 @@
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import flags
-from qcdfr._formats import FORMATS, formatted
-from qcdfr._selection import select
+from qcdfr._report.selection import select
+from qcdfr._views.formats import FORMATS, formatted
 
 
 def configure(parser: ArgumentParser) -> None:

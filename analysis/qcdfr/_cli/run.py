@@ -2,11 +2,11 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import EXIT_STOPPED, flags
-from qcdfr._dfr_table import as_table
-from qcdfr._report import report_rows
+from qcdfr._report.rows import report_rows
 from qcdfr._runs.resources import Resources
 from qcdfr._runs.run import run_study
 from qcdfr._study.study import read_study
+from qcdfr._views.dfr_table import as_table
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -1,14 +1,15 @@
 from argparse import ArgumentParser, Namespace
 
-from qcdfr._analysis.r_search import smallest_r_rows
-from qcdfr._analysis.targets import cap_rows, trials_row
+from qcdfr._base.text import count, percent, rate, setting
 from qcdfr._cli import flags
-from qcdfr._dfr_table import identity_columns
-from qcdfr._render import aligned, as_json, count, percent, rate, setting
-from qcdfr._report import Row
+from qcdfr._methods.r_search import smallest_r_rows
+from qcdfr._methods.targets import cap_rows, trials_row
+from qcdfr._report.rows import Row
+from qcdfr._report.selection import select
 from qcdfr._runs.resources import Resources
-from qcdfr._selection import select
 from qcdfr._study.study import read_study
+from qcdfr._views.dfr_table import identity_columns
+from qcdfr._views.tables import aligned, as_json
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -3,15 +3,16 @@ from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import EXIT_STOPPED, flags
 from qcdfr._cli.compare import as_paragraph
-from qcdfr._dfr_table import as_table
-from qcdfr._render import as_json
-from qcdfr._report import Row
+from qcdfr._methods.tune.candidates import RULES
+from qcdfr._methods.tune.goals import OBJECTIVES
+from qcdfr._methods.tune.tuning import DEFAULT_BUDGET, PLOT_FILE, STUDY_FILE, Tuning, tune_study
+from qcdfr._report.rows import Row
 from qcdfr._runs.progress import duration
 from qcdfr._runs.resources import Resources
 from qcdfr._study.study import read_study
-from qcdfr._tune.candidates import RULES
-from qcdfr._tune.goals import OBJECTIVES
-from qcdfr._tune.tuning import DEFAULT_BUDGET, PLOT_FILE, STUDY_FILE, Tuning, tune_study
+from qcdfr._views import tune as view
+from qcdfr._views.dfr_table import as_table
+from qcdfr._views.tables import as_json
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -70,6 +71,7 @@ def main(arguments: Namespace) -> int:
     )
     try:
         tuning = tune_study(study, resources, **{name: getattr(arguments, name) for name in names})
+        view.save_plot(tuning)
     except KeyboardInterrupt:
         print("qcdfr: stopped early, with the work saved; run again to resume", file=sys.stderr)
         return EXIT_STOPPED

@@ -1,14 +1,14 @@
 import secrets
 from argparse import ArgumentParser, Namespace
 
+from qcdfr._base import grid
+from qcdfr._base.errors import RunError, located
+from qcdfr._base.reading import read_integer, read_seconds
 from qcdfr._cli import flags
-from qcdfr._errors import RunError, located
-from qcdfr._reading import read_integer, read_seconds
-from qcdfr._render import aligned
+from qcdfr._methods.verify import verify_folders
 from qcdfr._runs.resources import Resources
-from qcdfr._runs.verify import verify_folders
-from qcdfr._store import grid
 from qcdfr._study.study import MAX_SEED
+from qcdfr._views.tables import aligned
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -1,24 +1,19 @@
-"""The workflow's last step."""
+"""The last step of workflows/papers.smk: python -m qcdfr._papers COUNTS OUT [--time]."""
 
-import argparse
 import sys
 from pathlib import Path
 
+from qcdfr._base.errors import InputError
 from qcdfr._cli import EXIT_BAD_INPUT
-from qcdfr._errors import InputError
 from qcdfr._papers.page import PAGE_FILE, write_page
 from qcdfr._papers.timings import write_timings
 
-parser = argparse.ArgumentParser()
-parser.add_argument("counts", type=Path)
-parser.add_argument("out", type=Path)
-parser.add_argument("--time", action="store_true", help="first estimate the full size's cost")
-arguments = parser.parse_args()
+counts, out = map(Path, sys.argv[1:3])
 try:
-    if arguments.time:
-        write_timings(arguments.counts)
-    write_page(arguments.counts, arguments.out)
+    if "--time" in sys.argv[3:]:
+        write_timings(counts)
+    write_page(counts, out)
 except InputError as error:
     print(f"qcdfr: error: {error}", file=sys.stderr)
     sys.exit(EXIT_BAD_INPUT)
-print(arguments.out / PAGE_FILE)
+print(out / PAGE_FILE)

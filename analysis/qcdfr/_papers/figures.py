@@ -6,7 +6,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from qcdfr._installed import published_figures
+from qcdfr._base.installed import published_figures
 
 
 @dataclass(frozen=True)

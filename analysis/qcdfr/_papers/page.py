@@ -5,17 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from qcdfr._figures import save_figure
-from qcdfr._markup import markdown_table
+from qcdfr._base.files import make_folder
 from qcdfr._papers import verdicts
 from qcdfr._papers.figures import Experiment, Paper, read_papers
 from qcdfr._papers.pairing import Pairing, pairings
 from qcdfr._papers.plots import paper_figure
 from qcdfr._papers.tables import HEADINGS, Line, power, table_lines
 from qcdfr._papers.timings import read_timings
-from qcdfr._store.folders import make_folder
 from qcdfr._store.results import Result, read_results
 from qcdfr._study.study import read_study
+from qcdfr._views.markup import markdown_table
+from qcdfr._views.plots.figures import save_figure
 
 PAGE_FILE = "README.md"
 _WORDS = [verdicts.AGREES, verdicts.DIFFERS, verdicts.TOO_FEW]

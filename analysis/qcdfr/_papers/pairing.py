@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from qcdfr._bounds import DEFAULT_CONFIDENCE
-from qcdfr._errors import InputError
+from qcdfr._base.errors import InputError
 from qcdfr._papers.figures import Experiment, Figure
-from qcdfr._report import Row, row_for
-from qcdfr._selection import identity_names, matching, short_names
+from qcdfr._report.rows import Row, row_for
+from qcdfr._report.selection import identity_names, matching, short_names
+from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
 from qcdfr._store.results import Result
 from qcdfr._study.study import read_study
 

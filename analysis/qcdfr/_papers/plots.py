@@ -3,15 +3,12 @@
 import itertools
 from collections.abc import Mapping, Sequence
 
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-
-from qcdfr._figures import literal, new_figure
 from qcdfr._papers.figures import Experiment
 from qcdfr._papers.pairing import Pairing
-from qcdfr._plots.curves import dfr_curves
-from qcdfr._report import Row
-from qcdfr._selection import column_named
+from qcdfr._report.rows import Row
+from qcdfr._report.selection import column_named
+from qcdfr._views.plots.curves import dfr_curves
+from qcdfr._views.plots.figures import Axes, Figure, literal, new_figure
 
 
 def _caps(pairing: Pairing, x: str) -> Sequence[int]:

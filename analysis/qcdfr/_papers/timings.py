@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from qcdfr._papers.figures import study_names
-from qcdfr._runs.plan import seconds_per_trial
 from qcdfr._runs.resources import installation_info
+from qcdfr._runs.timing import seconds_per_trial
 from qcdfr._study.study import read_study
 
 _FILE = "core-hours.json"

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from scipy import special
 
-from qcdfr._analysis import ratios
-from qcdfr._bounds import FEWEST_FAILING_KEYS, design_effect
 from qcdfr._papers.figures import Count
+from qcdfr._stats import ratios
+from qcdfr._stats.bounds import FEWEST_FAILING_KEYS, design_effect
 from qcdfr._store.results import Counts, Result
 
 AGREES, DIFFERS, TOO_FEW = "agrees", "differs", "too few trials to tell"

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from qcdfr._stop import StopRule
-from qcdfr._store.grid import Span
+from qcdfr._base.grid import Span
 from qcdfr._study.kinds import EngineSettings
 from qcdfr._study.schema import Settings
+from qcdfr._study.stop import StopRule
 from qcdfr._study.task import Task, digest_of_tables
 
 JOB_VERSION = 1

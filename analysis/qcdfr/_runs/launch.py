@@ -13,11 +13,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from qcdfr._errors import InputError, RunError
+from qcdfr._base.errors import InputError, RunError
+from qcdfr._base.files import make_folder
 from qcdfr._runs.job import Order, job_text
 from qcdfr._runs.progress import RunProgress
 from qcdfr._runs.resources import Resources
-from qcdfr._store.folders import make_folder
 from qcdfr._study.schema import Settings
 from qcdfr._study.task import Task
 

@@ -4,13 +4,13 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from qcdfr._errors import InputError
+from qcdfr._base.errors import InputError
+from qcdfr._base.grid import Span
 from qcdfr._runs.job import make_order
 from qcdfr._runs.launch import count
 from qcdfr._runs.resources import Resources
 from qcdfr._store.countfile import StoredTask
 from qcdfr._store.folders import read_folders
-from qcdfr._store.grid import Span
 from qcdfr._study.study import reread_task
 from qcdfr._study.task import Task, digest_of_tables
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from qcdfr._errors import InputError, RunError, located
-from qcdfr._installed import find_runner
-from qcdfr._reading import read_integer, read_seconds, shown
+from qcdfr._base.errors import InputError, RunError, located
+from qcdfr._base.installed import find_runner
+from qcdfr._base.reading import read_integer, read_seconds, shown
 from qcdfr._study.schema import Settings, read_name
 
 BACKENDS = ["reference", "portable", "avx2", "avx512"]

@@ -4,13 +4,14 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from qcdfr._errors import InputError, located
-from qcdfr._reading import MAX_TRIALS, read_integer
+from qcdfr._base.errors import InputError, located
+from qcdfr._base.files import Folder
+from qcdfr._base.reading import MAX_TRIALS, read_integer
 from qcdfr._runs.job import Order, make_order
 from qcdfr._runs.launch import Outcome, count
 from qcdfr._runs.progress import warn_all
 from qcdfr._runs.resources import Resources
-from qcdfr._store.folders import Folder, count_files, read_folders
+from qcdfr._store.folders import count_files, read_folders
 from qcdfr._store.results import Result, result_of
 from qcdfr._study.study import Study
 

@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import secrets
 import time
 from collections.abc import Sequence
@@ -12,8 +11,10 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from qcdfr._errors import InputError, RunError
-from qcdfr._store.ranges import OUTCOME, Array, Ranges
+from qcdfr._base.arrays import Array
+from qcdfr._base.errors import InputError, RunError
+from qcdfr._base.files import replace_file
+from qcdfr._store.ranges import OUTCOME, Ranges
 from qcdfr._study.schema import Settings
 from qcdfr._study.task import Task
 
@@ -152,14 +153,5 @@ def write_countfile(folder: Path, tasks: Sequence[StoredTask]) -> Path:
             file.create_dataset(name, data=rows, **(filters if len(rows) else {}))
     stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
     path = folder / f"{stamp}-{secrets.token_hex(8)}-merged.h5"
-    temporary = path.with_suffix(".h5.tmp")
-    try:
-        with temporary.open("wb") as output:
-            output.write(image.getbuffer())
-            output.flush()
-            os.fsync(output.fileno())
-        temporary.rename(path)
-    except OSError as error:
-        temporary.unlink(missing_ok=True)
-        raise RunError(f"cannot write to {folder}: {error.strerror}") from None
+    replace_file(path, image.getvalue(), raises=RunError)
     return path

@@ -1,19 +1,14 @@
 """Gathers the files of result folders by task."""
 
-import os
-import secrets
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
 
-from qcdfr._errors import InputError
+from qcdfr._base.errors import InputError
+from qcdfr._base.files import Folder
 from qcdfr._store.countfile import StoredTask, distinct, read_countfile
 from qcdfr._store.ranges import Ranges
-
-Folder: TypeAlias = str | os.PathLike[str]
 
 
 def count_files(folder: Folder) -> list[Path]:
@@ -25,28 +20,6 @@ def count_files(folder: Folder) -> list[Path]:
         return sorted(file for file in path.iterdir() if file.name.endswith(".h5"))
     except OSError as error:
         raise InputError(f"cannot read results from {path}: {error.strerror}") from None
-
-
-def make_folder(folder: Folder) -> Path:
-    path = Path(folder)
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
-        raise InputError(f"cannot use {path} for results: {cause}; choose another --out") from None
-    return path
-
-
-def replace_file(path: Path, text: str) -> None:
-    """At once or not at all, so that no reader meets half of it."""
-    temporary = path.with_name(f".{secrets.token_hex(8)}.tmp")
-    try:
-        temporary.write_text(text)
-        temporary.replace(path)
-    except OSError as error:
-        with suppress(OSError):
-            temporary.unlink()
-        raise InputError(f"cannot write {path}: {error.strerror}; choose another --out") from None
 
 
 def _combine(parts: list[StoredTask]) -> StoredTask:

@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from qcdfr._store.grid import Span, cell_end
+from qcdfr._base.arrays import Array
+from qcdfr._base.grid import Span, cell_end
 
 RECORDED_FAILURES = 10_000
 COUNTED = ["successes", "miscorrected", "squares_drop", "keys_cleared"]
 OUTCOME = np.dtype([(name, "<u8") for name in ["range", "iterations", *COUNTED]])
-Array: TypeAlias = NDArray[Any]
 
 
 def sum_by(groups: Array, values: Array, length: int) -> Array:

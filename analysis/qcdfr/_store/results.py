@@ -6,13 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from qcdfr._bounds import KeyCounts
-from qcdfr._stop import StopRule
-from qcdfr._store import grid
+from qcdfr._base import grid
+from qcdfr._base.arrays import Array
+from qcdfr._base.files import Folder
+from qcdfr._stats.bounds import KeyCounts
 from qcdfr._store.countfile import StoredTask
-from qcdfr._store.folders import Folder, read_folders
-from qcdfr._store.ranges import COUNTED, Array, Ranges, sum_by
+from qcdfr._store.folders import read_folders
+from qcdfr._store.ranges import COUNTED, Ranges, sum_by
 from qcdfr._study.schema import Settings
+from qcdfr._study.stop import StopRule
 from qcdfr._study.task import Task
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from qcdfr._study.code import Code
+from qcdfr._theory.code import Code
 
 RATIO_UNITS = 256  # in a log-likelihood ratio of 1
 _PHI_UNITS = 65536

@@ -8,12 +8,11 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from qcdfr._errors import InputError, located
-from qcdfr._instances import read_key_file
-from qcdfr._reading import shown
+from qcdfr._base.errors import InputError, located
+from qcdfr._base.reading import shown
 from qcdfr._study import presets
-from qcdfr._study.code import MAX_BLOCK_SIZE, MAX_BLOCKS, MAX_COLUMN_WEIGHT, Code
 from qcdfr._study.families import INSTANCES
+from qcdfr._study.given_instances import read_key_file
 from qcdfr._study.kinds import DECODER
 from qcdfr._study.rules import tabulate
 from qcdfr._study.schema import (
@@ -29,6 +28,7 @@ from qcdfr._study.schema import (
     swept_values,
 )
 from qcdfr._study.task import Task
+from qcdfr._theory.code import MAX_BLOCK_SIZE, MAX_BLOCKS, MAX_COLUMN_WEIGHT, Code
 
 _CODE: Fields = {
     "n0": integer(2, MAX_BLOCKS, 2),
@@ -148,7 +148,7 @@ def _decoder_tables(tables: object) -> Iterator[tuple[str, str | None, str | Non
             yield where, label or name, name, settings
 
 
-def _misfit(name: str, decoder: Settings, code: Code) -> str | None:
+def _preset_warning(name: str, decoder: Settings, code: Code) -> str | None:
     """A warning, if the decoder keeps thresholds that its preset fitted to other weights."""
     preset = presets.DECODERS[name]
     made_for, fitted = presets.CODES[preset.code].code, preset.settings.get("threshold", {})
@@ -181,7 +181,7 @@ def expand_tasks(
             with located(where):
                 decoders = _expand_decoder(decoder, code)
             for family, settings in itertools.product(families, decoders):
-                note = preset and _misfit(preset, settings, code)
+                note = preset and _preset_warning(preset, settings, code)
                 if note and notes is not None and note not in notes:
                     notes.append(note)
                 yield where, label or settings["kind"], Task(seed, code, family, settings)

@@ -2,12 +2,12 @@
 
 import math
 
-from qcdfr._errors import InputError
-from qcdfr._instances import read_key
-from qcdfr._study.code import MAX_COLUMN_WEIGHT, Code
+from qcdfr._base.errors import InputError
+from qcdfr._study.given_instances import read_key
 from qcdfr._study.kinds import EngineSettings
 from qcdfr._study.schema import Choice, Field, Fields, Option, integer, one_of
-from qcdfr._study.spectrum import estimate_pass_rates
+from qcdfr._theory.code import MAX_COLUMN_WEIGHT, Code, possible_overlaps, word_weight
+from qcdfr._theory.spectrum import estimate_pass_rates
 
 MAX_TRIALS_PER_KEY = 10**6
 NEAR_CODEWORD_SETS = ["N", "2N", "C"]
@@ -60,15 +60,6 @@ def _split(code: Code) -> EngineSettings:
     if code.t % code.n0:
         raise InputError(f"split errors need t = {code.t} to be a multiple of n0 = {code.n0}")
     return {}
-
-
-def word_weight(code: Code, near_codeword_set: str) -> int:
-    return code.d if near_codeword_set == "N" else 2 * code.d
-
-
-def possible_overlaps(code: Code, near_codeword_set: str) -> range:
-    weight = word_weight(code, near_codeword_set)
-    return range(max(code.t - (code.n - weight), 0), min(weight, code.t) + 1)
 
 
 def _near_codeword(code: Code, *, set: str, overlap: int) -> EngineSettings:

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from qcdfr._errors import InputError, located
+from qcdfr._base.errors import InputError, located
 from qcdfr._study.beliefs import belief_tables
-from qcdfr._study.code import MAX_BLOCK_SIZE, MAX_COLUMN_WEIGHT, Code
 from qcdfr._study.lifetimes import TTL
 from qcdfr._study.rules import MAX_ITERATIONS, THRESHOLD, by_column_weight, threshold_with
 from qcdfr._study.schema import (
@@ -19,6 +18,7 @@ from qcdfr._study.schema import (
     real,
 )
 from qcdfr._study.tables import LARGEST_THRESHOLD, Input, Table, flattened, steps
+from qcdfr._theory.code import MAX_BLOCK_SIZE, MAX_COLUMN_WEIGHT, Code
 
 # By name: a number, or a flattened table.
 EngineSettings: TypeAlias = dict[str, int | tuple[int, ...]]

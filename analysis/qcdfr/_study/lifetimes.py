@@ -3,12 +3,12 @@
 import math
 from dataclasses import dataclass
 
-from qcdfr._errors import InputError
+from qcdfr._base.errors import InputError
 from qcdfr._study import models
-from qcdfr._study.code import Code
 from qcdfr._study.rules import as_written, by_column_weight, check_table_size
 from qcdfr._study.schema import Choice, Option, integer, list_of, real
 from qcdfr._study.tables import Table
+from qcdfr._theory.code import Code
 
 _LONGEST_TTL = 16
 

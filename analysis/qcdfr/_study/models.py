@@ -8,9 +8,9 @@ from functools import cache
 import numpy as np
 from scipy import special
 
-from qcdfr._store.ranges import Array
-from qcdfr._study.code import Code
+from qcdfr._base.arrays import Array
 from qcdfr._study.tables import Input, Table, steps
+from qcdfr._theory.code import Code
 
 # Vasseur's form sums over odd numbers of errors in a check up to this.
 _MOST_ERRORS_IN_A_CHECK = 9

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from qcdfr._study.code import Code
 from qcdfr._study.schema import Settings
+from qcdfr._theory.code import Code
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from qcdfr._errors import InputError
-from qcdfr._reading import read_integer
+from qcdfr._base.errors import InputError
+from qcdfr._base.reading import read_integer
 from qcdfr._study import models
-from qcdfr._study.code import MAX_BLOCK_SIZE, MAX_COLUMN_WEIGHT, Code
 from qcdfr._study.schema import (
     REQUIRED,
     Choice,
@@ -35,6 +34,7 @@ from qcdfr._study.tables import (
     monotone_steps,
     steps,
 )
+from qcdfr._theory.code import MAX_BLOCK_SIZE, MAX_COLUMN_WEIGHT, Code
 
 _MOST_TABLE_ROWS = 2**20
 MAX_ITERATIONS = 10_000

@@ -8,9 +8,9 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 
-from qcdfr._errors import InputError, located, suggestion
-from qcdfr._reading import read_integer, read_number, shown
-from qcdfr._study.code import Code
+from qcdfr._base.errors import InputError, located, suggestion
+from qcdfr._base.reading import read_integer, read_number, shown
+from qcdfr._theory.code import Code
 
 MAX_TASKS = 10_000
 REQUIRED: Any = object()
@@ -99,7 +99,7 @@ def read_name(value: object, names: Iterable[str]) -> str:
     return by_plain[_plain(value)]
 
 
-def read_table(table: object, known: Iterable[str] | None = None, *, owner: str = "") -> Settings:
+def read_table(table: object, known: Iterable[str] | None = None, *, option: str = "") -> Settings:
     """The table with its keys in their usual spelling, all of them `known`."""
     if not isinstance(table, Mapping):
         raise InputError(f"must be a table, not {shown(table)}")
@@ -110,7 +110,7 @@ def read_table(table: object, known: Iterable[str] | None = None, *, owner: str 
             raise InputError(f"{key!r} is given twice")
         if known is not None and key not in known:
             hint = suggestion(key, known) if known else "it has no settings"
-            raise InputError(f"unknown key {shown(written)}{owner and f' for {owner}'}; {hint}")
+            raise InputError(f"unknown key {shown(written)}{option and f' for {option}'}; {hint}")
         read[key] = value
     return read
 
@@ -166,14 +166,14 @@ def _expand_field(field: Field | Choice[Any], value: Any, code: Code) -> list[An
     return [field.read(each, code) for each in swept_values(value, field.depth)]
 
 
-def expand(fields: Fields, table: object, code: Code, *, owner: str = "") -> list[Settings]:
+def expand(fields: Fields, table: object, code: Code, *, option: str = "") -> list[Settings]:
     """Every combination that the table sweeps, with defaults filled in."""
-    given = read_table(table, fields, owner=owner)
+    given = read_table(table, fields, option=option)
     columns = {}
     for key, field in fields.items():
         value = default_of(field, code) if given.get(key) is None else given[key]
         if value is REQUIRED:
-            raise InputError(f"{key!r} is missing{owner and f'; {owner} needs it'}")
+            raise InputError(f"{key!r} is missing{option and f'; {option} needs it'}")
         if value is not None:
             with located(key):
                 columns[key] = _expand_field(field, value, code)
@@ -192,7 +192,7 @@ def expand_choice(choice: Choice[Any], value: Any, code: Code) -> list[Settings]
             names = [read_name(tag, choice.options) for tag in swept_values(tags)]
         for name in names:
             expanded = expand(
-                choice.options[name].fields, table, code, owner=f"{choice.tag} {name!r}"
+                choice.options[name].fields, table, code, option=f"{choice.tag} {name!r}"
             )
             combinations += [{choice.tag: name} | settings for settings in expanded]
             check_sweep_size(len(combinations))

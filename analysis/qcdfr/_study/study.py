@@ -9,19 +9,19 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from qcdfr._errors import InputError, located, suggestion
-from qcdfr._installed import shipped_studies
-from qcdfr._reading import MAX_TRIALS, read_integer, read_text
-from qcdfr._stop import StopRule, read_stop_rule
+from qcdfr._base.errors import InputError, located, suggestion
+from qcdfr._base.installed import shipped_studies
+from qcdfr._base.reading import MAX_TRIALS, read_integer, read_text
 from qcdfr._study.expansion import expand_tasks, read_label
 from qcdfr._study.schema import Settings, as_list, check_sweep_size, read_table
+from qcdfr._study.stop import StopRule, read_stop_rule
 from qcdfr._study.task import Task
 
 MAX_STUDY_BYTES = 2**20
 MAX_SEED = 2**63 - 1
 StudySource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 # What a line that is not TOML may hold, and the fix.
-_SLIPS = {
+_COMMON_MISTAKES = {
     r"=\s*[\d.*]+(\^|\*\*)": 'write a power in quotes, as "10^8"',
     r"=\s*\d+[, ]\d": "write a number as 1_000_000 or 0.5, and several in [brackets]",
     "[\u00a0\u2018\u2019\u201c\u201d]": "use plain quotes and spaces, not a word processor's",
@@ -104,7 +104,11 @@ def _find(source: str | os.PathLike[str]) -> Path:
 def _syntax_hint(text: str, error: Exception) -> str:
     place = re.search(r"at line (\d+)", str(error))
     line = text.split("\n")[int(place[1]) - 1] if place else text.rpartition("\n")[2]
-    hints = (hint for pattern, hint in _SLIPS.items() if re.search(pattern, line.partition("#")[0]))
+    hints = (
+        hint
+        for pattern, hint in _COMMON_MISTAKES.items()
+        if re.search(pattern, line.partition("#")[0])
+    )
     return next((f"; {hint}" for hint in hints), "")
 
 

@@ -3,11 +3,11 @@ import json
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
-from qcdfr._errors import InputError, located
-from qcdfr._study.code import Code
+from qcdfr._base.errors import InputError, located
 from qcdfr._study.families import ERRORS, INSTANCES, KEYS
 from qcdfr._study.kinds import DECODER, REVISIONS, EngineSettings
 from qcdfr._study.schema import Settings, without_defaults
+from qcdfr._theory.code import Code
 
 
 def _sha256(value: object) -> bytes:
@@ -85,3 +85,17 @@ class Task:
     @property
     def tables(self) -> dict[str, tuple[int, ...]]:
         return {name: v for name, v in self.engine_decoder.items() if isinstance(v, tuple)}
+
+
+def dotted(settings: Settings, prefix: str = "") -> Settings:
+    flat: Settings = {}
+    for key, value in settings.items():
+        flat |= (
+            dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+        )
+    return flat
+
+
+def settings_of(task: Task) -> Settings:
+    """All settings but the code's, under dotted names."""
+    return dotted(task.decoder) | dotted(task.instances) | {"seed": task.seed}

@@ -1,1 +1,0 @@
-"""Answers drawn from counts: comparisons, extrapolation, searches, and facts about r."""

@@ -1,0 +1,1 @@
+"""The public functions. Each calls one method, and returns its records as a DataFrame."""

@@ -1,0 +1,26 @@
+"""Finds what the build put beside the package."""
+
+import sys
+from pathlib import Path
+
+
+def _installed(pattern: str) -> list[Path]:
+    # An editable install has two folders: the sources, and what CMake installed.
+    folders = sys.modules["qcdfr"].__path__
+    return sorted(path for folder in folders for path in Path(folder).glob(pattern))
+
+
+def shipped_studies() -> dict[str, Path]:
+    return {path.stem: path for path in _installed("configs/*.toml")}
+
+
+def find_program(name: str) -> Path | None:
+    return next(iter(_installed(f"bin/{name}")), None)
+
+
+def published_figures() -> list[Path]:
+    return _installed("configs/published/*.toml")
+
+
+def find_runner(*, mpi: bool) -> Path | None:
+    return find_program("qcdfr-runner-mpi" if mpi else "qcdfr-runner")

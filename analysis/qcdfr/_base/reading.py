@@ -1,0 +1,107 @@
+"""Files and numbers as people write them."""
+
+import codecs
+import numbers
+import re
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+
+from qcdfr._base.errors import InputError, located
+
+MAX_TRIALS = 2**62
+_POWER = re.compile(r"(?:([\d.]+)\s*[*x]\s*)?(\d{1,9})\s*(?:\^|\*\*)\s*([+-]?\d{1,3})")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:([, ])\d{3})(?:\1\d{3})*")
+_SECONDS_IN = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+
+
+def read_text(path: Path, *, max_bytes: int | None = None) -> str:
+    """Reads UTF-8, UTF-16 or Windows-1252, with any line endings."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(-1 if max_bytes is None else max_bytes + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if max_bytes is not None and len(data) > max_bytes:
+        raise InputError(f"{path} is larger than the limit of {max_bytes / 2**20:g} MiB")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ["utf-16"] if wide else ["utf-8-sig", "cp1252"]:
+        try:
+            text = data.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if "\0" not in text:
+            return text.replace("\r\n", "\n").replace("\r", "\n")
+    raise InputError(f"{path} is not a text file; save it as UTF-8")
+
+
+def shown(value: object) -> str:
+    text = repr(value) if isinstance(value, str) else str(value)
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def read_number(value: object) -> Decimal:
+    """Takes 100000000, 1e8, "100_000_000", "100,000,000", "10^8", "2^-128" and "5*10^7"."""
+    if not isinstance(value, bool) and isinstance(value, str | Decimal | numbers.Real):
+        text = str(value).strip()
+        if _THOUSANDS.fullmatch(text):
+            text = re.sub("[, ]", "", text)
+        try:
+            power = _POWER.fullmatch(text)
+            number = (
+                Decimal(power[1] or 1) * Decimal(power[2]) ** int(power[3])
+                if power
+                else Decimal(text)
+            )
+            if number.is_finite() and (not number or abs(number.adjusted()) < 300):
+                return number
+        except InvalidOperation:
+            pass
+    raise InputError(f"{shown(value)} is not a usable number")
+
+
+def read_integer(value: object, low: int, high: int, *, high_is: str = "") -> int:
+    number = read_number(value)
+    if number != number.to_integral_value():
+        raise InputError(f"{shown(value)} is not a whole number")
+    if not low <= number <= high:
+        limit = f"2^{high.bit_length() - 1}" if high > 10**6 and high.bit_count() == 1 else high
+        raise InputError(
+            f"must be from {low} to {limit}{f' ({high_is})' if high_is else ''}, not {shown(value)}"
+        )
+    return int(number)
+
+
+def read_probability(value: object) -> float:
+    number = float(read_number(value))
+    if not 0 < number < 1:
+        raise InputError(f"must lie between 0 and 1, not {shown(value)}")
+    return number
+
+
+def read_seconds(value: object) -> float:
+    """Takes 90, "90s", "30m", "1h30m" and "1:30:00"."""
+    text = str(value).strip().lower()
+    part = r"(\d+\.?\d*|\.\d+)\s*(min|[smhd])\s*"
+    seconds = 0.0
+    if clock := re.fullmatch(r"(\d+):(\d\d):(\d\d)", text):
+        seconds = 3600 * int(clock[1]) + 60 * int(clock[2]) + int(clock[3])
+    elif re.fullmatch(f"({part})+", text):
+        seconds = sum(float(n) * _SECONDS_IN[unit] for n, unit in re.findall(part, text))
+    elif re.fullmatch(r"\d+\.?\d*|\.\d+", text):
+        seconds = float(text)
+    if seconds <= 0:
+        raise InputError(f"{shown(value)} is no duration such as 90s, 30m, 2h or 1:30:00")
+    return seconds
+
+
+def read_confidence(value: object) -> float:
+    with located("--confidence"):
+        try:
+            return read_probability(value)
+        except InputError as error:
+            raise InputError(f"{error}; write 95 % as 0.95") from None
+
+
+def read_target(value: object) -> float:
+    with located("--target"):
+        return read_probability(value)

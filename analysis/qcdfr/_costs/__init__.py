@@ -1,1 +1,0 @@
-"""What the constant-time toolbox costs: measuring, storing, and joining it to the DFR."""

@@ -1,0 +1,1 @@
+"""What each command computes. A method checks its arguments, and returns records."""

@@ -1,0 +1,95 @@
+"""Decodes one trial again, iteration by iteration."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from qcdfr._base.errors import located
+from qcdfr._base.reading import MAX_TRIALS, read_integer
+from qcdfr._methods.causes.failures import instance_of
+from qcdfr._report.rows import Row, identity_of
+from qcdfr._runs.launch import trace
+from qcdfr._runs.progress import warn_all
+from qcdfr._runs.recount import runnable
+from qcdfr._runs.resources import Resources
+from qcdfr._store.results import Result
+from qcdfr._study import presets
+from qcdfr._study.schema import Settings
+from qcdfr._study.study import StudySource, read_study
+from qcdfr._study.task import Task
+
+
+@dataclass(frozen=True)
+class Replay:
+    label: str
+    task: Task
+    trial: int
+    instance: Row
+    states: list[Settings]  # before the first iteration, and after each
+
+    @property
+    def outcome(self) -> str:
+        last = self.states[-1]
+        if last["residual_weight"] == 0:
+            return "success"
+        cleared = last["syndrome_weight"] <= self.task.instances["syndrome_noise"]
+        return "miscorrection" if cleared else "failure"
+
+    @property
+    def rows(self) -> list[Row]:
+        """Iteration 0 is the start. Flips are net: a position flipped twice counts as neither."""
+        identity = identity_of(self.task.id, self.label, self.task) | {"trial": self.trial}
+        rows = []
+        for before, after in itertools.pairwise([self.states[0], *self.states]):
+            old, new = set(before["residual"]), set(after["residual"])
+            rows.append(
+                identity
+                | {
+                    "iteration": after["iterations"],
+                    "threshold": after["threshold"] or None,
+                    "right_flips": len(old - new),
+                    "wrong_flips": len(new - old),
+                    "syndrome_weight": after["syndrome_weight"],
+                    "residual_weight": after["residual_weight"],
+                }
+            )
+        return rows
+
+
+def _other_decoders(source: StudySource, task: Task) -> list[tuple[str, Task]]:
+    """A preset, or a study's decoders, on the task's own instances."""
+    if (
+        isinstance(source, str)
+        and source.lower() in presets.DECODERS
+        and not Path(source).is_file()
+    ):
+        source = {"code": vars(task.code), "decoder": source}
+    study = read_study(source)
+    warn_all(study.notes)
+    fitting = [each for each in study.tasks if each.code == task.code] or study.tasks
+    others = [(study.labels[each.id], replace(task, decoder=each.decoder)) for each in fitting]
+    checked = [(label, read_study(other.settings).tasks[0]) for label, other in others]
+    return list({other.id: (label, other) for label, other in checked}.values())
+
+
+def replay_trial(
+    results: Sequence[Result], trial: object, decoder: StudySource | None
+) -> list[Replay]:
+    with located("--trial"):
+        index = read_integer(trial, 0, MAX_TRIALS - 1)
+    chosen: dict[str, tuple[str, Task]] = {}
+    for result in results:
+        task = runnable(result.stored)
+        chosen.setdefault(task.id, (result.label, task))
+        if decoder is not None:
+            with located("--decoder"):
+                for label, other in _other_decoders(decoder, task):
+                    chosen.setdefault(other.id, (label, other))
+    tasks = [task for _, task in chosen.values()]
+    items = [{"task": number, "trial": index} for number in range(len(tasks))]
+    lines = trace(tasks, items, Resources(), instance=True, steps=True, step_residuals=True)
+    return [
+        Replay(label, task, index, instance_of(line, task), line["steps"])
+        for (label, task), line in zip(chosen.values(), lines, strict=True)
+    ]

@@ -1,0 +1,50 @@
+"""Decodes the user's own instances."""
+
+from collections.abc import Iterator, Sequence
+
+from qcdfr._base.errors import InputError
+from qcdfr._report.rows import Row
+from qcdfr._runs.launch import trace
+from qcdfr._runs.progress import warn_all
+from qcdfr._runs.resources import Resources
+from qcdfr._study.given_instances import InstanceSource, read_instances
+from qcdfr._study.study import Study
+from qcdfr._study.task import Task, settings_of
+
+# Bounds the size of one job.
+_BATCH_ITEMS = 2000
+
+
+def _swept_settings(tasks: Sequence[Task], labels: dict[str, str]) -> list[Row]:
+    """For each task, what tells it from others of the same label."""
+    settings = [settings_of(task) for task in tasks]
+    rows = []
+    for task, own in zip(tasks, settings, strict=True):
+        others = [
+            s for t, s in zip(tasks, settings, strict=True) if labels[t.id] == labels[task.id]
+        ]
+        rows.append({k: v for k, v in own.items() if any(other.get(k) != v for other in others)})
+    return rows
+
+
+def decode_instances(study: Study, source: InstanceSource, resources: Resources) -> Iterator[Row]:
+    """A row for each instance, and within that for each decoder."""
+    warn_all(study.notes)
+    tasks = study.tasks
+    if any(task.population != tasks[0].population for task in tasks):
+        raise InputError(f"{study.name}: decode needs a study with one code and one [instances]")
+    instances = read_instances(source, tasks[0].code, tasks[0].instances["syndrome_noise"])
+    swept = _swept_settings(tasks, study.labels)
+    batch_size = max(_BATCH_ITEMS // len(tasks), 1)
+    for start in range(0, len(instances), batch_size):
+        batch = instances[start : start + batch_size]
+        items = [instance | {"task": index} for index in range(len(tasks)) for instance in batch]
+        lines = list(trace(tasks, items, resources))
+        for offset in range(len(batch)):
+            for task, extra, line in zip(tasks, swept, lines[offset :: len(batch)], strict=True):
+                yield {
+                    "decoder": study.labels[task.id],
+                    "success": line["residual_weight"] == 0,
+                    "iterations": line["iterations"],
+                    "residual": line["residual"],
+                } | extra

@@ -1,0 +1,85 @@
+"""Merges result folders into one file."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from qcdfr._base import grid
+from qcdfr._base.errors import RunError
+from qcdfr._base.files import Folder, make_folder
+from qcdfr._runs.progress import warn
+from qcdfr._runs.recount import recount, runnable
+from qcdfr._runs.resources import Resources
+from qcdfr._store.countfile import StoredTask, write_countfile
+from qcdfr._store.folders import read_folders
+from qcdfr._store.imported.record import (
+    imported_files,
+    measured_folders,
+    read_imported,
+    write_imported,
+)
+from qcdfr._store.ranges import Ranges
+from qcdfr._store.results import result_of
+
+_RECOUNT_SECONDS = 60
+
+
+def _left_out(stored: StoredTask) -> list[grid.Span]:
+    """The trials that were run, but only in ranges that straddle those chosen."""
+    chosen = grid.union(stored.ranges.without_overlap().spans)
+    per_key = stored.task.trials_per_key
+    lost = grid.difference(grid.union(stored.ranges.spans), chosen)
+    return [(first - first % per_key, end) for first, end in lost]
+
+
+def _with_straddled_trials(tasks: list[StoredTask]) -> list[StoredTask]:
+    wanted = [(runnable(stored), spans) for stored in tasks if (spans := _left_out(stored))]
+    if not wanted:
+        return tasks
+    trials = sum(grid.size(spans) for _, spans in wanted)
+    warn(
+        f"recomputing {trials:,} trials, because stored ranges overlap in part and cannot be split"
+    )
+    fresh = recount(wanted, Resources(max_seconds=_RECOUNT_SECONDS))
+    tasks = [
+        replace(
+            stored,
+            ranges=Ranges.joined([stored.ranges, fresh[stored.id].ranges]),
+            runs=stored.runs + fresh[stored.id].runs,
+        )
+        if stored.id in fresh
+        else stored
+        for stored in tasks
+    ]
+    if left := sum(grid.size(_left_out(stored)) for stored in tasks):
+        warn(f"{left:,} of them would take too long here; `qcdfr run STUDY --out DIR` adds them")
+    return tasks
+
+
+def _each_trial_once(stored: StoredTask) -> StoredTask:
+    per_key = stored.task.trials_per_key
+    merged = replace(stored, ranges=stored.ranges.without_overlap().coalesced(per_key))
+    counted = result_of(stored).ranges
+    # Where a stop rule confines the table, a longer range can displace the one that ends it.
+    if result_of(merged).ranges.trials == counted.trials:
+        return merged
+    warn(f"task {stored.id}: keeping only the {counted.trials:,} trials that its table counts")
+    return replace(stored, ranges=counted.coalesced(per_key))
+
+
+def merge_folders(folders: Sequence[Folder], out: Folder) -> None:
+    """Adds one file to `out` that holds each trial once, and copies imported counts."""
+    measured = measured_folders(folders)
+    tasks = read_folders(measured) if measured else []
+    imported = {file.name: read_imported(file) for each in folders for file in imported_files(each)}
+    folder = make_folder(out)
+    merged = [_each_trial_once(stored) for stored in _with_straddled_trials(tasks)]
+    for stored in merged:
+        if not stored.ranges.lists_its_failures:
+            raise RunError(
+                f"task {stored.id}: without the trials left out, its recorded failures are "
+                "incomplete; copy the .h5 files into one folder, and run the study there"
+            )
+    if merged:
+        write_countfile(folder, merged)
+    for name, records in imported.items():
+        write_imported(folder / name, records)

@@ -1,1 +1,0 @@
-"""Plots of report rows. Import them late: matplotlib is slow to load."""

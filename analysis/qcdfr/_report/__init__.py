@@ -1,0 +1,1 @@
+"""Turns stored counts into the rows of a report, and selects among them."""

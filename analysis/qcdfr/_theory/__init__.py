@@ -1,0 +1,1 @@
+"""The mathematics of QC-MDPC codes: densities of families, block sizes and attack costs."""

@@ -1,0 +1,73 @@
+"""Multiplicities of a key's distances, and how many keys pass a filter on them."""
+
+import itertools
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qcdfr._base.arrays import Array
+from qcdfr._theory.code import Code
+
+# Bounds the time of one estimate, in pairs of indices looked at.
+_MOST_PAIRS = 2 * 10**7
+_PAIRS_A_BATCH = 10**6
+
+
+def distances(blocks: ArrayLike, r: int) -> Array:
+    """The cyclic distances within each support, along the last axis."""
+    supports = np.asarray(blocks)
+    first, second = np.triu_indices(supports.shape[-1], 1)
+    apart = np.abs(supports[..., first] - supports[..., second])
+    return np.asarray(np.minimum(apart, r - apart))
+
+
+def shifts(one: ArrayLike, other: ArrayLike, r: int) -> Array:
+    """Each z as often as |one & (other + z)|, along the last axis."""
+    differences = np.asarray(one)[..., :, None] - np.asarray(other)[..., None, :]
+    return np.asarray(differences.reshape(*differences.shape[:-2], -1) % r)
+
+
+def _all_fewer(values: Array, threshold: int) -> Array:
+    ordered = np.sort(values, axis=1)
+    windows = max(ordered.shape[1] - threshold + 1, 0)
+    return np.asarray(~(ordered[:, :windows] == ordered[:, threshold - 1 :]).any(axis=1))
+
+
+def _uniform_blocks(code: Code, count: int, random: np.random.Generator) -> Array:
+    blocks = np.zeros((count, code.d), np.int32)
+    for i, last in enumerate(range(code.r - code.d, code.r)):
+        drawn = random.integers(0, last + 1, count)
+        blocks[:, i] = np.where((blocks[:, :i] == drawn[:, None]).any(axis=1), last, drawn)
+    return blocks
+
+
+@dataclass(frozen=True)
+class PassRates:
+    block: float  # of one block by itself
+    together: float  # of n0 blocks that each passed
+
+
+@cache
+def estimate_pass_rates(code: Code, threshold: int, *, passes: int) -> PassRates:
+    """By seeded sampling, until each stage has seen `passes` or has used up its time."""
+    random = np.random.default_rng(0)
+    batch = min(max(_PAIRS_A_BATCH // code.d**2, 1), 8 * passes)
+    batches = max(_MOST_PAIRS // (batch * (code.d**2 + 64)), 1)
+    pool, tried = np.zeros((0, code.d), np.int32), 0
+    while len(pool) < passes and tried < batch * batches:
+        blocks = _uniform_blocks(code, batch, random)
+        pool = np.concatenate([pool, blocks[_all_fewer(distances(blocks, code.r), threshold)]])
+        tried += batch
+    if len(pool) < code.n0:
+        return PassRates(0.0, 0.0)
+    passed = keys = 0
+    while passed < passes and keys < batch * batches:
+        picks = np.sort(random.integers(0, len(pool) - code.n0 + 1, (batch, code.n0)), axis=1)
+        left = pool[picks + np.arange(code.n0)]
+        for a, b in itertools.combinations(range(code.n0), 2):
+            if len(left):
+                left = left[_all_fewer(shifts(left[:, a], left[:, b], code.r), threshold)]
+        passed, keys = passed + len(left), keys + batch
+    return PassRates(len(pool) / tried, passed / keys)

@@ -1,0 +1,76 @@
+"""Costs for people: a table for each primitive, with a column for each back end."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from qcdfr._base.text import count, setting
+from qcdfr._report.rows import Row
+from qcdfr._store.costs import Costs, Machine
+from qcdfr._store.imported.values import one_line
+from qcdfr._study.task import dotted
+from qcdfr._views.tables import aligned
+
+_CODE = ["n0", "r", "d", "t"]
+
+
+def flat_rows(costs: Costs) -> list[Row]:
+    """Every measurement as a primitive and a variant."""
+    decoders = [
+        {"primitive": "decoder", "variant": cost.decoder, "n0": cost.n0, "r": cost.r, "d": cost.d}
+        | {"backend": cost.backend, "cycles": cost.cycles(cap), "cap": cap}
+        | dotted(cost.settings)
+        for cost in costs.decoders
+        for cap in (1, 5)
+    ]
+    return [row | {"cpu": costs.machine.cpu} for row in [*map(asdict, costs.primitives), *decoders]]
+
+
+def _identity(rows: Sequence[Row]) -> list[str]:
+    """The code, the variant, and the settings that tell decoders of one label apart."""
+    others = dict.fromkeys(name for row in rows for name in row)
+    seen = defaultdict(set)
+    for row in rows:
+        for name in others.keys() - {"backend", "cycles", "cap", *_CODE}:
+            seen[name, row["variant"], row["r"], row["d"]].add(repr(row.get(name)))
+    telling = {name for (name, *_), values in seen.items() if len(values) > 1}
+    code = [n for n in _CODE if n in others and (n != "n0" or any(r[n] != 2 for r in rows))]
+    return [*code, "variant", *(name for name in others if name in telling or name == "cap")]
+
+
+def _table(primitive: str, rows: Sequence[Row]) -> str:
+    names = _identity(rows)
+    lines: dict[str, tuple[Row, dict[str, int]]] = {}
+    for row in rows:
+        cycles = lines.setdefault(repr([*map(row.get, names)]), (row, {}))[1]
+        cycles[row["backend"]] = row["cycles"]
+    columns = {name: [setting(row.get(name)) for row, _ in lines.values()] for name in names}
+    backends = list(dict.fromkeys(row["backend"] for row in rows))
+    for backend in backends:
+        columns[backend] = [count(cycles.get(backend)) for _, cycles in lines.values()]
+    if "cap" not in names:
+        first: dict[tuple[int, ...], int] = {}
+        ratios = columns["time vs. first"] = []
+        for row, cycles in lines.values():
+            own = cycles.get(backends[-1])
+            base = own and first.setdefault(tuple(row[name] for name in _CODE), own)
+            ratios.append(f"{own / base:.2f}" if own and base else "-")
+    headed = {
+        one_line(primitive if name == "variant" else name): list(map(one_line, cells))
+        for name, cells in columns.items()
+    }
+    return aligned(headed, left=[primitive])
+
+
+def _machine_note(machine: Machine) -> str:
+    return one_line(f"Cycles ({machine.clock}) on {machine.cpu}, compiled by {machine.compiler}.")
+
+
+def as_tables(costs: Costs) -> str:
+    by_primitive = defaultdict(list)
+    for row in flat_rows(costs):
+        by_primitive[row["primitive"]].append(row)
+    notes = [_machine_note(costs.machine)]
+    if costs.primitives:
+        notes.append("`time vs. first` compares a code's rows on the last back end.")
+    return "\n\n".join([*(_table(*each) for each in by_primitive.items()), "\n".join(notes)])

@@ -1,0 +1,1 @@
+"""Plots. Import them only where they are needed, because matplotlib is slow to load."""

@@ -1,0 +1,85 @@
+"""The DFR over two settings."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.patches import Patch, Rectangle
+
+from qcdfr._base.errors import InputError
+from qcdfr._base.text import percent, setting
+from qcdfr._report.rows import Row
+from qcdfr._report.selection import identity_names, label_of, varies
+from qcdfr._views.plots.curves import Legend
+from qcdfr._views.plots.figures import literal
+from qcdfr._views.plots.series import AXIS_TITLES, is_numeric
+
+_MOST_NUMBERED = 10
+_MOST_TICKS = 12
+_NO_FAILURES: dict[str, Any] = {"facecolor": "white", "edgecolor": "0.8", "hatch": "///"}
+
+
+def _places(name: str, rows: Sequence[Row]) -> dict[str, int]:
+    values = [row[name] for row in rows]
+    ordered = sorted(values) if is_numeric(name, rows) else values
+    return {text: at for at, text in enumerate(dict.fromkeys(map(setting, ordered)))}
+
+
+def _cells(rows: Sequence[Row], x: str, y: str) -> dict[tuple[str, str], list[Row]]:
+    cells: dict[tuple[str, str], list[Row]] = {}
+    for row in rows:
+        cells.setdefault((setting(row[x]), setting(row[y])), []).append(row)
+    for cell in cells.values():
+        if len(cell) > 1:
+            names = (name for name in ["decoder", *identity_names(cell)] if varies(name, cell))
+            name = next(names, "task")
+            raise InputError(
+                f"{len(cell)} tasks fall in one cell of the heat map; "
+                f"choose one, as with --where {name}={cell[0].get(name)}"
+            )
+    return cells
+
+
+def heat_map(axes: Axes, rows: Sequence[Row], x: str, y: str) -> Legend:
+    cells, columns, lines = _cells(rows, x, y), _places(x, rows), _places(y, rows)
+    rates = np.full((len(lines), len(columns)), np.nan)
+    measured = [row["dfr"] for row in rows if row["failures"]] or [rows[0]["upper"]]
+    scale = LogNorm(min(min(measured), max(measured) / 10), max(measured))
+    for (across, up), [row] in cells.items():
+        column, line = columns[across], lines[up]
+        if row["failures"]:
+            rates[line, column] = row["dfr"]
+        else:
+            axes.add_patch(Rectangle((column - 0.5, line - 0.5), 1, 1, **_NO_FAILURES))
+        if max(len(columns), len(lines)) <= _MOST_NUMBERED:
+            text = f"{row['dfr']:.1e}" if row["failures"] else f"<{_rounded_up(row['upper'])}"
+            text += "*" * row["imported"]
+            dark = row["failures"] and scale(row["dfr"]) < 0.6
+            colour = "white" if dark else "black"
+            size = 8 if len(columns) < 8 else 6
+            axes.text(column, line, text, ha="center", va="center", color=colour, fontsize=size)
+    edges = (np.arange(len(places) + 1) - 0.5 for places in (columns, lines))
+    mesh = axes.pcolormesh(*edges, rates, norm=scale, cmap="viridis")
+    axes.figure.colorbar(mesh, ax=axes, label="DFR")
+    axes.grid(visible=False)
+    for axis, name, places in [(axes.xaxis, x, columns), (axes.yaxis, y, lines)]:
+        shown = list(places)[:: -(-len(places) // _MOST_TICKS)]
+        axis.set_ticks([places[text] for text in shown], list(map(literal, shown)))
+        axis.set_label_text(literal(AXIS_TITLES.get(name, name)))
+    legend: Legend = []
+    if not all(row["failures"] for row in rows):
+        level = percent(rows[0]["confidence"])
+        legend.append((Patch(**_NO_FAILURES), f"no failures: {level} upper limit"))
+    for label in dict.fromkeys(label_of(row) for row in rows if row["imported"]):
+        legend.append((Patch(visible=False), f"* {label}"))
+    return legend
+
+
+def _rounded_up(limit: float) -> str:
+    """To two digits, and still a limit."""
+    text = f"{limit:.1e}"
+    if float(text) >= limit:
+        return text
+    return f"{float(text) + 10.0 ** (int(text.partition('e')[2]) - 1):.1e}"

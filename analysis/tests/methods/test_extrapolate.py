@@ -1,0 +1,103 @@
+import math
+
+import numpy as np
+import pytest
+import qcdfr
+from qcdfr._methods.extrapolate import Line, Point
+
+VASSEUR = ["10037:66391/3747161784", "10253:5/1445221866"]
+
+
+def test_check_value(cli):
+    arguments = ["extrapolate", "--point", VASSEUR[0], "--point", VASSEUR[1], "--to", 12323]
+    row = cli(*arguments, "--confidence", 0.99, "--format", "json").json
+    figures = [round(row[name], 2) for name in ("log2_dfr", "log2_low", "log2_high")]
+    assert figures == [-146.20, -164.21, -130.31]
+    assert row["extrapolated"]
+    assert all(word in cli(*arguments).out for word in ("not measured", "concave", "error floor"))
+
+
+def test_the_r_for_a_target_is_the_first_that_reaches_it():
+    answer = qcdfr.extrapolate(points=VASSEUR).iloc[0]
+    for name, field in {"r": "log2_dfr", "r_high": "log2_high", "r_low": "log2_low"}.items():
+        before, at = (qcdfr.extrapolate(points=VASSEUR, to=answer[name] - i) for i in (1, 0))
+        assert at[field][0] <= -128 < before[field][0]
+
+
+@pytest.mark.parametrize("first_failures", [3, 900])
+def test_the_interval_is_that_of_sampled_betas(first_failures):
+    random = np.random.default_rng(1)
+    p1, p2 = (
+        random.beta(first_failures + 1, 1001 - first_failures, (400_000,)),
+        random.beta(41, 99961, (400_000,)),
+    )
+    sampled = np.quantile(3 * np.log2(p2) - 2 * np.log2(p1), [0.025, 0.975])
+    row = qcdfr.extrapolate(points=[(100, first_failures, 1000), (110, 40, 1e5)], to=130).iloc[0]
+    assert [row.log2_low, row.log2_high] == pytest.approx(sampled, abs=0.03)
+
+
+def test_coverage_on_a_straight_line():
+    random = np.random.default_rng(2)
+    levels = [
+        Line(Point(100, k1, 10**6), Point(110, k2, 10**6)).chance_below(math.log(2e-8), 140)
+        for k1, k2 in random.binomial(10**6, [2e-4, 2e-5], (300, 2)).tolist()
+    ]
+    assert 0.92 <= np.mean([0.025 < level < 0.975 for level in levels]) <= 0.98
+
+
+def test_a_floor_is_found_in_published_counts_and_not_in_a_waterfall():
+    arpin = [(491, 1524, 1e5), (523, 946, 1e6), (557, 177, 1e7), (587, 128, 1e8), (659, 35, 1e8)]
+    floor = qcdfr.extrapolate(points=arpin, to=1000).iloc[0]
+    assert floor.floor
+    assert "error floor" in floor.warnings[0]
+    assert not qcdfr.extrapolate(points=arpin[:3], to=1000).floor[0]
+
+
+def test_folders_give_one_line_for_each_decoder(tmp_path):
+    decoder = {"max_iterations": 8, "threshold": {"rule": "max-delta", "delta": [3, 0]}}
+    study = {"trials": 2000, "code": {"r": [251, 293], "d": 11, "t": 8}, "decoder": decoder}
+    table = qcdfr.run(study, out=tmp_path, quiet=True)
+    own = table[table["threshold.delta"] == 3]
+    points = list(zip(own.r, own.failures, own.trials, strict=True))
+    lines = qcdfr.extrapolate(tmp_path, to=400)
+    assert lines.series.tolist() == ["threshold.delta = 3", "threshold.delta = 0"]
+    assert lines.log2_high[0] == qcdfr.extrapolate(points=points, to=400).log2_high[0]
+
+
+def test_shared_keys_widen_the_interval(tmp_path):
+    (tmp_path / "c.csv").write_text("r,failures,trials\n100,5000,1e6\n110,500,1e6\n")
+    widths = []
+    for size in (1, 100):
+        qcdfr.import_counts(tmp_path / "c.csv", out=tmp_path, settings={"trials_per_key": size})
+        row = qcdfr.extrapolate(tmp_path, to=200).iloc[0]
+        widths.append(row.log2_high - row.log2_low)
+    assert widths[1] > 8 * widths[0]
+
+
+@pytest.mark.parametrize(
+    ("points", "cause"),
+    [
+        (["100:5/100"], "two values of r"),
+        (["100:5/100", "110:0/100"], "two values of r"),
+        (["100:5/100", "100:1/100"], "same r"),
+        (["100:5/100", "110:6/100"], "does not fall"),
+        (["100:5/100", "300:1/100"], "beyond r = 300"),
+        (["100/5", "110:1/100"], "R:FAILURES/TRIALS"),
+    ],
+)
+def test_refusals_name_the_cause(cli, points, cause):
+    done = cli("extrapolate", "--to", 200, "--point", *points)
+    assert done.status == 2
+    assert cause in done.err
+
+
+def test_the_interval_is_smooth_where_the_beta_inverse_of_scipy_is_not():
+    def interval(failures):
+        points = [f"100:{failures}/1000000000", "110:5000/1000000000000"]
+        return (
+            qcdfr.extrapolate(points=points, to=130)
+            .iloc[0][["log2_low", "log2_high"]]
+            .to_numpy(float)
+        )
+
+    assert interval(999) == pytest.approx((interval(998) + interval(1000)) / 2, abs=1e-4)

@@ -1,0 +1,71 @@
+import pytest
+import qcdfr
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from qcdfr._theory.block_sizes import is_prime
+
+DECODER = {"max_iterations": 8, "threshold": {"rule": "max-delta", "delta": 3}}
+STUDY = {"trials": 20_000, "code": {"r": [5000, 6000], "d": 11, "t": 8}, "decoder": DECODER}
+
+
+@settings(max_examples=30)
+@given(st.floats(1e-9, 0.5), st.integers(0, 50))
+def test_the_trials_are_the_fewest_that_show_the_target(target, failures):
+    trials = qcdfr.search_trials(target, failures=failures)
+    uppers = [qcdfr.bounds(failures, trials - less)["upper"] for less in (0, 1)]
+    assert uppers[0] <= target < uppers[1]
+
+
+def test_a_target_out_of_reach_points_to_extrapolation(cli):
+    done = cli("search", "trials", "--target", "2^-128")
+    assert (done.status, "extrapolate" in done.err) == (2, True)
+
+
+def test_the_smallest_cap_is_the_first_in_the_table_that_meets_the_target(cli, toy):
+    cli("run", toy, "--out", "out")
+    table = qcdfr.load("out", cap="all")
+    for target in [0.999, *table.upper[table.upper < 1]]:
+        found = qcdfr.search_cap("out", target=target).iloc[0]
+        assert found.smallest_cap == table.cap[table.upper <= target].min()
+    last = table.iloc[-1]
+    for target, verdict in [(last.dfr, "undecided"), (last.ci_low * 0.99, "misses")]:
+        [row] = cli("search", "cap", "out", "--target", target, "--format", "json").json
+        assert (row["verdict"], row["smallest_cap"]) == (verdict, None)
+    assert "misses" in cli("search", "cap", "out", "--target", 1e-9).out
+
+
+def test_the_search_brackets_the_target_and_spends_trials_near_it(tmp_path):
+    arguments = {"target": 0.03, "between": (200, 400), "prime": True, "threads": 1, "quiet": True}
+    [answer] = qcdfr.search_r(STUDY, out=tmp_path / "search", **arguments).to_dict("records")
+    probes = answer["probes"]
+    assert all(is_prime(probe["r"]) for probe in probes)
+    assert 1 - answer["confidence"] >= sum(1 - probe["confidence"] for probe in probes) - 1e-12
+    assert max(p["trials"] for p in probes) >= 4 * min(p["trials"] for p in probes)
+    assert set(qcdfr.load(tmp_path / "search").upper_method) == {"confidence-sequence"}
+
+    code = STUDY["code"] | {"r": [answer["largest_r_that_misses"], answer["r"]]}
+    fresh = qcdfr.run(STUDY | {"code": code}, seed=2, out=tmp_path / "fresh", quiet=True)
+    assert fresh.dfr[0] > 0.03 > fresh.dfr[1]
+    again = qcdfr.search_r(STUDY, out=tmp_path / "search", **arguments)
+    assert again.to_dict("records") == [answer]
+
+
+def test_any_r_may_be_tried_and_none_may_meet_the_target(cli, toy):
+    done = cli("search", "r", toy, "--target", 0.01, "--between", 100, 120, "--step", 10)
+    assert "no r in the range" in done.out
+    assert "r = 120: misses" in done.err
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--target", 1e-6, "--between", 200, 300], "--trials"),
+        (["--target", 0.1, "--between", 200, 210, "--prime"], "widen"),
+        (["--target", 0.1, "--between", 5, 300], "at r = 5"),
+        (["--target", 2, "--between", 200, 300], "between 0 and 1"),
+    ],
+)
+def test_refusals_name_the_cause(cli, toy, flags, cause):
+    done = cli("search", "r", toy, *flags)
+    assert done.status == 2
+    assert cause in done.err

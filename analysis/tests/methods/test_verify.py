@@ -1,0 +1,91 @@
+"""`qcdfr verify` passes honest counts, and catches forgeries whose checksums hold."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from qcdfr._methods import verify
+from running import forged, run, with_shared_keys
+
+
+@pytest.fixture(autouse=True)
+def fixed_cost(monkeypatch):
+    """What the sample includes must not depend on the load of the machine."""
+    monkeypatch.setattr(verify, "seconds_per_trial", lambda tasks, _: [(1e-5, True)] * len(tasks))
+
+
+@pytest.mark.parametrize("per_key", [1, 7])
+def test_honest_counts_pass(cli, toy, per_key):
+    study = with_shared_keys(toy, per_key)
+    run(cli, study, "out", "--shard", "0/2")
+    run(cli, study, "out", "--trials", 777)
+    run(cli, study, "other")
+    done = cli("verify", "out", "other", "--seed", 1)
+    assert done.status == 0, done.err
+    assert "5,000 of 5,000" in done.out
+
+
+def test_a_short_audit_draws_a_sample_from_its_seed(cli, toy):
+    run(cli, toy, "out")
+
+    def sample(seed):
+        resources = verify.Resources(threads=1)
+        return verify.verify_folders(["out"], resources, seconds=0.02, seed=seed)[0].recomputed
+
+    assert 0 < len(sample(1)) < 10
+    assert sample(1) == sample(1) != sample(2)
+
+
+def test_a_task_without_counts_has_nothing_to_fault(cli, toy):
+    run(cli, toy, "out", "--trials", 1, "--shard", "1/2")
+    done = cli("verify", "out")
+    assert done.status == 0, done.err
+    assert "0 of 0" in done.out
+
+
+def hide_a_failure(stored):
+    stored.ranges.outcomes["successes"][0] += 1
+    return replace(stored, ranges=replace(stored.ranges, recorded=stored.ranges.recorded[1:]))
+
+
+def claim_fewer_iterations(stored):
+    stored.ranges.outcomes["iterations"][0] -= 1
+
+
+def record_another_trial(stored):
+    recorded = stored.ranges.recorded
+    recorded[0] = np.setdiff1d(np.arange(256), recorded)[0]
+    recorded.sort()
+
+
+def add_trials_never_run(stored):
+    stored.ranges.end[-1] += 10**6
+    stored.ranges.outcomes["successes"][-1] += 10**6
+
+
+def change_a_threshold(stored):
+    next(iter(stored.tables.values()))[-1] += 1
+
+
+def claim_another_seed(stored):
+    return replace(stored, task=replace(stored.task, seed=2))
+
+
+@pytest.mark.parametrize(
+    ("forge", "status", "message"),
+    [
+        (hide_a_failure, 1, "trials 0 to 255 give other counts"),
+        (claim_fewer_iterations, 1, "trials 0 to 255 give other counts"),
+        (record_another_trial, 1, "is recorded as a failure, but decodes"),
+        (add_trials_never_run, 1, "no range that qcdfr writes"),
+        (change_a_threshold, 1, "threshold tables"),
+        (claim_another_seed, 2, "does not match its settings"),
+    ],
+)
+def test_a_forgery_is_caught(cli, toy, forge, status, message):
+    run(cli, toy, "out", "--trials", 600)
+    forged("out", "forged", forge)
+    assert cli("report", "forged").status == 0
+    done = cli("verify", "forged", "--seed", 1, "--max-time", "10m")
+    assert done.status == status
+    assert message in done.err

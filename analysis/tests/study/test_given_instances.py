@@ -1,0 +1,124 @@
+"""Keys and errors from files, and the settings of families and kinds that are refused."""
+
+import json
+
+import pytest
+from qcdfr._base.errors import InputError
+from qcdfr._study.study import read_study
+
+CODE = {"r": 31, "d": 3, "t": 2}
+KEY = [[0, 1, 3], [0, 4, 9]]
+GOOD = {"h": KEY, "e": [5, 40]}
+MAX_DELTA = {"rule": "max-delta", "delta": 0}
+
+
+@pytest.fixture
+def decode(cli, tmp_path):
+    (tmp_path / "s.toml").write_text('code = {r = 31, d = 3, t = 2}\ndecoder = {kind = "bf-max"}')
+
+    def run(*records, indent=None):
+        (tmp_path / "i.json").write_text("\n".join(json.dumps(r, indent=indent) for r in records))
+        return cli("decode", "s.toml", "--instances", "i.json")
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"e": [5, 5]}, "e: index 5 is repeated"),
+        ({"e": [5, 62]}, "61"),
+        ({"e": [-1, 6]}, "-1"),
+        ({"e": [5, 6.5]}, "6.5"),
+        ({"e": [5]}, "has weight 1, but t = 2"),
+        ({"h": [[0, 1, 31], KEY[1]]}, "block 0"),
+        ({"h": [KEY[0], [4, 9]]}, "block 1: has weight 2, but d = 3"),
+        ({"h": [KEY[0]]}, "n0 = 2"),
+        ({"noise": [3]}, "syndrome_noise = 0"),
+        ({"r": 37}, "r = 37"),
+    ],
+)
+def test_a_bad_instance_is_refused_with_its_line(decode, change, message):
+    finished = decode(GOOD, GOOD, GOOD | change)
+    assert (finished.status, finished.out) == (2, "")
+    assert "i.json, line 3" in finished.err
+    assert message in finished.err
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_the_last_report_of_rust_bike_decoder_is_read(decode, indent):
+    errors = [[5, 40], [0, 1], [7, 61]]
+    failures = [{"h0": KEY[0], "h1": KEY[1], "e_supp": e, "thread": 1} for e in errors]
+    reports = [CODE | {"num_trials": 10 * n, "decoding_failures": failures[:n]} for n in (1, 3)]
+    expected = decode(*({"h": KEY, "e": e} for e in errors)).out
+    assert len(expected.splitlines()) == 3
+    assert decode(*reports, indent=indent).out == expected
+    assert "d = 15" in decode(reports[1] | {"d": 15}).err
+    failures[1]["e_supp"] = [1, 1]
+    assert "failure 2" in decode(*reports).err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"h": [[3, 1, 0], [0, 4, 9]]}',
+        '{"h0": [0, 1, 3], "h1": [0, 4, 9]}',
+        "[[0, 1, 3],\n [0, 4, 9]]",
+        "0 1 3\r\n0, 4, 9\r\n\r\n",
+    ],
+)
+def test_a_key_file_lies_beside_its_study_and_only_its_key_matters(tmp_path, text):
+    (tmp_path / "key.txt").write_text(text)
+    (tmp_path / "s.toml").write_text(
+        'code = {r = 31, d = 3, t = 2}\ndecoder = {kind = "bf-max"}\n'
+        'instances.keys = {family = "fixed", file = "key.txt"}'
+    )
+    instances = {"keys": {"family": "fixed", "h": KEY}}
+    inline = read_study({"code": CODE, "decoder": {"kind": "bf-max"}, "instances": instances})
+    assert read_study(tmp_path / "s.toml").tasks == inline.tasks
+
+
+@pytest.mark.parametrize(
+    ("code", "instances", "message"),
+    [
+        ({"r": 587, "d": 15}, {"keys": {"family": "filtered", "threshold": 1}}, "almost no key"),
+        ({"r": 9901, "d": 71}, {"keys": {"family": "filtered", "threshold": 3}}, "almost no key"),
+        ({}, {"keys": {"family": "weak-1", "f": 4}}, "f: "),
+        ({}, {"keys": {"family": "weak-2", "m": 3}}, "m: "),
+        ({"r": 3}, {"keys": {"family": "weak-2", "m": 2}}, "m: "),
+        ({"r": 4}, {"keys": {"family": "weak-3", "m": 1}}, "m: "),
+        ({}, {"keys": {"family": "gathering", "window": 2, "outside": 0}}, "window: "),
+        ({}, {"keys": {"family": "fixed", "h": KEY}, "trials_per_key": 2}, "trials_per_key: "),
+        ({}, {"keys": {"family": "fixed", "file": "absent.json"}}, "absent.json"),
+        ({}, {"errors": {"family": "near-codeword", "overlap": 3}}, "from 0 to 2"),
+        ({"n0": 3}, {"errors": {"family": "near-codeword", "set": "C", "overlap": 1}}, "n0 = 2"),
+        ({"t": 3}, {"errors": {"family": "pairs", "distance": 1}}, "even t"),
+        ({"t": 30}, {"errors": {"family": "pairs", "distance": 1}}, "overlap"),
+        ({}, {"syndrome_noise": 32}, "syndrome_noise: "),
+    ],
+)
+def test_an_impossible_family_is_refused(code, instances, message):
+    with pytest.raises(InputError, match=message):
+        read_study({"code": CODE | code, "instances": instances, "decoder": {"kind": "bf-max"}})
+
+
+@pytest.mark.parametrize(
+    ("decoder", "message"),
+    [
+        ({"kind": "black-gray", "threshold": MAX_DELTA, "update": "sequential"}, "update"),
+        ({"kind": "black-gray", "threshold": MAX_DELTA, "variant": "B", "gray_gap": 2}, "no gray"),
+        ({"kind": "step-by-step", "threshold": MAX_DELTA, "reduced_weight": 1}, "reduced_weight"),
+        ({"kind": "pickyfix", "threshold": MAX_DELTA}, "fix_flips"),
+        ({"kind": "backflip", "threshold": MAX_DELTA}, "sets its own thresholds"),
+        ({"kind": "bf-max", "threshold": MAX_DELTA}, "threshold"),
+        ({"kind": "belief-propagation", "scale": 1.5}, "at most 1"),
+        ({"threshold": {"rule": "syndrome", "form": "arpin", "errors": "oracle"}}, "errors"),
+        ({"threshold": {"rule": "bike-flip", "delta": 1, "slope": 0.1}}, "both intercept"),
+        ({"threshold": {"rule": "table", "breakpoints": [[5, 2]]}}, "start at 0"),
+        ({"threshold": {"rule": "table", "breakpoints": [3, 2, 1]}}, "pairs"),
+        ({"threshold": lambda iteration, s: None}, "gives None"),
+    ],
+)
+def test_what_a_kind_does_not_support_is_refused(decoder, message):
+    with pytest.raises(InputError, match=message):
+        read_study({"code": CODE, "decoder": decoder})

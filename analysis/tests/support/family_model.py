@@ -1,0 +1,33 @@
+"""Definitions that the tests of instance families and of causes share."""
+
+from itertools import combinations
+
+from qcdfr._methods.causes.failures import instance_of
+from running import traced_instances
+
+
+def drawn(task, count):
+    return [instance_of(line, task) for line in traced_instances(task, range(count))]
+
+
+def moved(support, r, shift=0, scale=1):
+    return tuple(sorted(scale * (i + shift) % r for i in support))
+
+
+def mu(support, r, distance):
+    return sum((b - a) % r in (distance, r - distance) for a, b in combinations(support, 2))
+
+
+def nu(key, r, shift):
+    return len(set(key[0]) & set(moved(key[1], r, shift)))
+
+
+def words(key, r, name):
+    def placed(support, block, z):
+        return {block * r + i for i in moved(support, r, z)}
+
+    if name == "N":
+        return [placed(h, block, z) for block, h in enumerate(key) for z in range(r)]
+    if name == "2N":
+        return [placed(key[0], 0, y) | placed(key[1], 1, z) for y in range(r) for z in range(r)]
+    return [placed(key[1], 0, z) | placed(key[0], 1, z) for z in range(r)]
