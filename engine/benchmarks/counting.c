@@ -52,7 +52,7 @@ static double seconds_per_input(const qcdfr_decoder *decoder) {
     const double start = cpu_seconds();
     for (int pass = 0; pass < PASSES; pass++)
         packed->kernels->select(&packed->layout, &counting, &(uint32_t){THRESHOLD}, 1,
-                                packed->flips);
+                                (set_word *)decoder->flips);
     return (cpu_seconds() - start) / PASSES / D / (double)set_bytes(decoder) * VEC_BYTES;
 }
 

@@ -32,7 +32,7 @@ void qcdfr_ct_count_upc_reduced(qcdfr_ct_upc *upc, const uint32_t *support, uint
     upc->kernels->count_bytes(upc, kept, NULL, weight);
 }
 
-/* A check's byte is 0 or 1, so the flag serves as its mask. */
+/* A check's byte is 0 or 1, so an AND with `is_real` removes the fake entries. */
 void qcdfr_ct_count_upc_with_fakes(qcdfr_ct_upc *upc, const uint32_t *support,
                                    const uint8_t *is_real, uint32_t entries) {
     upc->kernels->count_bytes(upc, support, is_real, entries);

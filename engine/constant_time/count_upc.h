@@ -1,7 +1,6 @@
 /* Drucker and Gueron's CountUPC: one byte for each check and each counter (Algorithms 7 and 8).
  * A support is used for addresses, so only the form with fake bits hides a key. */
-#ifndef QCDFR_CT_COUNT_UPC_H
-#define QCDFR_CT_COUNT_UPC_H
+#pragma once
 
 #include "qcdfr/arena.h"
 
@@ -30,5 +29,3 @@ void qcdfr_ct_count_upc_with_fakes(qcdfr_ct_upc *upc, const uint32_t *support,
 
 /* The fewest fake bits f with C(d + f, d) > 2^(2 * security), but at most r - d. */
 uint32_t qcdfr_ct_fake_bits(uint32_t r, uint32_t d, uint32_t security);
-
-#endif

@@ -1,6 +1,5 @@
 /* What decoding.c, which sets a decoder up, shares with iteration.c, which runs it. */
-#ifndef QCDFR_CT_DECODER_STATE_H
-#define QCDFR_CT_DECODER_STATE_H
+#pragma once
 
 #include "decoding.h"
 #include "flip_kernels.h"
@@ -11,7 +10,7 @@
 /* What qcdfr_copy_state must carry over, beside the polynomials. */
 typedef struct {
     qcdfr_status status; /* secret */
-    uint32_t iteration;  /* public: idle ones count */
+    uint32_t iteration;  /* public; includes the iterations after decoding is over */
     qcdfr_seed seed;
     uint64_t trial;
 } ct_progress;
@@ -39,9 +38,7 @@ struct qcdfr_ct_decoder {
     uint64_t *flips, *product, *doubled_column;
 };
 
-/* A mask. */
+/* Returns a mask: all ones for true, and 0 for false. */
 static inline uint64_t ct_is_unexplained(const qcdfr_ct_decoder *decoder) {
     return ct_is_less(decoder->code.noise, decoder->progress->status.syndrome_weight);
 }
-
-#endif

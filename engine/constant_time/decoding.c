@@ -65,7 +65,8 @@ qcdfr_ct_decoder *qcdfr_ct_decoder_new(qcdfr_arena *arena, const qcdfr_code *cod
     return arena->error.problem ? NULL : decoder;
 }
 
-/* Each entry goes to the place of its rank, and is offered to all others. */
+/* Sorts in constant time: each entry is written to every place, under a mask that is set only at
+ * the place of its rank. */
 static void sort_support(uint32_t *sorted, const uint32_t *support, uint32_t d) {
     memset(sorted, 0, d * sizeof *sorted);
     for (uint32_t i = 0; i < d; i++) {

@@ -1,8 +1,7 @@
 /* Constant-time decoders, of the kinds `bitflip` and `black-gray`. They take the simulator's
  * settings and give its outcomes. The key, the syndrome and all that follows from them are
  * secret; the settings and the choice of what reduced weight leaves out are public. */
-#ifndef QCDFR_CT_DECODING_H
-#define QCDFR_CT_DECODING_H
+#pragma once
 
 #include "rotation.h"
 
@@ -34,16 +33,15 @@ void qcdfr_ct_start(qcdfr_ct_decoder *decoder, const uint64_t *syndrome);
 /* Returns false, having done nothing, at the cap. */
 bool qcdfr_ct_iterate(qcdfr_ct_decoder *decoder);
 void qcdfr_ct_estimate(const qcdfr_ct_decoder *decoder, uint64_t *estimate);
-/* `iterations` leaves out the idle ones. There is no residual weight: the error is not known. */
+/* `iterations` stops rising once decoding is over. There is no residual weight: the error is not
+ * known. */
 const qcdfr_status *qcdfr_ct_status(const qcdfr_ct_decoder *decoder);
 
-/* The uniform form behind the engine's interface, which works out syndromes and residuals in the
- * open. Free it with qcdfr_decoder_free. */
+/* The uniform form behind the engine's interface, which computes syndromes and residuals without
+ * hiding them. Free it with qcdfr_decoder_free. */
 qcdfr_decoder *qcdfr_ct_as_decoder(const qcdfr_code *code, const qcdfr_spec *spec,
                                    qcdfr_backend backend, qcdfr_error *error);
 
 /* The syndrome of an instance: ct_words(r) words. Not in constant time. */
 void qcdfr_ct_syndrome_of(uint64_t *syndrome, const qcdfr_code *code,
                           const qcdfr_instance *instance);
-
-#endif

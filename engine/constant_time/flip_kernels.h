@@ -1,6 +1,5 @@
 /* The vector code behind rotations, counters and decoders. All polynomials here are padded. */
-#ifndef QCDFR_CT_FLIP_KERNELS_H
-#define QCDFR_CT_FLIP_KERNELS_H
+#pragma once
 
 #include "count_upc.h"
 #include "isa.h"
@@ -33,5 +32,3 @@ extern const qcdfr_ct_flip_kernels CT_TABLES(qcdfr_ct_flip);
 /* The shifter reads well past the second copy, and throws that away. */
 static inline size_t ct_doubled_words(uint32_t r) { return 3 * ct_padded_words(r) + 16; }
 void qcdfr_ct_double(uint64_t *doubled, const uint64_t *polynomial, uint32_t r);
-
-#endif

@@ -1,6 +1,5 @@
 /* The inside of multiplication with bounded gaps, and its loops for each instruction set. */
-#ifndef QCDFR_CT_GAP_KERNELS_H
-#define QCDFR_CT_GAP_KERNELS_H
+#pragma once
 
 #include "bounded_gaps.h"
 #include "isa.h"
@@ -24,10 +23,9 @@ struct qcdfr_ct_gaps {
     uint32_t r, weight, longest, step_count;
     uint32_t *exponents; /* from 1 to r; then zeros, to fill a vector */
     gap_step *steps;
-    /* They take turns. In place of two copies, each holds the top `longest` bits of its polynomial
-     * and then the whole: so reading from offset o multiplies by x^(longest - o). */
+    /* Each rotation reads one of these and writes the other. In place of two copies, each holds the
+     * top `longest` bits of its polynomial and then the whole: so reading from offset o multiplies
+     * by x^(longest - o). */
     qcdfr_ct_rotator *shifters[2];
     uint64_t *sum; /* padded */
 };
-
-#endif

@@ -3,9 +3,9 @@
 #include "ring_kernels.h"
 #include "secret.h"
 
-/* Hands over a candidate, and says whether it is the inverse. */
-static uint64_t deliver(qcdfr_ct_ring *ring, uint64_t *inverse, const uint64_t *candidate,
-                        const uint64_t *a) {
+/* Copies a candidate to the output, and returns a mask: whether it is the inverse. */
+static uint64_t check_inverse(qcdfr_ct_ring *ring, uint64_t *inverse, const uint64_t *candidate,
+                              const uint64_t *a) {
     uint64_t *product = ring->held[1];
     qcdfr_ct_multiply(ring, product, candidate, a);
     uint64_t difference = product[0] ^ 1;
@@ -42,14 +42,14 @@ uint64_t qcdfr_ct_invert(qcdfr_ct_ring *ring, uint64_t *inverse, const uint64_t 
         qcdfr_ct_square(ring, candidate, candidate, 1);
         qcdfr_ct_multiply(ring, candidate, candidate, a);
     }
-    return deliver(ring, inverse, candidate, a);
+    return check_inverse(ring, inverse, candidate, a);
 }
 
 static uint64_t by_euclid(qcdfr_ct_ring *ring, uint64_t *inverse, const uint64_t *a, uint32_t steps,
                           bool shortened) {
     memcpy(ring->a, a, ring->words * sizeof *a);
     ring->kernels->euclid(ring, ring->held[0], steps, shortened);
-    return deliver(ring, inverse, ring->held[0], a);
+    return check_inverse(ring, inverse, ring->held[0], a);
 }
 
 uint64_t qcdfr_ct_invert_wu(qcdfr_ct_ring *ring, uint64_t *inverse, const uint64_t *a) {
@@ -67,7 +67,7 @@ uint64_t qcdfr_ct_invert_batch(qcdfr_ct_ring *ring, uint64_t *inverses, const ui
                                size_t count) {
     const size_t words = ring->words;
     if (!count) return UINT64_MAX;
-    /* Until its turn comes, place i holds the product of polynomials 0 to i. */
+    /* Until its inverse is written there, place i holds the product of polynomials 0 to i. */
     memcpy(inverses, all, words * sizeof *all);
     for (size_t i = 1; i < count; i++)
         qcdfr_ct_multiply(ring, inverses + i * words, inverses + (i - 1) * words, all + i * words);

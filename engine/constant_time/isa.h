@@ -1,6 +1,5 @@
 /* Picks among the tables of functions that a file in kernels/ defines, one an instruction set. */
-#ifndef QCDFR_CT_ISA_H
-#define QCDFR_CT_ISA_H
+#pragma once
 
 #include "qcdfr/engine.h"
 
@@ -27,5 +26,3 @@ qcdfr_backend qcdfr_ct_fastest_backend(void);
 /* After `extern const type CT_TABLES(name);`, the table for a back end, or NULL if it cannot run.
  */
 #define CT_PICK(name, backend) (qcdfr_ct_is_usable(backend) ? CT_PICK_USABLE(name, backend) : NULL)
-
-#endif

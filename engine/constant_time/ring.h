@@ -2,8 +2,7 @@
  *
  * Polynomials are laid out as in rotation.h. They and the supports are secret; sizes and counts are
  * not. A result may take the place of an operand, unless a function says otherwise. */
-#ifndef QCDFR_CT_RING_H
-#define QCDFR_CT_RING_H
+#pragma once
 
 #include "rotation.h"
 
@@ -36,5 +35,3 @@ uint64_t qcdfr_ct_invert_shortened(qcdfr_ct_ring *ring, uint64_t *inverse, const
  * overlap. One polynomial without an inverse spoils the whole batch. */
 uint64_t qcdfr_ct_invert_batch(qcdfr_ct_ring *ring, uint64_t *inverses, const uint64_t *all,
                                size_t count);
-
-#endif

@@ -1,11 +1,11 @@
 /* The inside of a ring: its buffers, and the loops that exist for each instruction set. */
-#ifndef QCDFR_CT_RING_KERNELS_H
-#define QCDFR_CT_RING_KERNELS_H
+#pragma once
 
 #include "isa.h"
 #include "ring.h"
 
-/* The thesis's E, less one: a shift by 64 would cost an instruction more. */
+/* The longest shift of one step. It is one less than E in Guimarães's thesis: a shift by 64 would
+ * cost an instruction more. */
 enum { LONGEST_DIVISION = 63 };
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     /* Writes ring->work, also past bit r. */
     void (*set_bits)(const qcdfr_ct_ring *ring, const uint32_t *positions, uint32_t count,
                      uint32_t offset);
-    uint32_t squares_per_permutation; /* that take as long */
+    uint32_t squares_per_permutation; /* how many squarings take as long as one permutation */
 } qcdfr_ct_ring_kernels;
 
 extern const qcdfr_ct_ring_kernels CT_TABLES(qcdfr_ct_ring_kernels);
@@ -34,5 +34,3 @@ struct qcdfr_ct_ring {
     uint64_t *work;    /* for the kernels */
     uint64_t *held[3]; /* for the inversions */
 };
-
-#endif

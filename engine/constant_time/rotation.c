@@ -8,7 +8,8 @@ qcdfr_ct_rotator *qcdfr_ct_rotator_new(qcdfr_arena *arena, uint32_t r, qcdfr_bac
         qcdfr_refuse(arena, "not supported by this CPU", qcdfr_backend_name(backend));
     const size_t bytes = ct_padded_words(r) * sizeof(uint64_t);
     const size_t doubled_bytes = ct_doubled_words(r) * sizeof(uint64_t);
-    /* The table trades stores for selections, which portable code does not have in one step. */
+    /* The table needs fewer stores but more selections, and portable code has no instruction
+     * that selects. */
     const qcdfr_ct_shifter faster = backend == QCDFR_PORTABLE ? CT_BARREL : CT_TABLE_OF_ROTATIONS;
     qcdfr_ct_rotator *rotator = qcdfr_scratch(arena, sizeof *rotator);
     const qcdfr_ct_rotator made = {.r = r,

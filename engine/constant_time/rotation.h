@@ -3,8 +3,7 @@
  *
  * A polynomial modulo x^r - 1 is ct_words(r) words; bit i is the coefficient of x^i, and the bits
  * from r on are 0. A padded one goes on with zeros up to ct_padded_words(r). */
-#ifndef QCDFR_CT_ROTATION_H
-#define QCDFR_CT_ROTATION_H
+#pragma once
 
 #include "qcdfr/arena.h"
 
@@ -37,10 +36,8 @@ void qcdfr_ct_rotate(qcdfr_ct_rotator *rotator, uint64_t *out, uint32_t amount);
 void qcdfr_ct_add_sparse_product(qcdfr_ct_rotator *rotator, uint64_t *sum, const uint32_t *support,
                                  uint32_t weight);
 
-/* Counters are padded planes: plane k holds bit k of each. Three at least, for the adder's sake. */
+/* Counters are padded planes: plane k holds bit k of each. The adder needs three at least. */
 static inline uint32_t ct_planes(uint32_t weight) { return 32 - __builtin_clz(weight | 4); }
 /* Counter i = the number of a in the support for which bit i + a of p is set. */
 void qcdfr_ct_count(qcdfr_ct_rotator *rotator, uint64_t *planes, const uint32_t *support,
                     uint32_t weight);
-
-#endif

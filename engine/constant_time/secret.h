@@ -1,6 +1,5 @@
 /* Choices made by masks in place of branches, and the marks by which Valgrind follows secrets. */
-#ifndef QCDFR_CT_SECRET_H
-#define QCDFR_CT_SECRET_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -36,5 +35,3 @@ static inline uint64_t ct_is_less(uint32_t a, uint32_t b) {
 static inline uint64_t ct_select(uint64_t mask, uint64_t if_true, uint64_t if_false) {
     return if_false ^ (mask & (if_true ^ if_false));
 }
-
-#endif

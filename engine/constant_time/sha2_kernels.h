@@ -1,6 +1,5 @@
 /* The lanes of ParallelizedHash, for each instruction set. */
-#ifndef QCDFR_CT_SHA2_KERNELS_H
-#define QCDFR_CT_SHA2_KERNELS_H
+#pragma once
 
 #include "isa.h"
 
@@ -13,5 +12,3 @@ typedef struct {
 } qcdfr_ct_sha2_kernels;
 
 extern const qcdfr_ct_sha2_kernels CT_TABLES(qcdfr_ct_sha2_kernels);
-
-#endif

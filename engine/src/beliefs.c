@@ -48,8 +48,8 @@ static int32_t ratio_of(const beliefs *self, uint32_t phi) {
 }
 
 /* Both handle the edges of one support entry, which join position i to check i + offset. */
-static void tell_checks(beliefs self, uint32_t r, uint32_t offset, const int32_t *posterior,
-                        const int16_t *messages) {
+static void send_to_checks(beliefs self, uint32_t r, uint32_t offset, const int32_t *posterior,
+                           const int16_t *messages) {
     for (uint32_t i = 0, check = offset; i < r; i++, check = check + 1 < r ? check + 1 : 0) {
         const int32_t extrinsic = posterior[i] - messages[check];
         self.phi_sums[check] += phi_of(&self, extrinsic);
@@ -57,8 +57,8 @@ static void tell_checks(beliefs self, uint32_t r, uint32_t offset, const int32_t
     }
 }
 
-static void tell_positions(beliefs self, uint32_t r, uint32_t offset, const int32_t *posterior,
-                           int16_t *messages) {
+static void send_to_positions(beliefs self, uint32_t r, uint32_t offset, const int32_t *posterior,
+                              int16_t *messages) {
     for (uint32_t i = 0, check = offset; i < r; i++, check = check + 1 < r ? check + 1 : 0) {
         const int32_t extrinsic = posterior[i] - messages[check];
         const int32_t size = ratio_of(&self, self.phi_sums[check] - phi_of(&self, extrinsic));
@@ -73,13 +73,13 @@ void qcdfr_propagate_beliefs(qcdfr_decoder *decoder) {
     memset(self.phi_sums, 0, r * sizeof *self.phi_sums);
     memcpy(self.parities, self.syndrome, r);
     for (size_t entry = 0; entry < n0 * d; entry++)
-        tell_checks(self, r, decoder->key[entry], self.posterior + entry / d * r,
-                    self.messages + entry * r);
+        send_to_checks(self, r, decoder->key[entry], self.posterior + entry / d * r,
+                       self.messages + entry * r);
     for (size_t block = 0; block < n0; block++) {
         int32_t *posterior = self.posterior + block * r;
         for (size_t i = 0; i < r; i++) self.next_posterior[i] = self.prior;
         for (size_t entry = block * d; entry < (block + 1) * d; entry++)
-            tell_positions(self, r, decoder->key[entry], posterior, self.messages + entry * r);
+            send_to_positions(self, r, decoder->key[entry], posterior, self.messages + entry * r);
         memcpy(posterior, self.next_posterior, r * sizeof *posterior);
     }
 }

@@ -1,7 +1,6 @@
 /* Flooding sum-product in fixed point, shared by all back ends. The tables come from
  * analysis/qcdfr/_study/beliefs.py, which gives their units. */
-#ifndef QCDFR_BELIEFS_H
-#define QCDFR_BELIEFS_H
+#pragma once
 
 #include "decoder.h"
 
@@ -20,5 +19,3 @@ typedef struct {
 void qcdfr_create_beliefs(qcdfr_decoder *decoder);
 void qcdfr_reset_beliefs(qcdfr_decoder *decoder);
 void qcdfr_propagate_beliefs(qcdfr_decoder *decoder);
-
-#endif

@@ -1,7 +1,7 @@
 /* The fast decoders' questions about counters. */
 #include "packed.h"
 
-static qcdfr_counting prepare(qcdfr_decoder *decoder, const set_word *among) {
+static qcdfr_counting prepare(qcdfr_decoder *decoder, const qcdfr_set *among) {
     const qcdfr_packed *packed = decoder->packed;
     packed->kernels->unroll(&packed->layout, packed->syndrome, packed->unrolled);
     const bool sort = outgrows_cache(&packed->layout) && packed->supports == decoder->key;
@@ -10,37 +10,44 @@ static qcdfr_counting prepare(qcdfr_decoder *decoder, const set_word *among) {
                             .weight = packed->weight,
                             .syndrome_weight = decoder->status.syndrome_weight,
                             .residual_weight = decoder->status.residual_weight,
-                            .among = among ? among : packed->layout.everything};
+                            .among = among ? (const set_word *)among : packed->layout.everything};
 }
 
-void qcdfr_select(qcdfr_decoder *decoder, uint32_t threshold, const set_word *among,
-                  set_word *selected) {
+void qcdfr_count_over(qcdfr_decoder *decoder, const uint32_t *supports, uint32_t weight) {
+    decoder->packed->supports = supports;
+    decoder->packed->weight = weight;
+}
+
+void qcdfr_select(qcdfr_decoder *decoder, uint32_t threshold, const qcdfr_set *among,
+                  qcdfr_set *selected) {
     const qcdfr_counting counting = prepare(decoder, among);
     const qcdfr_packed *packed = decoder->packed;
     const qcdfr_layout *layout = &packed->layout;
     const uint32_t tiles = (uint32_t)set_bytes(decoder) / packed->kernels->vector_bytes;
     if (among && tiles >= 16) {
         /* Two positions on their own cost about as much as one tile. */
-        const uint32_t words = packed->kernels->find_words(layout, among, packed->words);
+        const uint32_t words = packed->kernels->find_words(layout, counting.among, packed->words);
         if (2 * words <= 3 * tiles) {
             packed->kernels->select_few(layout, &counting, packed->words, words, threshold,
-                                        selected);
+                                        (set_word *)selected);
             return;
         }
     }
-    packed->kernels->select(layout, &counting, &threshold, 1, selected);
+    packed->kernels->select(layout, &counting, &threshold, 1, (set_word *)selected);
 }
 
 void qcdfr_select_levels(qcdfr_decoder *decoder, const uint32_t *thresholds, size_t levels,
-                         set_word *sets) {
+                         qcdfr_set *sets) {
     const qcdfr_counting counting = prepare(decoder, NULL);
-    decoder->packed->kernels->select(&decoder->packed->layout, &counting, thresholds, levels, sets);
+    decoder->packed->kernels->select(&decoder->packed->layout, &counting, thresholds, levels,
+                                     (set_word *)sets);
 }
 
-void qcdfr_sweep(qcdfr_decoder *decoder, uint32_t threshold, uint8_t *scratch, set_word *flipped) {
+void qcdfr_sweep(qcdfr_decoder *decoder, uint32_t threshold, qcdfr_set *flipped) {
     const qcdfr_counting counting = prepare(decoder, NULL);
     decoder->packed->kernels->sweep(&decoder->packed->layout, &counting, decoder->key,
-                                    decoder->code.d, threshold, scratch, flipped);
+                                    decoder->code.d, threshold, decoder->packed->sweep_scratch,
+                                    (set_word *)flipped);
 }
 
 void qcdfr_count(qcdfr_decoder *decoder, uint32_t floor) {
@@ -83,9 +90,9 @@ uint32_t qcdfr_count_and_look_up(qcdfr_decoder *decoder, const qcdfr_table *tabl
     return qcdfr_look_up(table, &inputs);
 }
 
-void qcdfr_at_least(qcdfr_decoder *decoder, uint32_t threshold, set_word *selected) {
+void qcdfr_at_least(qcdfr_decoder *decoder, uint32_t threshold, qcdfr_set *selected) {
     const qcdfr_packed *packed = decoder->packed;
-    packed->kernels->at_least(&packed->layout, &packed->counters, threshold, selected);
+    packed->kernels->at_least(&packed->layout, &packed->counters, threshold, (set_word *)selected);
 }
 
 uint32_t qcdfr_threshold(qcdfr_decoder *decoder, const qcdfr_table *table, table_inputs inputs) {
@@ -95,7 +102,7 @@ uint32_t qcdfr_threshold(qcdfr_decoder *decoder, const qcdfr_table *table, table
 }
 
 uint32_t qcdfr_select_by_table(qcdfr_decoder *decoder, const qcdfr_table *table,
-                               table_inputs inputs, set_word *selected) {
+                               table_inputs inputs, qcdfr_set *selected) {
     if (table->reads[INPUT_LARGEST_COUNTER]) {
         const uint32_t threshold = qcdfr_count_and_look_up(decoder, table, inputs, 0);
         qcdfr_at_least(decoder, threshold, selected);

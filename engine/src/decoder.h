@@ -1,7 +1,6 @@
 /* What a decoder kind sees. Each kind exists twice: in reference/, over plain arrays, and in
  * decoders/, over packed sets. */
-#ifndef QCDFR_DECODER_H
-#define QCDFR_DECODER_H
+#pragma once
 
 #include "qcdfr/external.h"
 #include "qcdfr/stream.h"
@@ -24,7 +23,7 @@ typedef struct {
     /* Sets the syndrome and its weight. */
     void (*start)(qcdfr_decoder *decoder, const qcdfr_instance *instance);
     void (*residual)(const qcdfr_decoder *decoder, uint32_t *positions);
-    /* Optional: steps to the end, by a shorter way. */
+    /* Optional: skips iterations whose outcome is already known. */
     void (*finish)(qcdfr_decoder *decoder);
 } qcdfr_representation;
 
@@ -40,6 +39,11 @@ struct qcdfr_decoder {
     struct qcdfr_plain *plain;
     struct qcdfr_packed *packed;
     void *kind_data;
+    /* For fast kinds: a set for any use within one step. */
+    struct qcdfr_set *flips;
+    /* A fast kind sets this if, from some iteration on, a step depends on the residual alone. A
+     * residual that comes back then proves a cycle. */
+    uint32_t memoryless_from;
 
     uint32_t *key, *sorted_key;
     bool has_key, has_sorted_key;
@@ -94,5 +98,3 @@ static inline uint32_t position_on_check(qcdfr_decoder *decoder, uint32_t check,
 static inline bool syndrome_is_explained(const qcdfr_decoder *decoder) {
     return decoder->status.syndrome_weight <= decoder->code.noise;
 }
-
-#endif

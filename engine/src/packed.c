@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-static const uint64_t LOW_BITS = 0x0101010101010101U;
-
 /* The columns of a key that overflows the first cache are added one block at a time. */
 static uint32_t blocks_at_a_time(const qcdfr_layout *layout) {
     return layout->n0 * layout->unrolled_bytes <= 30000 ? layout->n0 : 1;
@@ -55,8 +53,9 @@ static void create(qcdfr_decoder *decoder) {
     packed->floors = qcdfr_scratch(arena, (code->d + 1) * sizeof(uint16_t));
     packed->counters.planes = qcdfr_scratch(arena, set * (MAX_PLANES + 1));
     packed->counters.tiles = qcdfr_scratch(arena, words * sizeof *packed->counters.tiles);
-    packed->flips = qcdfr_scratch(arena, set);
-    packed->landmark = qcdfr_scratch(arena, set);
+    packed->sweep_scratch = qcdfr_scratch(arena, sweep_scratch_bytes(layout));
+    decoder->flips = qcdfr_scratch(arena, set);
+    packed->earlier_residual = qcdfr_scratch(arena, set);
     set_word *everything = qcdfr_scratch(arena, set);
     if (!everything) return;
 
@@ -161,7 +160,8 @@ static void weigh_syndrome(qcdfr_decoder *decoder) {
             : decoder->code.noise;
 }
 
-void qcdfr_flip(qcdfr_decoder *decoder, const set_word *flips) {
+void qcdfr_flip(qcdfr_decoder *decoder, const qcdfr_set *set) {
+    const set_word *flips = (const set_word *)set;
     const qcdfr_packed *packed = decoder->packed;
     qcdfr_status *status = &decoder->status;
     const uint32_t word_count = packed->kernels->find_words(&packed->layout, flips, packed->words);
@@ -212,35 +212,6 @@ static void start(qcdfr_decoder *decoder, const qcdfr_instance *instance) {
     weigh_syndrome(decoder);
 }
 
-uint32_t qcdfr_list(const qcdfr_decoder *decoder, const set_word *set, uint32_t *positions) {
-    const qcdfr_packed *packed = decoder->packed;
-    const qcdfr_layout *layout = &packed->layout;
-    const uint32_t *first = packed->words, block_words = layout->block_bytes / 8;
-    const uint32_t *end = first + packed->kernels->find_words(layout, set, packed->words);
-    uint32_t count = 0;
-    for (uint32_t block = 0; block < layout->n0; block++) {
-        const uint32_t *word = first;
-        for (uint32_t bit = 0; bit < 8; bit++)
-            for (word = first; word < end && *word < (block + 1) * block_words; word++) {
-                const uint32_t base =
-                    block * layout->r + bit * layout->strip + 8 * (*word - block * block_words);
-                for (uint64_t bits = set[*word] >> bit & LOW_BITS; bits; bits &= bits - 1)
-                    positions[count++] = base + __builtin_ctzll(bits) / 8;
-            }
-        first = word;
-    }
-    return count;
-}
-
-uint32_t qcdfr_size(const qcdfr_decoder *decoder, const set_word *set) {
-    const qcdfr_packed *packed = decoder->packed;
-    uint32_t size = 0;
-    for (size_t block = 0; block < decoder->code.n0; block++)
-        size += packed->kernels->polynomial_weight(
-            &packed->layout, (const uint8_t *)set + block * packed->layout.block_bytes);
-    return size;
-}
-
 void qcdfr_unpack_syndrome(const qcdfr_decoder *decoder, uint8_t *checks) {
     const qcdfr_packed *packed = decoder->packed;
     const uint8_t *unrolled = packed->unrolled;
@@ -249,25 +220,26 @@ void qcdfr_unpack_syndrome(const qcdfr_decoder *decoder, uint8_t *checks) {
 }
 
 static void residual(const qcdfr_decoder *decoder, uint32_t *positions) {
-    qcdfr_list(decoder, decoder->packed->residual, positions);
+    qcdfr_list(decoder, (const qcdfr_set *)decoder->packed->residual, positions);
 }
 
-/* Brent's cycle search. Whole laps change nothing but the iteration count. */
+/* Brent's cycle search. Going round a cycle changes nothing but the iteration count. */
 static void skip_cycle(qcdfr_decoder *decoder) {
     enum { USUALLY_OVER_AFTER = 5 };
     const qcdfr_packed *packed = decoder->packed;
     qcdfr_status *status = &decoder->status;
-    if (!packed->memoryless_from) return;
-    while (status->iterations < packed->memoryless_from || status->iterations < USUALLY_OVER_AFTER)
+    if (!decoder->memoryless_from) return;
+    while (status->iterations < decoder->memoryless_from || status->iterations < USUALLY_OVER_AFTER)
         if (!qcdfr_decoder_step(decoder)) return;
-    for (uint32_t patience = 2;; patience *= 2) {
+    for (uint32_t longest_period = 2;; longest_period *= 2) {
         const uint32_t weight = status->syndrome_weight;
-        memcpy(packed->landmark, packed->residual, set_bytes(decoder));
-        for (uint32_t lap = 1; lap <= patience; lap++) {
+        memcpy(packed->earlier_residual, packed->residual, set_bytes(decoder));
+        for (uint32_t period = 1; period <= longest_period; period++) {
             if (!qcdfr_decoder_step(decoder)) return;
             if (status->syndrome_weight == weight &&
-                memcmp(packed->landmark, packed->residual, set_bytes(decoder)) == 0) {
-                status->iterations += (decoder->max_iterations - status->iterations) / lap * lap;
+                memcmp(packed->earlier_residual, packed->residual, set_bytes(decoder)) == 0) {
+                status->iterations +=
+                    (decoder->max_iterations - status->iterations) / period * period;
                 return;
             }
         }

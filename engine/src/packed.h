@@ -1,8 +1,6 @@
-/* The fast decoders' view of a decoding: sets of positions, in the layout of kernels/kernels.h. */
-#ifndef QCDFR_PACKED_H
-#define QCDFR_PACKED_H
+/* The state behind fast.h, in the layout of kernels/kernels.h. Decoders do not include this. */
+#pragma once
 
-#include "decoder.h"
 #include "kernels/kernels.h"
 
 typedef struct qcdfr_packed {
@@ -10,14 +8,12 @@ typedef struct qcdfr_packed {
     qcdfr_layout layout;
     uint64_t inverse_r, inverse_strip;
 
-    set_word *error, *residual;
-    uint8_t *noise, *syndrome; /* wrapped */
+    set_word *error, *residual; /* the residual is the error plus the estimate */
+    uint8_t *noise, *syndrome;  /* wrapped */
 
     /* The checks that counters use: the whole key, unless a kind points them elsewhere. */
     const uint32_t *supports;
     uint32_t weight;
-    /* From this iteration on, a step depends on the residual alone; 0 if that is never so. */
-    uint32_t memoryless_from;
 
     uint8_t *columns; /* the key's blocks, unrolled */
     uint8_t *unrolled, *wrapped;
@@ -26,12 +22,9 @@ typedef struct qcdfr_packed {
     uint64_t *pending;
     uint16_t *floors;
     qcdfr_counters counters;
-    set_word *flips; /* for the kinds' use, within one step */
-    set_word *landmark;
+    uint8_t *sweep_scratch;
+    set_word *earlier_residual; /* what the search for a cycle compares with */
 } qcdfr_packed;
-
-#define EACH_WORD(w, decoder)                                                                      \
-    for (size_t w = 0, w##_end = (decoder)->packed->layout.set_words; (w) < w##_end; (w)++)
 
 static inline size_t set_bytes(const qcdfr_decoder *decoder) {
     return decoder->packed->layout.set_words * sizeof(set_word);
@@ -62,46 +55,5 @@ static inline bool has_position(const qcdfr_packed *packed, const set_word *set,
     return set[bit / 64] >> bit % 64 & 1;
 }
 
-static inline void copy_estimate(const qcdfr_decoder *decoder, set_word *estimate) {
-    const set_word *residual = decoder->packed->residual, *error = decoder->packed->error;
-    EACH_WORD(w, decoder) estimate[w] = residual[w] ^ error[w];
-}
-
-/* Writes a set's positions in index order, and returns how many. */
-uint32_t qcdfr_list(const qcdfr_decoder *decoder, const set_word *set, uint32_t *positions);
-
-uint32_t qcdfr_size(const qcdfr_decoder *decoder, const set_word *set);
-
-/* One byte for each check. */
-void qcdfr_unpack_syndrome(const qcdfr_decoder *decoder, uint8_t *checks);
-/* For a kind that has changed the residual, and the status, by itself. */
+/* Recomputes the syndrome from the residual, after probes have changed only the residual. */
 void qcdfr_rebuild_syndrome(qcdfr_decoder *decoder);
-
-/* Flips a set of positions, and brings the syndrome and the status up to date. */
-void qcdfr_flip(qcdfr_decoder *decoder, const set_word *flips);
-
-/* The positions of `among` (all, if NULL) whose counter reaches the threshold. */
-void qcdfr_select(qcdfr_decoder *decoder, uint32_t threshold, const set_word *among,
-                  set_word *selected);
-/* A set for each of up to MAX_THRESHOLDS thresholds, of which the first is the lowest. */
-void qcdfr_select_levels(qcdfr_decoder *decoder, const uint32_t *thresholds, size_t levels,
-                         set_word *sets);
-/* The positions that probing in index order would flip. */
-void qcdfr_sweep(qcdfr_decoder *decoder, uint32_t threshold, uint8_t *scratch, set_word *flipped);
-
-/* Takes counters, for qcdfr_at_least with thresholds from `floor` up. */
-void qcdfr_count(qcdfr_decoder *decoder, uint32_t floor);
-/* Returns the largest counter, and takes counters for that threshold. */
-uint32_t qcdfr_count_largest(qcdfr_decoder *decoder);
-/* Looks up a threshold T, and takes counters for thresholds from T - `below` up. */
-uint32_t qcdfr_count_and_look_up(qcdfr_decoder *decoder, const qcdfr_table *table,
-                                 table_inputs inputs, uint32_t below);
-void qcdfr_at_least(qcdfr_decoder *decoder, uint32_t threshold, set_word *selected);
-
-/* Looks up a threshold, counting only if the table needs that. */
-uint32_t qcdfr_threshold(qcdfr_decoder *decoder, const qcdfr_table *table, table_inputs inputs);
-/* Looks up a threshold, selects by it, and returns it. */
-uint32_t qcdfr_select_by_table(qcdfr_decoder *decoder, const qcdfr_table *table,
-                               table_inputs inputs, set_word *selected);
-
-#endif

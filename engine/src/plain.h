@@ -1,6 +1,5 @@
 /* The reference's view of a decoding: one byte for each bit, and no shortcuts. */
-#ifndef QCDFR_PLAIN_H
-#define QCDFR_PLAIN_H
+#pragma once
 
 #include "decoder.h"
 
@@ -39,5 +38,3 @@ static inline uint32_t plain_count_and_look_up(qcdfr_decoder *decoder, const qcd
     inputs.of[INPUT_LARGEST_COUNTER] = plain_count_all(decoder);
     return decoder->status.threshold = qcdfr_look_up(table, &inputs);
 }
-
-#endif

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "packed.h"
+
 uint8_t *qcdfr_new_checks(qcdfr_decoder *decoder) {
     return qcdfr_state(&decoder->arena, (size_t)2 * decoder->code.r);
 }
@@ -34,17 +36,23 @@ bool qcdfr_probe(qcdfr_decoder *decoder, uint8_t *checks, uint32_t position, uin
     return true;
 }
 
+uint32_t qcdfr_threshold_between_probes(qcdfr_decoder *decoder, const qcdfr_table *table) {
+    if (table->reads[INPUT_LARGEST_COUNTER]) qcdfr_rebuild_syndrome(decoder);
+    return qcdfr_threshold(decoder, table, inputs_from(&decoder->status));
+}
+
 static bool any_counter_reaches(qcdfr_decoder *decoder, uint32_t threshold) {
     qcdfr_rebuild_syndrome(decoder);
-    qcdfr_select(decoder, threshold, NULL, decoder->packed->flips);
-    return qcdfr_size(decoder, decoder->packed->flips) > 0;
+    qcdfr_select(decoder, threshold, NULL, decoder->flips);
+    return qcdfr_size(decoder, decoder->flips) > 0;
 }
 
 void qcdfr_probe_until_flip(qcdfr_decoder *decoder, uint8_t *checks, bool whole_checks) {
     const uint32_t threshold = decoder->status.threshold;
     const uint32_t row_weight = decoder->code.n0 * decoder->code.d;
-    /* Being stuck is rare, so it is ruled out only once the misses have cost as much. */
-    const uint32_t patience = 4 * decoder->packed->layout.set_words;
+    /* It is rare that no position can flip, so all counters are taken to test that only after
+     * the probes that missed have cost as much. */
+    const uint32_t misses_before_full_count = 4 * decoder->packed->layout.set_words;
     stream choices = decoder_stream(decoder);
     for (uint64_t misses = 0;;) {
         const uint32_t check = draw_unsatisfied(&choices, checks, decoder->code.r);
@@ -52,7 +60,7 @@ void qcdfr_probe_until_flip(qcdfr_decoder *decoder, uint8_t *checks, bool whole_
         for (uint32_t number = first; number < (whole_checks ? row_weight : first + 1); number++) {
             if (qcdfr_probe(decoder, checks, position_on_check(decoder, check, number), threshold))
                 return;
-            if (++misses == patience && !any_counter_reaches(decoder, threshold)) {
+            if (++misses == misses_before_full_count && !any_counter_reaches(decoder, threshold)) {
                 decoder->status.gave_up = true;
                 return;
             }

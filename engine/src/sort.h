@@ -1,5 +1,4 @@
-#ifndef QCDFR_SORT_H
-#define QCDFR_SORT_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -16,5 +15,3 @@ static inline void sort_indices(uint32_t *values, size_t count) {
             values[j] = value;
         }
 }
-
-#endif

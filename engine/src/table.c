@@ -4,7 +4,7 @@
  * another node. */
 enum { NODE_HEADER = 2 };
 
-static bool survey(qcdfr_table *table, size_t length, size_t offset, int depth) {
+static bool check_node(qcdfr_table *table, size_t length, size_t offset, int depth) {
     if (depth > INPUT_COUNT || offset + NODE_HEADER > length) return false;
     const int32_t *node = table->nodes + offset, *starts = node + NODE_HEADER;
     const int32_t input = node[0], steps = node[1];
@@ -15,7 +15,7 @@ static bool survey(qcdfr_table *table, size_t length, size_t offset, int depth) 
     for (int32_t i = 0; i < steps; i++) {
         const int64_t outcome = starts[steps + i];
         if (i > 0 && starts[i] <= starts[i - 1]) return false;
-        if (outcome < 0 && !survey(table, length, (size_t)-outcome, depth + 1)) return false;
+        if (outcome < 0 && !check_node(table, length, (size_t)-outcome, depth + 1)) return false;
     }
     if (input == INPUT_ITERATION && (uint32_t)starts[steps - 1] > table->steady_from)
         table->steady_from = (uint32_t)starts[steps - 1];
@@ -25,7 +25,7 @@ static bool survey(qcdfr_table *table, size_t length, size_t offset, int depth) 
 qcdfr_table qcdfr_table_setting(qcdfr_arena *arena, const qcdfr_spec *spec, const char *name) {
     const qcdfr_setting *setting = qcdfr_find_setting(spec, name);
     qcdfr_table table = {.nodes = setting ? setting->values : NULL};
-    if (!setting || !survey(&table, setting->count, 0, 1))
+    if (!setting || !check_node(&table, setting->count, 0, 1))
         qcdfr_refuse(arena, setting ? "malformed table" : "missing", name);
     return table;
 }

@@ -2,11 +2,11 @@
 
 #include "qcdfr/table.h"
 
-static uint32_t roll(test_case *c, uint32_t low, uint32_t high) {
-    return low + stream_below(c->dice, high - low + 1);
+static uint32_t draw_between(test_case *c, uint32_t low, uint32_t high) {
+    return low + stream_below(c->draws, high - low + 1);
 }
 
-static bool one_in(test_case *c, uint32_t odds) { return roll(c, 1, odds) == 1; }
+static bool one_in(test_case *c, uint32_t odds) { return draw_between(c, 1, odds) == 1; }
 
 static int32_t *add_setting(test_case *c, const char *name, size_t count) {
     int32_t *values = c->numbers + c->used;
@@ -22,19 +22,21 @@ static void set_number(test_case *c, const char *name, uint32_t value) {
 /* Mostly one that decodes; now and then any, from 0 to unreachable. */
 static uint32_t some_threshold(test_case *c) {
     const uint32_t d = c->code.d;
-    return one_in(c, 12) ? roll(c, 0, d + 2) : roll(c, d / 2 + 1, d / 2 + 1 + d / 4);
+    return one_in(c, 12) ? draw_between(c, 0, d + 2)
+                         : draw_between(c, d / 2 + 1, d / 2 + 1 + d / 4);
 }
 
 static void set_max_delta(test_case *c, const char *name) {
     const size_t steps = c->code.d + 1;
-    const uint32_t delta = roll(c, 0, 3 + c->code.d / 16);
-    const bool jagged = one_in(c, 4);
+    const uint32_t delta = draw_between(c, 0, 3 + c->code.d / 16);
+    const bool is_noisy = one_in(c, 4);
     int32_t *node = add_setting(c, name, 2 + 2 * steps);
     node[0] = INPUT_LARGEST_COUNTER;
     node[1] = (int32_t)steps;
     for (uint32_t i = 0; i < steps; i++) {
         node[2 + i] = (int32_t)i;
-        node[2 + steps + i] = (int32_t)((i > delta ? i - delta : 1) + (jagged ? roll(c, 0, 3) : 0));
+        node[2 + steps + i] =
+            (int32_t)((i > delta ? i - delta : 1) + (is_noisy ? draw_between(c, 0, 3) : 0));
     }
 }
 
@@ -50,10 +52,10 @@ static void set_table(test_case *c, const char *name) {
                                            code.t / 2, code.t / 2, 1};
     int32_t *node = add_setting(c, name, (size_t)NODE * (1 + STEPS));
     for (int level = 0; level <= STEPS; level++, node += NODE) {
-        node[0] = (int32_t)roll(c, 0, INPUT_COUNT - 1);
+        node[0] = (int32_t)draw_between(c, 0, INPUT_COUNT - 1);
         node[1] = STEPS;
         for (int i = 0; i < STEPS; i++) {
-            node[2 + i] = i ? node[1 + i] + (int32_t)roll(c, 1, 1 + strides[node[0]]) : 0;
+            node[2 + i] = i ? node[1 + i] + (int32_t)draw_between(c, 1, 1 + strides[node[0]]) : 0;
             node[2 + STEPS + i] = level ? (int32_t)some_threshold(c) : -NODE * (i + 1);
         }
     }
@@ -62,17 +64,18 @@ static void set_table(test_case *c, const char *name) {
 static void bitflip(test_case *c) {
     set_table(c, "threshold");
     set_number(c, "sequential", one_in(c, 2));
-    set_number(c, "reduced_weight", one_in(c, 3) ? roll(c, 0, (c->code.d - 1) / roll(c, 1, 8)) : 0);
-    set_number(c, "attempt_iterations", one_in(c, 4) ? roll(c, 1, 4) : 0);
-    set_number(c, "attempts", roll(c, 1, 4));
+    set_number(c, "reduced_weight",
+               one_in(c, 3) ? draw_between(c, 0, (c->code.d - 1) / draw_between(c, 1, 8)) : 0);
+    set_number(c, "attempt_iterations", one_in(c, 4) ? draw_between(c, 1, 4) : 0);
+    set_number(c, "attempts", draw_between(c, 1, 4));
 }
 
 static void black_gray(test_case *c) {
     static const uint32_t all = QCDFR_MAX_ITERATIONS;
     const uint32_t variants[][2] = {{all, 0}, {all, all}, {all, 1}, {1, 1}};
-    const uint32_t *rounds = variants[roll(c, 0, 3)];
+    const uint32_t *rounds = variants[draw_between(c, 0, 3)];
     set_table(c, "threshold");
-    set_number(c, "gray_gap", one_in(c, 8) ? c->code.d : roll(c, 0, 4));
+    set_number(c, "gray_gap", one_in(c, 8) ? c->code.d : draw_between(c, 0, 4));
     set_number(c, "masked_threshold", 1 + some_threshold(c));
     set_number(c, "black_rounds", rounds[0]);
     set_number(c, "gray_rounds", rounds[1]);
@@ -82,26 +85,27 @@ static void backflip(test_case *c) {
     enum { LEVELS = 5 };
     const bool relative = one_in(c, 2);
     set_table(c, "threshold");
-    set_number(c, "level_count", roll(c, 0, LEVELS));
+    set_number(c, "level_count", draw_between(c, 0, LEVELS));
     set_number(c, "levels_are_relative", relative);
     int32_t *node = add_setting(c, "levels", 2 + 2 * LEVELS);
     node[0] = INPUT_STAGE;
     node[1] = LEVELS;
     for (int i = 0; i < LEVELS; i++) {
         node[2 + i] = i;
-        node[2 + LEVELS + i] = (int32_t)(relative ? roll(c, 0, 5) : some_threshold(c));
+        node[2 + LEVELS + i] = (int32_t)(relative ? draw_between(c, 0, 5) : some_threshold(c));
     }
 }
 
 static void pickyfix(test_case *c) {
     set_table(c, "threshold");
-    set_number(c, "fix_flips", roll(c, 0, one_in(c, 10) ? c->code.n0 * c->code.r : c->code.t));
+    set_number(c, "fix_flips",
+               draw_between(c, 0, one_in(c, 10) ? c->code.n0 * c->code.r : c->code.t));
 }
 
 static void one_round(test_case *c) {
     set_table(c, "threshold");
-    set_number(c, "delta", roll(c, 1, 6));
-    set_number(c, "syndrome_stop", roll(c, 0, c->code.r / 2));
+    set_number(c, "delta", draw_between(c, 1, 6));
+    set_number(c, "syndrome_stop", draw_between(c, 0, c->code.r / 2));
 }
 
 static void step_by_step(test_case *c) { set_table(c, "threshold"); }
@@ -110,7 +114,7 @@ static void bf_max(test_case *c) {}
 
 /* The back ends share the arithmetic, so rough falling curves will do. */
 static void belief_propagation(test_case *c) {
-    set_number(c, "prior", roll(c, 300, 1200));
+    set_number(c, "prior", draw_between(c, 300, 1200));
     int32_t *to_phi = add_setting(c, "to_phi", 4096), *from_phi = add_setting(c, "from_phi", 16384);
     for (int32_t i = 0; i < 4096; i++) to_phi[i] = 131072 >> i / 180;
     for (int32_t i = 0; i < 16384; i++) from_phi[i] = i < 8192 ? 700 : 512 >> (i - 8192) / 360;
@@ -128,13 +132,13 @@ static const struct {
 
 const uint32_t case_kind_count = sizeof kinds / sizeof *kinds;
 
-void make_case(test_case *made, qcdfr_code code, uint32_t kind, bool is_brief, stream *dice) {
+void make_case(test_case *made, qcdfr_code code, uint32_t kind, bool is_brief, stream *draws) {
     made->code = code;
     made->spec = (qcdfr_spec){kinds[kind].name, made->settings, 0};
     made->used = 0;
-    made->dice = dice;
+    made->draws = draws;
     /* Long runs find cycles; the reference can afford them on small codes only. */
     const uint32_t longest = code.r * code.d < 4000 ? 40 : 6;
-    set_number(made, "max_iterations", roll(made, 1, is_brief ? longest / 3 : longest));
+    set_number(made, "max_iterations", draw_between(made, 1, is_brief ? longest / 3 : longest));
     kinds[kind].settings(made);
 }

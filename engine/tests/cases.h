@@ -1,6 +1,5 @@
 /* Random decoder settings for a code. */
-#ifndef QCDFR_CASES_H
-#define QCDFR_CASES_H
+#pragma once
 
 #include "qcdfr/stream.h"
 
@@ -12,11 +11,9 @@ typedef struct {
     qcdfr_setting settings[CASE_SETTINGS];
     int32_t numbers[CASE_NUMBERS];
     size_t used;
-    stream *dice;
+    stream *draws;
 } test_case;
 
 extern const uint32_t case_kind_count;
 
-void make_case(test_case *made, qcdfr_code code, uint32_t kind, bool is_brief, stream *dice);
-
-#endif
+void make_case(test_case *made, qcdfr_code code, uint32_t kind, bool is_brief, stream *draws);

@@ -10,7 +10,7 @@ typedef struct {
     decoder_maker *make;
     case_filter *is_wanted; /* NULL for all */
     print_function *print;
-    stream dice;
+    stream draws;
     bool is_brief;
     test_case current;
     uint32_t trials, successes, miscorrections, divergences, mismatches;
@@ -43,7 +43,7 @@ static bool same_state(const qcdfr_decoder *a, const qcdfr_decoder *b) {
 /* `copy` takes over at some point, and finishes by the back end's shortcuts. */
 static bool same_decoding(comparison *c, const qcdfr_instance *instance, qcdfr_decoder *reference,
                           qcdfr_decoder *fast, qcdfr_decoder *copy) {
-    const uint32_t copy_after = stream_below(&c->dice, 3);
+    const uint32_t copy_after = stream_below(&c->draws, 3);
     qcdfr_decoder_start(reference, instance);
     qcdfr_decoder_start(fast, instance);
     for (bool going = true; going;) {
@@ -71,11 +71,11 @@ static void report_mismatch(comparison *c, const char *what) {
 }
 
 static void compare_on(comparison *c, qcdfr_code code, uint32_t kind) {
-    if (c->is_brief && kind > 0 && (code.r > 1100 || stream_below(&c->dice, 4))) return;
-    make_case(&c->current, code, kind, c->is_brief, &c->dice);
+    if (c->is_brief && kind > 0 && (code.r > 1100 || stream_below(&c->draws, 4))) return;
+    make_case(&c->current, code, kind, c->is_brief, &c->draws);
     if (c->is_wanted && !c->is_wanted(&c->current.spec)) return;
     const qcdfr_population population = {
-        code, {"uniform", NULL, 0}, {"uniform", NULL, 0}, 2, {{stream_word(&c->dice), 0}}};
+        code, {"uniform", NULL, 0}, {"uniform", NULL, 0}, 2, {{stream_word(&c->draws), 0}}};
     const qcdfr_spec *spec = &c->current.spec;
     qcdfr_error error;
     qcdfr_sampler *sampler = qcdfr_sampler_new(&population, c->backend, &error);
@@ -100,39 +100,40 @@ static void compare_on(comparison *c, qcdfr_code code, uint32_t kind) {
 }
 
 /* Mostly near what the code can correct. A `d` of 0 is chosen here. */
-static qcdfr_code some_code(stream *dice, uint32_t r, uint32_t d) {
-    const uint32_t n0 = stream_below(dice, 3) ? 2 : 3 + stream_below(dice, r < 200 ? 6 : 2);
+static qcdfr_code some_code(stream *draws, uint32_t r, uint32_t d) {
+    const uint32_t n0 = stream_below(draws, 3) ? 2 : 3 + stream_below(draws, r < 200 ? 6 : 2);
     uint32_t root = 1;
     while ((root + 1) * (root + 1) <= r) root++;
-    if (!d) d = 1 + stream_below(dice, r < 40 ? r : root);
-    const uint32_t odds = stream_below(dice, 12), usual = r / d < 3 * root ? r / d : 3 * root;
+    if (!d) d = 1 + stream_below(draws, r < 40 ? r : root);
+    const uint32_t odds = stream_below(draws, 12), usual = r / d < 3 * root ? r / d : 3 * root;
     const uint32_t t = odds == 0   ? 0
-                       : odds == 1 ? stream_below(dice, n0 * r + 1)
-                                   : 1 + stream_below(dice, 1 + usual / 2);
-    return (qcdfr_code){n0, r, d, t, stream_below(dice, 6) ? 0 : stream_below(dice, 1 + r / 50)};
+                       : odds == 1 ? stream_below(draws, n0 * r + 1)
+                                   : 1 + stream_below(draws, 1 + usual / 2);
+    return (qcdfr_code){n0, r, d, t, stream_below(draws, 6) ? 0 : stream_below(draws, 1 + r / 50)};
 }
 
 static void compare_at_edges(comparison *c, uint32_t kind) {
     /* Around a byte, a word, a tile of each width, and a strip of whole vectors. */
     static const uint32_t edges[] = {8, 64, 128, 256, 512, 1024, 1536};
     static const uint32_t weights[] = {15, 16, 31, 32, 33, 64, 127, 128, 137, 255, 256, 300, 513};
-    for (uint32_t r = 3; r < 20; r += 1 + stream_below(&c->dice, 2))
-        compare_on(c, some_code(&c->dice, r, 0), kind);
+    for (uint32_t r = 3; r < 20; r += 1 + stream_below(&c->draws, 2))
+        compare_on(c, some_code(&c->draws, r, 0), kind);
     for (size_t i = 0; i < sizeof edges / sizeof *edges; i++)
         for (uint32_t r = edges[i] - 1; r <= edges[i] + 1; r++)
-            compare_on(c, some_code(&c->dice, r, 0), kind);
+            compare_on(c, some_code(&c->draws, r, 0), kind);
     for (size_t i = 0; i < sizeof weights / sizeof *weights; i++)
-        if (kind == 0 || stream_below(&c->dice, 4) == 0)
-            compare_on(c, some_code(&c->dice, weights[i] + stream_below(&c->dice, 900), weights[i]),
+        if (kind == 0 || stream_below(&c->draws, 4) == 0)
+            compare_on(c,
+                       some_code(&c->draws, weights[i] + stream_below(&c->draws, 900), weights[i]),
                        kind);
     for (int i = 0; i < 10; i++)
-        compare_on(c, some_code(&c->dice, 20 + stream_below(&c->dice, i ? 900 : 7000), 0), kind);
+        compare_on(c, some_code(&c->draws, 20 + stream_below(&c->draws, i ? 900 : 7000), 0), kind);
 }
 
 static void compare_filtered_keys(comparison *c, qcdfr_code code, int32_t threshold) {
     const qcdfr_setting setting = {"threshold", &threshold, 1};
     const qcdfr_population population = {
-        code, {"filtered", &setting, 1}, {"uniform", NULL, 0}, 1, {{stream_word(&c->dice), 0}}};
+        code, {"filtered", &setting, 1}, {"uniform", NULL, 0}, 1, {{stream_word(&c->draws), 0}}};
     qcdfr_error error;
     qcdfr_sampler *reference = qcdfr_sampler_new(&population, QCDFR_REFERENCE, &error);
     qcdfr_sampler *fast = qcdfr_sampler_new(&population, c->backend, &error);
@@ -168,7 +169,7 @@ bool decoders_equal_reference(decoder_maker *make, case_filter *is_wanted, qcdfr
     c->backend = backend;
     c->print = print;
     c->is_brief = rounds == 1;
-    c->dice = stream_open((qcdfr_seed){{2026, backend}}, STREAM_DECODER, 0, 0);
+    c->draws = stream_open((qcdfr_seed){{2026, backend}}, STREAM_DECODER, 0, 0);
     for (uint32_t round = 0; round < rounds; round++) {
         for (uint32_t kind = 0; kind < case_kind_count; kind++) compare_at_edges(c, kind);
         /* The first kind has the most settings, and uses every counting kernel. */
@@ -179,9 +180,9 @@ bool decoders_equal_reference(decoder_maker *make, case_filter *is_wanted, qcdfr
 
     /* Large enough for the kernels to work in blocks; too slow for an emulator. */
     for (uint32_t i = 0; i < (is_wanted ? 0 : rounds / 2); i++) {
-        const uint32_t d = 33 + stream_below(&c->dice, 150),
-                       r = 100001 + stream_below(&c->dice, 30000);
-        compare_on(c, (qcdfr_code){2, r, d, 1 + stream_below(&c->dice, r / d), 0},
+        const uint32_t d = 33 + stream_below(&c->draws, 150),
+                       r = 100001 + stream_below(&c->draws, 30000);
+        compare_on(c, (qcdfr_code){2, r, d, 1 + stream_below(&c->draws, r / d), 0},
                    i % 2 ? i / 2 % 4 : 0);
     }
 

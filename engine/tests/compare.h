@@ -1,7 +1,6 @@
 /* Compares a back end with the reference, step by step, on seeded random cases. It needs next to
  * no C library, so that it also runs on an emulator's bare machine. */
-#ifndef QCDFR_COMPARE_H
-#define QCDFR_COMPARE_H
+#pragma once
 
 #include "qcdfr/engine.h"
 
@@ -19,5 +18,3 @@ typedef bool case_filter(const qcdfr_spec *spec);
  */
 bool decoders_equal_reference(decoder_maker *make, case_filter *is_wanted, qcdfr_backend backend,
                               uint32_t rounds, print_function *print);
-
-#endif

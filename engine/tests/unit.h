@@ -1,6 +1,5 @@
 /* cmocka, with the headers that it wants before it. */
-#ifndef QCDFR_UNIT_H
-#define QCDFR_UNIT_H
+#pragma once
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -8,5 +7,3 @@
 #include <stdint.h>
 
 #include <cmocka.h>
-
-#endif

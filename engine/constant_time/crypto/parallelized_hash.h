@@ -1,7 +1,6 @@
 /* ParallelizedHash (Drucker and Gueron, Algorithm 5): hashes equal slices of a message side by
  * side, then their digests and the rest of the message. */
-#ifndef QCDFR_CT_PARALLELIZED_HASH_H
-#define QCDFR_CT_PARALLELIZED_HASH_H
+#pragma once
 
 #include "qcdfr/engine.h"
 
@@ -14,5 +13,3 @@ typedef enum {
  * slice length is then negative. */
 bool qcdfr_ct_parallelized_hash(qcdfr_ct_hash hash, qcdfr_backend backend, uint8_t *digest,
                                 const uint8_t *message, size_t bytes);
-
-#endif

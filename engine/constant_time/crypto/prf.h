@@ -1,7 +1,6 @@
 /* The AES-CTR PRF of Drucker and Gueron (Algorithms 9 and 10), and its samplers (1 to 3). Its
  * stream is AES-256, keyed by the seed, of the little-endian counters 0, 1, 2, ... */
-#ifndef QCDFR_CT_PRF_H
-#define QCDFR_CT_PRF_H
+#pragma once
 
 #include "qcdfr/engine.h"
 
@@ -29,5 +28,3 @@ bool qcdfr_ct_random_odd_weight(qcdfr_ct_prf *prf, uint64_t *polynomial, uint32_
  * says nothing of the positions kept. */
 bool qcdfr_ct_random_positions(qcdfr_ct_prf *prf, uint32_t *positions, uint32_t count,
                                uint32_t range);
-
-#endif

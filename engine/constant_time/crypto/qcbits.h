@@ -3,8 +3,7 @@
  *
  * A secret key is n0 supports of d. A public key is the n0 - 1 polynomials h_k / h_0, end to end.
  * A ciphertext is the public syndrome in ceil(r/8) bytes, the encrypted message, and a tag. */
-#ifndef QCDFR_CT_QCBITS_H
-#define QCDFR_CT_QCBITS_H
+#pragma once
 
 #include "decoding.h"
 #include "prf.h"
@@ -35,5 +34,3 @@ bool qcdfr_ct_encrypt(qcdfr_ct_qcbits *scheme, uint8_t *ciphertext, uint32_t *er
 bool qcdfr_ct_decrypt(qcdfr_ct_qcbits *scheme, uint8_t *message, const uint8_t *ciphertext,
                       size_t ciphertext_bytes, const uint32_t *secret_key,
                       qcdfr_ct_decoder *decoder, qcdfr_ct_form form);
-
-#endif

@@ -1,7 +1,6 @@
 /* The key family `qcbits`: trials whose keys come from key generation and whose errors come from
  * encryption. Its draws are part of the stored format: see docs/reproducibility.md. */
-#ifndef QCDFR_CT_QCBITS_TRIALS_H
-#define QCDFR_CT_QCBITS_TRIALS_H
+#pragma once
 
 #include "qcdfr/engine.h"
 
@@ -16,5 +15,3 @@ const qcdfr_instance *qcdfr_ct_trials_encrypt(qcdfr_ct_trials *trials, uint64_t 
 
 /* Whether the latest trial's message comes back, from the ciphertext and the secret key alone. */
 bool qcdfr_ct_trials_decrypt(qcdfr_ct_trials *trials);
-
-#endif

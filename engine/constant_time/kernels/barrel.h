@@ -1,6 +1,5 @@
 /* The barrel shifter: by whole vectors in stages, then by words and bits in one pass. */
-#ifndef QCDFR_CT_BARREL_H
-#define QCDFR_CT_BARREL_H
+#pragma once
 
 #include "flip_kernels.h"
 #include "lanes.h"
@@ -64,5 +63,3 @@ INLINE void shift(const qcdfr_ct_rotator *rotator, vec *out, bool adds, uint32_t
     }
     out[count - 1] &= ((const vec *)rotator->ones)[count - 1];
 }
-
-#endif

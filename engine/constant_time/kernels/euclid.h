@@ -3,8 +3,7 @@
  * It keeps f = a*u and g = a*v modulo x^r + 1, and drives f to 0; then g = 1 and v is the inverse.
  * Word i of each lies in lane i / n of vector i % n, so that dividing by a power of x joins whole
  * neighbouring vectors. */
-#ifndef QCDFR_CT_EUCLID_H
-#define QCDFR_CT_EUCLID_H
+#pragma once
 
 #include <string.h>
 
@@ -49,7 +48,7 @@ INLINE void run_euclid(const qcdfr_ct_ring *ring, uint64_t *inverse, uint32_t st
     g[0] = u[0] = 1;
     g[place_of_word(r / 64, n)] |= (uint64_t)1 << r % 64;
 
-    /* What falls off the bottom of u comes back in its top `window` bits. */
+    /* Dividing u by x is a rotation: its lowest bits move to its top `window` bits. */
     const uint32_t window = r < LONGEST_DIVISION ? r : LONGEST_DIVISION, wrap = r - window;
     uint64_t *wrap_low = u + place_of_word(wrap / 64, n);
     uint64_t *wrap_high = u + place_of_word((r - 1) / 64, n);
@@ -77,5 +76,3 @@ static void euclid(const qcdfr_ct_ring *ring, uint64_t *inverse, uint32_t steps,
     else
         run_euclid(ring, inverse, steps, false);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Products of two polynomials of n limbs, in 2n limbs (Drucker and Gueron, section 3.5). */
-#ifndef QCDFR_CT_KARATSUBA_H
-#define QCDFR_CT_KARATSUBA_H
+#pragma once
 
 #include "limb.h"
 
@@ -56,5 +55,3 @@ static void karatsuba(limb *restrict product, const limb *a, const limb *b, size
     default: split(product, a, b, n, work, karatsuba);
     }
 }
-
-#endif

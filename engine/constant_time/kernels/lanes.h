@@ -1,6 +1,5 @@
-/* Vector operations that a secret steers: all that differs between instruction sets. */
-#ifndef QCDFR_CT_LANES_H
-#define QCDFR_CT_LANES_H
+/* Vector operations that depend on a secret: all that differs between instruction sets. */
+#pragma once
 
 #include "qcdfr/vec.h"
 #include "secret.h"
@@ -40,7 +39,7 @@ INLINE vec vec_shift_pairs(vec low, vec high, vec bits) {
 #endif
 }
 
-/* Walks along vectors, and gives each from a secret word on, filled up from the next. */
+/* Shifts a sequence of vectors down by a secret number of words, one vector at a time. */
 typedef struct {
     vec order, from_next, previous;
 } word_skipper;
@@ -94,5 +93,3 @@ INLINE uint64_t vec_sum(vec v) {
     for (int i = 0; i < VEC_WORDS; i++) sum += v[i];
     return sum;
 }
-
-#endif

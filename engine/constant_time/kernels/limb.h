@@ -1,7 +1,6 @@
 /* A limb is as many words as the carry-less multiplier takes at once. This file holds all of dense
  * multiplication that differs between instruction sets. */
-#ifndef QCDFR_CT_LIMB_H
-#define QCDFR_CT_LIMB_H
+#pragma once
 
 #include "qcdfr/vec.h"
 
@@ -14,8 +13,8 @@ typedef vec limb;
 #define CLMUL(a, b, halves) ((limb)_mm512_clmulepi64_epi128((__m512i)(a), (__m512i)(b), halves))
 INLINE limb swap_neighbours(limb a) { return (limb)_mm512_shuffle_epi32((__m512i)a, 0x4e); }
 /* Interleaves the two halves of a limb. */
-INLINE limb riffle(limb a) { return (limb){a[0], a[4], a[1], a[5], a[2], a[6], a[3], a[7]}; }
-/* The limb that `words` words of `below` push up into. */
+INLINE limb interleave(limb a) { return (limb){a[0], a[4], a[1], a[5], a[2], a[6], a[3], a[7]}; }
+/* Shifts a limb up by `words` words, filling in from the top of `below`. */
 INLINE limb shift_up(limb below, limb a, int words) {
     const limb lanes = {8, 9, 10, 11, 12, 13, 14, 15};
     return (limb)_mm512_permutex2var_epi64((__m512i)below, (__m512i)(lanes - words), (__m512i)a);
@@ -27,7 +26,7 @@ enum { LIMB_WORDS = 2, SQUARES_PER_PERMUTATION = 20 };
 typedef uint64_t limb __attribute__((vector_size(16), may_alias));
 #define CLMUL(a, b, halves) ((limb)_mm_clmulepi64_si128((__m128i)(a), (__m128i)(b), halves))
 INLINE limb swap_neighbours(limb a) { return (limb){a[1], a[0]}; }
-INLINE limb riffle(limb a) { return a; }
+INLINE limb interleave(limb a) { return a; }
 INLINE limb shift_up(limb below, limb a, int words) { return (limb){below[1], a[0]}; }
 
 #else
@@ -39,8 +38,8 @@ typedef uint64_t limb;
 
 #ifdef CLMUL
 
-/* The schoolbook, in the "vertical" order: what belongs w words up is summed in column w, which is
- * aligned once. A pair of words of a meets all pairs of b in three multiplications. */
+/* Schoolbook multiplication, in the "vertical" order: what belongs w words up is summed in column
+ * w, which is aligned once. A pair of words of a meets all pairs of b in three multiplications. */
 INLINE void multiply_limbs(limb *product, const limb *a, limb b) {
     const uint64_t *words = (const uint64_t *)a;
     const limb zero = {0}, b_sums = b ^ swap_neighbours(b);
@@ -62,7 +61,7 @@ INLINE void multiply_limbs(limb *product, const limb *a, limb b) {
 }
 
 INLINE void square_limb(limb *square, limb a) {
-    a = riffle(a);
+    a = interleave(a);
     square[0] = CLMUL(a, a, 0x00);
     square[1] = CLMUL(a, a, 0x11);
 }
@@ -97,7 +96,5 @@ INLINE void square_limb(limb *square, limb a) {
     square[0] = spread_half(a & UINT32_MAX);
     square[1] = spread_half(a >> 32);
 }
-
-#endif
 
 #endif

@@ -6,7 +6,7 @@ static size_t limbs_of(const qcdfr_ct_ring *ring) {
     return (ring->words + LIMB_WORDS - 1) / LIMB_WORDS;
 }
 
-/* Modulo x^r + 1, from the double-length polynomial in ring->work. */
+/* Reduces the double-length polynomial in ring->work modulo x^r + 1. */
 static void reduce(const qcdfr_ct_ring *ring, uint64_t *restrict reduced) {
     const uint64_t *low = ring->work, *high = low + ring->r / 64;
     const uint64_t bits = ring->r % 64;
@@ -36,7 +36,7 @@ static void square(const qcdfr_ct_ring *ring, uint64_t *result) {
     reduce(ring, result);
 }
 
-/* One byte for each bit. */
+/* Writes one byte for each bit. */
 INLINE void unpack_word(uint8_t *bytes, uint64_t word) {
 #if defined(QCDFR_ISA_avx512)
     vec_store(bytes, (vec)_mm512_maskz_set1_epi8(word, 1));

@@ -39,7 +39,7 @@ static void HASH_SLICES(uint8_t *digests, const uint8_t *slices, size_t slice_by
             memcpy(w, words, sizeof w);
             memcpy(s, state, sizeof s);
             for (int round = 0; round < SHAPE.rounds; round += 16) {
-                /* The eight variables stay in place, and their names move. */
+                /* The eight working variables are not moved; each round indexes them one lower. */
                 _Pragma("GCC unroll 16") for (int i = 0; i < 16; i++) {
                     if (round)
                         w[i] += SMALL_SIGMA(w[(i + 1) % 16], SHAPE.small[0]) + w[(i + 9) % 16] +

@@ -1,13 +1,12 @@
 /* Bit-sliced counters of rotations, and comparing them with secret thresholds. */
-#ifndef QCDFR_CT_SLICED_H
-#define QCDFR_CT_SLICED_H
+#pragma once
 
 #include <string.h>
 
 #include "barrel.h"
 #include "qcdfr/adders.h"
 
-/* From one plane, or one row, to the next. */
+/* The distance in memory from one plane, or one row, to the next. */
 INLINE size_t stride_of(const qcdfr_ct_rotator *rotator) {
     return ct_padded_words(rotator->r) / VEC_WORDS;
 }
@@ -68,23 +67,21 @@ static void at_least(const qcdfr_ct_rotator *rotator, uint64_t *out, const uint6
     }
 }
 
-/* From the top plane down, keeps the counters that are still in the lead. */
+/* From the top plane down, keeps the counters that can still be the largest. */
 static uint32_t largest_counter(const qcdfr_ct_rotator *rotator, const uint64_t *planes,
                                 uint32_t plane_count) {
     const size_t stride = stride_of(rotator);
-    vec *leaders = (vec *)rotator->rows;
+    vec *largest_so_far = (vec *)rotator->rows;
     uint32_t largest = 0;
-    memcpy(leaders, rotator->ones, stride * VEC_BYTES);
+    memcpy(largest_so_far, rotator->ones, stride * VEC_BYTES);
     for (size_t p = plane_count; p-- > 0;) {
         const vec *plane = (const vec *)planes + p * stride;
         vec any = {0};
-        for (size_t i = 0; i < stride; i++) any |= leaders[i] & plane[i];
+        for (size_t i = 0; i < stride; i++) any |= largest_so_far[i] & plane[i];
         const uint64_t none = ct_is_zero(vec_sum(vec_word_weights(any)));
         const vec all_stay = vec_secret(none);
-        for (size_t i = 0; i < stride; i++) leaders[i] &= plane[i] | all_stay;
+        for (size_t i = 0; i < stride; i++) largest_so_far[i] &= plane[i] | all_stay;
         largest |= (uint32_t)(~none & 1) << p;
     }
     return largest;
 }
-
-#endif

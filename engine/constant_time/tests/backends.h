@@ -1,5 +1,4 @@
-#ifndef QCDFR_CT_TESTS_BACKENDS_H
-#define QCDFR_CT_TESTS_BACKENDS_H
+#pragma once
 
 #include <stdio.h>
 
@@ -12,5 +11,3 @@ static inline bool can_test(qcdfr_backend backend) {
                qcdfr_backend_name(backend));
     return qcdfr_ct_is_usable(backend);
 }
-
-#endif

@@ -1,7 +1,6 @@
-/* The ring again, a byte for each coefficient and with nothing from the toolbox: what the tests
- * compare with. */
-#ifndef QCDFR_CT_BIT_RING_H
-#define QCDFR_CT_BIT_RING_H
+/* A second implementation of the ring, with a byte for each coefficient and with nothing from the
+ * toolbox: what the tests compare with. */
+#pragma once
 
 #include <stdlib.h>
 #include <string.h>
@@ -62,5 +61,3 @@ static inline bool is_unit(const uint64_t *a, size_t r) {
     free(memory);
     return f_length == 1;
 }
-
-#endif

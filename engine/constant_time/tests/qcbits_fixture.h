@@ -1,6 +1,5 @@
 /* A key pair, a decoder and a ciphertext, for the tests of QcBits. */
-#ifndef QCDFR_CT_QCBITS_FIXTURE_H
-#define QCDFR_CT_QCBITS_FIXTURE_H
+#pragma once
 
 #include "crypto/qcbits.h"
 #include "qcdfr/table.h"
@@ -53,5 +52,3 @@ static inline void tear_down_fixture(qcbits_fixture *fixture) {
     qcdfr_ct_qcbits_free(fixture->scheme);
     qcdfr_release(&fixture->arena);
 }
-
-#endif

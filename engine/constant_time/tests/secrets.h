@@ -1,7 +1,6 @@
 /* Constant time, as Valgrind sees it. A test marks its secrets as undefined (ct_mark_secret), so
  * that every branch or address that depends on one is reported. Any report fails the test. */
-#ifndef QCDFR_CT_SECRETS_H
-#define QCDFR_CT_SECRETS_H
+#pragma once
 
 #include "isa.h"
 #include "secret.h"
@@ -16,5 +15,3 @@ void expect_secret(const char *what, const void *result, size_t bytes);
 
 /* For controls: fails unless Valgrind reports something during the call. */
 void expect_leak(const char *what, void (*call)(void *), void *context);
-
-#endif

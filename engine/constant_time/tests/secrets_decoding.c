@@ -46,11 +46,11 @@ static uint32_t paths_of(const qcdfr_spec *spec) {
 
 static void decode(secrets *s, qcdfr_arena *arena, qcdfr_backend backend) {
     static test_case made;
-    stream dice = stream_open((qcdfr_seed){{9, 3}}, STREAM_DECODER, 0, 0);
+    stream draws = stream_open((qcdfr_seed){{9, 3}}, STREAM_DECODER, 0, 0);
     uint32_t paths = 1U << (OPTION_COUNT + INPUT_RESIDUAL); /* which is refused */
     for (uint32_t i = 0; i < CASES; i++) {
         const qcdfr_code code = {2, i % 8 < 2 ? R : 300 + 7 * i, D, 6, i % 3};
-        make_case(&made, code, i % 4 == 1, false, &dice);
+        make_case(&made, code, i % 4 == 1, false, &draws);
         if (qcdfr_ct_obstacle(&made.spec)) continue;
         paths |= paths_of(&made.spec);
         draw(s, code);

@@ -61,13 +61,13 @@ static uint32_t expect_both_forms(qcdfr_ct_decoder *decoder, const test_case *ma
 
 static void idle_iterations_change_nothing(void **state) {
     static test_case made;
-    stream dice = stream_open((qcdfr_seed){{9, 2}}, STREAM_DECODER, 0, 0);
+    stream draws = stream_open((qcdfr_seed){{9, 2}}, STREAM_DECODER, 0, 0);
     uint32_t ended_early = 0;
     for (uint32_t i = 0; i < 400; i++) {
         const qcdfr_code code = {2 + i % 3, 120 + i, 9, 1 + i % 7, i % 5 ? 0 : 2};
         const qcdfr_population population = {
             code, {"uniform", NULL, 0}, {"uniform", NULL, 0}, 1, {{i, 0}}};
-        make_case(&made, code, i % 2, true, &dice);
+        make_case(&made, code, i % 2, true, &draws);
         if (qcdfr_ct_obstacle(&made.spec)) continue;
         qcdfr_arena arena = {0};
         qcdfr_sampler *sampler = qcdfr_sampler_new(&population, QCDFR_PORTABLE, &arena.error);

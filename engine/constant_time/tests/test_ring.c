@@ -4,7 +4,8 @@
 #include "ring.h"
 #include "unit.h"
 
-/* Either side of each word and vector size; prime, composite and even; 2 of full and of low order.
+/* Values of r either side of each word and vector size; prime, composite and even; 2 of full and of
+ * low order.
  */
 static const uint32_t SIZES[] = {3,   4,   6,   7,   9,   31,  63,  64,   65,   127,  128,  129,
                                  255, 256, 257, 511, 512, 513, 587, 1023, 1024, 1025, 1538, 2053};

@@ -1,8 +1,7 @@
 /* Bit-sliced counters: plane p holds bit p of every lane's counter. `top` is a compile-time
  * constant in every caller, so that the planes stay in registers. Counters start at
  * 2^top - threshold, which makes plane `top` the answer to "has it reached the threshold?". */
-#ifndef QCDFR_ADDERS_H
-#define QCDFR_ADDERS_H
+#pragma once
 
 #include "qcdfr/vec.h"
 
@@ -120,5 +119,3 @@ INLINE vec planes_reach(const vec *planes, int from, int top, uint32_t value) {
     EACH_PLANE(p, from, top) reach = vec_majority(planes[p], reach, spread_bit(~value, p));
     return reach;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* What samplers and decoders share while they are built: reading settings, and owning memory.
  * The first problem is remembered, so that constructors need no check after each call. */
-#ifndef QCDFR_ARENA_H
-#define QCDFR_ARENA_H
+#pragma once
 
 #include "qcdfr/engine.h"
 
@@ -27,5 +26,3 @@ void *qcdfr_scratch(qcdfr_arena *arena, size_t bytes);
 void *qcdfr_state(qcdfr_arena *arena, size_t bytes);
 void qcdfr_copy_state(qcdfr_arena *to, const qcdfr_arena *from);
 void qcdfr_release(qcdfr_arena *arena);
-
-#endif

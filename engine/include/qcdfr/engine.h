@@ -4,8 +4,7 @@
  * Position k*r + i touches checks (i + a) mod r, for each a in the support of block k.
  * The headers of this folder are all that other code may include. This one is enough to run
  * trials; the others are building blocks. None is installed, and they may change. */
-#ifndef QCDFR_ENGINE_H
-#define QCDFR_ENGINE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -101,12 +100,10 @@ void qcdfr_decoder_free(qcdfr_decoder *decoder);
 void qcdfr_decoder_start(qcdfr_decoder *decoder, const qcdfr_instance *instance);
 /* Does one iteration; returns false, having done none, once decoding is over. */
 bool qcdfr_decoder_step(qcdfr_decoder *decoder);
-/* Ends where repeated steps would, but skips the laps of a cycle. */
+/* Ends where repeated steps would, but skips the repetitions of a cycle. */
 void qcdfr_decoder_finish(qcdfr_decoder *decoder);
 /* The two must share code, kind and back end; their thresholds may differ. */
 void qcdfr_decoder_copy_state(qcdfr_decoder *to, const qcdfr_decoder *from);
 const qcdfr_status *qcdfr_decoder_status(const qcdfr_decoder *decoder);
 /* Writes the sorted support of error + estimate: `residual_weight` positions. */
 void qcdfr_decoder_residual(const qcdfr_decoder *decoder, uint32_t *positions);
-
-#endif

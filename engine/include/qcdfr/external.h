@@ -1,7 +1,6 @@
 /* Puts a decoder that is written outside the engine behind the qcdfr_decoder interface. The engine
  * still counts the iterations, and decides when decoding is over. */
-#ifndef QCDFR_EXTERNAL_H
-#define QCDFR_EXTERNAL_H
+#pragma once
 
 #include "qcdfr/arena.h"
 
@@ -21,5 +20,3 @@ typedef struct {
 qcdfr_decoder *qcdfr_external_decoder_new(const qcdfr_external *external, const qcdfr_code *code,
                                           const qcdfr_spec *spec, qcdfr_backend backend,
                                           qcdfr_error *error);
-
-#endif

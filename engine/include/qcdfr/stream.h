@@ -1,6 +1,5 @@
 /* Random streams. They are part of the stored format: see docs/reproducibility.md. */
-#ifndef QCDFR_STREAM_H
-#define QCDFR_STREAM_H
+#pragma once
 
 #include "qcdfr/engine.h"
 
@@ -45,5 +44,3 @@ static inline uint32_t stream_below(stream *s, uint32_t bound) {
         if (is_fair(product, bound)) return product >> 32;
     }
 }
-
-#endif

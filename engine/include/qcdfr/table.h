@@ -1,6 +1,5 @@
 /* Threshold tables: trees of integer step functions, flattened as docs/format.md describes. */
-#ifndef QCDFR_TABLE_H
-#define QCDFR_TABLE_H
+#pragma once
 
 #include "qcdfr/arena.h"
 
@@ -39,5 +38,3 @@ static inline table_inputs inputs_from(const qcdfr_status *status) {
                            [INPUT_ESTIMATE] = status->estimate_weight,
                            [INPUT_RESIDUAL] = status->residual_weight}};
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The vector type: all that differs between instruction sets. */
-#ifndef QCDFR_VEC_H
-#define QCDFR_VEC_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -66,6 +65,4 @@ INLINE vec vec_shift_down(vec low, vec high, size_t bits) {
 
 #ifndef TERNARY
 INLINE vec vec_majority(vec a, vec b, vec c) { return (a & b) | (c & (a | b)); }
-#endif
-
 #endif

@@ -1,5 +1,5 @@
 #include "beliefs.h"
-#include "packed.h"
+#include "fast.h"
 
 static void start(qcdfr_decoder *decoder) {
     const beliefs *self = decoder->kind_data;
@@ -9,12 +9,11 @@ static void start(qcdfr_decoder *decoder) {
 
 static void step(qcdfr_decoder *decoder) {
     const beliefs *self = decoder->kind_data;
-    const qcdfr_packed *packed = decoder->packed;
     qcdfr_propagate_beliefs(decoder);
-    copy_estimate(decoder, packed->flips);
+    qcdfr_get_estimate(decoder, decoder->flips);
     for (uint32_t j = 0; j < decoder_length(decoder); j++)
-        if (self->posterior[j] < 0) toggle_position(packed, packed->flips, j);
-    qcdfr_flip(decoder, packed->flips);
+        if (self->posterior[j] < 0) qcdfr_toggle(decoder, decoder->flips, j);
+    qcdfr_flip(decoder, decoder->flips);
 }
 
 const qcdfr_kind qcdfr_fast_belief_propagation = {sizeof(beliefs), qcdfr_create_beliefs, start,

@@ -1,6 +1,4 @@
-#include <string.h>
-
-#include "packed.h"
+#include "fast.h"
 
 typedef struct {
     uint32_t *ties;
@@ -13,14 +11,14 @@ static void create(qcdfr_decoder *decoder) {
 
 static void step(qcdfr_decoder *decoder) {
     const bf_max *self = decoder->kind_data;
-    set_word *flips = decoder->packed->flips;
+    qcdfr_set *flips = decoder->flips;
     decoder->status.threshold = qcdfr_count_largest(decoder);
     qcdfr_at_least(decoder, decoder->status.threshold, flips);
     const uint32_t ties = qcdfr_list(decoder, flips, self->ties);
     if (ties > 1) {
         stream choices = decoder_stream(decoder);
-        memset(flips, 0, set_bytes(decoder));
-        toggle_position(decoder->packed, flips, self->ties[stream_below(&choices, ties)]);
+        qcdfr_clear(decoder, flips);
+        qcdfr_toggle(decoder, flips, self->ties[stream_below(&choices, ties)]);
     }
     qcdfr_flip(decoder, flips);
 }

@@ -1,30 +1,28 @@
 #include <string.h>
 
-#include "packed.h"
+#include "fast.h"
 
 typedef struct {
     qcdfr_table threshold;
-    uint32_t left_out, attempt_iterations, attempts;
+    uint32_t sequential, left_out, attempt_iterations, attempts;
     uint32_t *supports;
-    uint8_t *sweep_scratch; /* NULL for the parallel update */
 } bitflip;
 
 static void create(qcdfr_decoder *decoder) {
     bitflip *self = decoder->kind_data;
-    qcdfr_packed *packed = decoder->packed;
     self->threshold = decoder_table(decoder, "threshold");
     self->left_out = decoder_number(decoder, "reduced_weight", 0, decoder->code.d - 1);
     self->attempt_iterations = decoder_number(decoder, "attempt_iterations", 0, INT32_MAX);
     self->attempts = decoder_number(decoder, "attempts", 1, INT32_MAX);
-    if (decoder_number(decoder, "sequential", 0, 1))
-        self->sweep_scratch = qcdfr_scratch(&decoder->arena, sweep_scratch_bytes(&packed->layout));
+    self->sequential = decoder_number(decoder, "sequential", 0, 1);
     if (self->left_out) {
-        packed->weight -= self->left_out;
-        packed->supports = self->supports =
-            qcdfr_scratch(&decoder->arena, sizeof(uint32_t) * decoder->code.n0 * packed->weight);
+        const uint32_t weight = decoder->code.d - self->left_out;
+        self->supports =
+            qcdfr_scratch(&decoder->arena, sizeof(uint32_t) * decoder->code.n0 * weight);
+        qcdfr_count_over(decoder, self->supports, weight);
     }
     if (!self->left_out && !self->attempt_iterations)
-        packed->memoryless_from = self->threshold.steady_from + 1;
+        decoder->memoryless_from = self->threshold.steady_from + 1;
 }
 
 static void draw_supports(qcdfr_decoder *decoder) {
@@ -43,25 +41,25 @@ static void draw_supports(qcdfr_decoder *decoder) {
 
 static void step(qcdfr_decoder *decoder) {
     const bitflip *self = decoder->kind_data;
-    const qcdfr_packed *packed = decoder->packed;
     qcdfr_status *status = &decoder->status;
     const uint32_t period = self->attempt_iterations;
 
     if (period && (status->iterations - 1) % period == 0) {
-        copy_estimate(decoder, packed->flips);
-        qcdfr_flip(decoder, packed->flips);
+        qcdfr_get_estimate(decoder, decoder->flips);
+        qcdfr_flip(decoder, decoder->flips);
     }
     if (self->left_out) draw_supports(decoder);
     table_inputs inputs = inputs_from(status);
     inputs.of[INPUT_STAGE] = period ? (status->iterations - 1) / period : 0;
 
-    if (self->sweep_scratch) {
+    if (self->sequential) {
         status->threshold = qcdfr_threshold(decoder, &self->threshold, inputs);
-        qcdfr_sweep(decoder, status->threshold, self->sweep_scratch, packed->flips);
+        qcdfr_sweep(decoder, status->threshold, decoder->flips);
     } else {
-        status->threshold = qcdfr_select_by_table(decoder, &self->threshold, inputs, packed->flips);
+        status->threshold =
+            qcdfr_select_by_table(decoder, &self->threshold, inputs, decoder->flips);
     }
-    qcdfr_flip(decoder, packed->flips);
+    qcdfr_flip(decoder, decoder->flips);
     status->gave_up = status->iterations == (uint64_t)period * self->attempts;
 }
 

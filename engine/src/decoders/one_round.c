@@ -10,7 +10,7 @@ typedef struct {
     qcdfr_table threshold;
     uint32_t delta, syndrome_stop;
     uint8_t *checks;
-    set_word *listed;
+    qcdfr_set *listed;
     progress *progress;
 } one_round;
 
@@ -20,14 +20,14 @@ static void create(qcdfr_decoder *decoder) {
     self->delta = decoder_number(decoder, "delta", 1, UINT16_MAX);
     self->syndrome_stop = decoder_number(decoder, "syndrome_stop", 0, INT32_MAX);
     self->checks = qcdfr_new_checks(decoder);
-    self->listed = qcdfr_scratch(&decoder->arena, set_bytes(decoder));
+    self->listed = qcdfr_new_sets(decoder, qcdfr_scratch, 1);
     self->progress =
         qcdfr_state(&decoder->arena, sizeof(progress) + decoder_length(decoder) * sizeof(uint32_t));
 }
 
 static void make_lists(qcdfr_decoder *decoder) {
     const one_round *self = decoder->kind_data;
-    set_word *list = decoder->packed->flips, *listed = self->listed;
+    qcdfr_set *list = decoder->flips, *listed = self->listed;
     progress *progress = self->progress;
     const uint32_t threshold = decoder->status.threshold = qcdfr_count_and_look_up(
         decoder, &self->threshold, inputs_from(&decoder->status), self->delta - 1);
@@ -37,10 +37,8 @@ static void make_lists(qcdfr_decoder *decoder) {
     qcdfr_flip(decoder, listed);
     for (uint32_t below = 1; below < self->delta && below <= threshold; below++) {
         qcdfr_at_least(decoder, threshold - below, list);
-        EACH_WORD(w, decoder) {
-            list[w] ^= listed[w];
-            listed[w] |= list[w];
-        }
+        qcdfr_subtract(decoder, list, listed);
+        qcdfr_copy_within(decoder, listed, list, list);
         progress->count += qcdfr_list(decoder, list, progress->positions + progress->count);
     }
     qcdfr_load_checks(decoder, self->checks);
@@ -68,7 +66,7 @@ static void step(qcdfr_decoder *decoder) {
     } else if (status->syndrome_weight > self->syndrome_stop) {
         status->gave_up = !sweep_lists(decoder);
     } else {
-        copy_estimate(decoder, self->listed);
+        qcdfr_get_estimate(decoder, self->listed);
         self->progress->count = qcdfr_list(decoder, self->listed, self->progress->positions);
         sweep_lists(decoder);
         self->progress->is_finishing = true;

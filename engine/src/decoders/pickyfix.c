@@ -1,9 +1,9 @@
-#include "packed.h"
+#include "fast.h"
 
 typedef struct {
     qcdfr_table threshold;
     uint32_t fix_flips;
-    set_word *lower;
+    qcdfr_set *lower, *estimate;
     uint32_t *ties;
 } pickyfix;
 
@@ -11,16 +11,18 @@ static void create(qcdfr_decoder *decoder) {
     pickyfix *self = decoder->kind_data;
     self->threshold = decoder_table(decoder, "threshold");
     self->fix_flips = decoder_number(decoder, "fix_flips", 0, decoder_length(decoder));
-    self->lower = qcdfr_scratch(&decoder->arena, set_bytes(decoder));
+    self->lower = qcdfr_new_sets(decoder, qcdfr_scratch, 1);
+    self->estimate = qcdfr_new_sets(decoder, qcdfr_scratch, 1);
     self->ties = qcdfr_scratch(&decoder->arena, decoder_length(decoder) * sizeof *self->ties);
-    decoder->packed->memoryless_from = self->threshold.steady_from + 1;
+    decoder->memoryless_from = self->threshold.steady_from + 1;
 }
 
 static void fix(qcdfr_decoder *decoder) {
     const pickyfix *self = decoder->kind_data;
-    set_word *flips = decoder->packed->flips, *lower = self->lower;
+    qcdfr_set *flips = decoder->flips, *lower = self->lower;
     if (!self->fix_flips) return;
     qcdfr_count(decoder, 0);
+    /* Bisects for the highest threshold that at least fix_flips positions reach. */
     uint32_t enough = 0, too_few = decoder->code.d + 1, above = 0;
     while (too_few - enough > 1) {
         const uint32_t middle = (enough + too_few) / 2;
@@ -31,29 +33,25 @@ static void fix(qcdfr_decoder *decoder) {
     }
     qcdfr_at_least(decoder, too_few, flips);
     qcdfr_at_least(decoder, enough, lower);
-    EACH_WORD(w, decoder) lower[w] ^= flips[w];
+    qcdfr_subtract(decoder, lower, flips);
     qcdfr_list(decoder, lower, self->ties);
     for (uint32_t i = 0; i < self->fix_flips - above; i++)
-        toggle_position(decoder->packed, flips, self->ties[i]);
+        qcdfr_toggle(decoder, flips, self->ties[i]);
     qcdfr_flip(decoder, flips);
 }
 
 static void picky(qcdfr_decoder *decoder) {
     const pickyfix *self = decoder->kind_data;
-    const qcdfr_packed *packed = decoder->packed;
     qcdfr_status *status = &decoder->status;
     if (syndrome_is_explained(decoder)) return;
     const uint32_t majority = decoder_majority(decoder);
     status->threshold = qcdfr_threshold(decoder, &self->threshold, inputs_from(status));
     qcdfr_count(decoder, status->threshold < majority ? status->threshold : majority);
-    set_word *flips = packed->flips, *lower = self->lower;
+    qcdfr_set *flips = decoder->flips, *lower = self->lower;
     qcdfr_at_least(decoder, status->threshold, flips);
     qcdfr_at_least(decoder, majority, lower);
-    const set_word *residual = packed->residual, *error = packed->error;
-    EACH_WORD(w, decoder) {
-        const uint64_t estimate = residual[w] ^ error[w];
-        flips[w] = (flips[w] & ~estimate) | (lower[w] & estimate);
-    }
+    qcdfr_get_estimate(decoder, self->estimate);
+    qcdfr_copy_within(decoder, flips, lower, self->estimate);
     qcdfr_flip(decoder, flips);
 }
 

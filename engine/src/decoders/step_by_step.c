@@ -18,9 +18,7 @@ static void start(qcdfr_decoder *decoder) {
 
 static void step(qcdfr_decoder *decoder) {
     const step_by_step *self = decoder->kind_data;
-    qcdfr_status *status = &decoder->status;
-    if (self->threshold.reads[INPUT_LARGEST_COUNTER]) qcdfr_rebuild_syndrome(decoder);
-    status->threshold = qcdfr_threshold(decoder, &self->threshold, inputs_from(status));
+    decoder->status.threshold = qcdfr_threshold_between_probes(decoder, &self->threshold);
     qcdfr_probe_until_flip(decoder, self->checks, false);
 }
 

@@ -25,7 +25,7 @@ candidates qcdfr_new_candidates(qcdfr_arena *arena, const qcdfr_code *code, uint
     return batch;
 }
 
-static void top_up(candidates *batch, stream *draws) {
+static void refill_pool(candidates *batch, stream *draws) {
     uint32_t filled = batch->pool_filled - batch->pool_used;
     if (filled >= batch->stride) return;
     memmove(batch->pool, batch->pool + batch->pool_used, filled * sizeof *batch->pool);
@@ -50,22 +50,23 @@ static bool scale_all(const uint16_t *restrict halves, const uint16_t *restrict 
 }
 
 static void draw_short(candidates *batch, stream *draws, uint32_t *support) {
-    top_up(batch, draws);
+    refill_pool(batch, draws);
     if (scale_all(batch->pool + batch->pool_used, batch->bounds, batch->unfair_below, support,
                   batch->stride)) {
         batch->pool_used += batch->d;
         return;
     }
     for (uint32_t i = 0; i < batch->d;) {
-        if (batch->pool_used == batch->pool_filled) top_up(batch, draws);
+        if (batch->pool_used == batch->pool_filled) refill_pool(batch, draws);
         const uint32_t product = (uint32_t)batch->pool[batch->pool_used++] * batch->bounds[i];
         support[i] = product >> 16;
         i += (uint16_t)product >= batch->unfair_below[i];
     }
 }
 
-/* Floyd's algorithm, as in qcdfr_draw_subset; across the batch, so that stores seldom meet. */
-static void settle(const candidates batch) {
+/* Floyd's algorithm, as in qcdfr_draw_subset; across the batch, so that consecutive stores
+ * go to different bit strings and need not wait for each other. */
+static void replace_repeats(const candidates batch) {
     memset(batch.bits, 0, sizeof *batch.bits * batch.count * batch.words);
     for (uint32_t i = 0; i < batch.d; i++) {
         uint32_t *member = batch.supports + i;
@@ -81,8 +82,8 @@ static void settle(const candidates batch) {
     }
 }
 
-/* Appends the second copy, 16 bytes at a time. Going down, no load meets a recent store. */
-static void repeat(const candidates batch) {
+/* Appends the second copy, 16 bytes at a time. From the top down, no load waits for a store. */
+static void append_second_copy(const candidates batch) {
     typedef uint64_t lanes __attribute__((vector_size(16), may_alias, aligned(1)));
     const size_t whole = batch.r / 8, rest = batch.r % 8;
     for (size_t c = 0; c < batch.count; c++) {
@@ -106,6 +107,6 @@ void qcdfr_draw_candidates(candidates *batch, stream *draws) {
             for (uint32_t i = 0; i < batch->d; i++)
                 support[i] = stream_below(draws, batch->r - batch->d + 1 + i);
     }
-    settle(*batch);
-    repeat(*batch);
+    replace_repeats(*batch);
+    append_second_copy(*batch);
 }

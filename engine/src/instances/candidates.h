@@ -1,7 +1,6 @@
 /* Uniform supports for the key filter, which needs hundreds for each key. They come in batches, so
  * that the steps of one need not wait for each other. */
-#ifndef QCDFR_CANDIDATES_H
-#define QCDFR_CANDIDATES_H
+#pragma once
 
 #include "qcdfr/arena.h"
 #include "qcdfr/stream.h"
@@ -21,6 +20,4 @@ candidates qcdfr_new_candidates(qcdfr_arena *arena, const qcdfr_code *code, uint
 void qcdfr_draw_candidates(candidates *batch, stream *draws);
 
 /* Call before drawing from another stream. */
-static inline void forget_stream(candidates *batch) { batch->pool_used = batch->pool_filled = 0; }
-
-#endif
+static inline void empty_pool(candidates *batch) { batch->pool_used = batch->pool_filled = 0; }

@@ -1,7 +1,7 @@
 /* Keys in which every multiplicity is below a threshold.
  *
  * A block's own distances do not depend on the other blocks, so each is drawn until it passes by
- * itself. A clash between two blocks then discards them all: keeping one would favour the blocks
+ * itself. If two blocks fail together, all are discarded: keeping one would favour the blocks
  * that have few partners. */
 #include <string.h>
 
@@ -28,7 +28,7 @@ static bool rotations_suit(const qcdfr_kernels *kernels, const qcdfr_code *code,
     return code->r % 2 && (code->r / 2 / step + 1) * step <= code->r;
 }
 
-/* A vector that is too wide for r gives way to a narrower one. */
+/* The widest kernels whose vectors are not too wide for r. */
 static const qcdfr_kernels *kernels_that_suit(const qcdfr_sampler *sampler, uint32_t threshold) {
     for (qcdfr_backend backend = sampler->backend; backend > QCDFR_REFERENCE; backend--) {
         const qcdfr_kernels *kernels = qcdfr_kernels_for(backend);
@@ -77,7 +77,7 @@ static bool rotations_reach(const filter *self, size_t candidate, const uint32_t
 }
 
 /* Sets bit i if candidate i passes by its own distances. */
-static uint32_t screen(const filter *self) {
+static uint32_t test_own_distances(const filter *self) {
     const candidates *batch = &self->batch;
     if (!self->kernels) return !distances_reach(self, batch->supports);
     uint32_t passed = (1U << BATCH) - 1;
@@ -91,7 +91,7 @@ static uint32_t screen(const filter *self) {
     return passed;
 }
 
-static bool clashes(const filter *self, size_t candidate, const uint32_t *other) {
+static bool fails_with_block(const filter *self, size_t candidate, const uint32_t *other) {
     if (!self->kernels) return shifts_reach(self, self->batch.supports, other);
     for (uint32_t first = 0; first < self->batch.r; first += 8 * self->kernels->vector_bytes)
         if (rotations_reach(self, candidate, other, first)) return true;
@@ -103,13 +103,13 @@ bool qcdfr_draw_filtered(qcdfr_sampler *sampler, const family_settings *settings
     candidates *batch = &self->batch;
     const size_t d = batch->d;
     size_t kept = 0;
-    forget_stream(batch);
+    empty_pool(batch);
     for (uint64_t pairs = 0; pairs < MOST_PAIRS; pairs += batch->count * (d * d + 64)) {
         qcdfr_draw_candidates(batch, draws);
-        for (uint32_t passed = screen(self); passed; passed &= passed - 1) {
+        for (uint32_t passed = test_own_distances(self); passed; passed &= passed - 1) {
             const size_t candidate = __builtin_ctz(passed);
             size_t fitting = 0;
-            while (fitting < kept && !clashes(self, candidate, sampler->key + fitting * d))
+            while (fitting < kept && !fails_with_block(self, candidate, sampler->key + fitting * d))
                 fitting++;
             if (fitting < kept) {
                 kept = 0;

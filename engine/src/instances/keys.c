@@ -33,8 +33,8 @@ static bool keep_fixed(qcdfr_sampler *sampler, const family_settings *settings, 
 }
 
 /* support = scale * (support + a uniform shift) */
-static void scatter(const qcdfr_sampler *sampler, stream *draws, uint64_t scale,
-                    uint32_t *support) {
+static void shift_and_scale(const qcdfr_sampler *sampler, stream *draws, uint64_t scale,
+                            uint32_t *support) {
     const uint32_t r = sampler->code.r, shift = stream_below(draws, r);
     for (uint32_t i = 0; i < sampler->code.d; i++)
         support[i] = (uint32_t)(scale * (support[i] + shift) % r);
@@ -72,7 +72,7 @@ static bool draw_weak_1(qcdfr_sampler *sampler, const family_settings *settings,
     const uint32_t weak = stream_below(draws, sampler->code.n0), f = settings->numbers[0];
     draw_blocks_but(sampler, draws, weak);
     draw_in_two_parts(sampler, draws, f, f, block_of(sampler, weak));
-    scatter(sampler, draws, draw_scale(draws, sampler->code.r), block_of(sampler, weak));
+    shift_and_scale(sampler, draws, draw_scale(draws, sampler->code.r), block_of(sampler, weak));
     return true;
 }
 
@@ -105,7 +105,7 @@ static bool draw_weak_2(qcdfr_sampler *sampler, const family_settings *settings,
         support[i] = i + zeros;
         if (run < cuts && one_cuts[run] == i) zeros = zero_cuts[run++] + 1;
     }
-    scatter(sampler, draws, draw_scale(draws, r), support);
+    shift_and_scale(sampler, draws, draw_scale(draws, r), support);
     return true;
 }
 
@@ -121,7 +121,7 @@ static bool draw_weak_3(qcdfr_sampler *sampler, const family_settings *settings,
     sort_indices(sampler->key, code->d);
     qcdfr_draw_overlapping(sampler, draws, sampler->key, code->d, settings->numbers[0], code->r,
                            code->d, block_of(sampler, 1));
-    scatter(sampler, draws, 1, block_of(sampler, 1));
+    shift_and_scale(sampler, draws, 1, block_of(sampler, 1));
     return true;
 }
 
@@ -137,7 +137,7 @@ static void create_gathering(qcdfr_sampler *sampler, const qcdfr_spec *spec,
 static bool draw_gathering(qcdfr_sampler *sampler, const family_settings *settings, stream *draws) {
     draw_blocks_but(sampler, draws, 0);
     draw_in_two_parts(sampler, draws, settings->numbers[0], settings->numbers[1], sampler->key);
-    scatter(sampler, draws, 1, sampler->key);
+    shift_and_scale(sampler, draws, 1, sampler->key);
     return true;
 }
 

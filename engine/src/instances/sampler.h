@@ -1,6 +1,5 @@
 /* What an instance family sees. The order of every draw is part of the stored format. */
-#ifndef QCDFR_SAMPLER_H
-#define QCDFR_SAMPLER_H
+#pragma once
 
 #include "qcdfr/arena.h"
 #include "qcdfr/stream.h"
@@ -61,5 +60,3 @@ bool qcdfr_draw_filtered(qcdfr_sampler *sampler, const family_settings *settings
 static inline uint32_t add_modulo(uint32_t a, uint32_t b, uint32_t r) {
     return a + b < r ? a + b : a + b - r;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Kernels that take the counters of all positions at once. */
-#ifndef QCDFR_COUNT_H
-#define QCDFR_COUNT_H
+#pragma once
 
 #include <string.h>
 
@@ -76,7 +75,7 @@ INLINE uint32_t count_with(int top, const qcdfr_layout *layout, const qcdfr_coun
             vec planes[MAX_PLANES + 1];
             vec *stored = (vec *)counters->planes + (size_t)kept * (top + 1);
             const vec among = vec_load((const uint8_t *)counting->among + offset);
-            /* A group that has begun keeps its floor. */
+            /* The floor cannot change within a group of tiles that count_ahead has begun. */
             if (planned != floor &&
                 (!outgrows_cache(layout) || byte / VEC_BYTES % GROUP_TILES == 0)) {
                 planned = floor;
@@ -134,5 +133,3 @@ static void at_least(const qcdfr_layout *layout, const qcdfr_counters *counters,
 #define AT_LEAST(top) at_least_with(top, counters, threshold, (uint8_t *)selected)
     WITH_CONSTANT_TOP(counters->plane_count, AT_LEAST)
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Takes the counters of a sparse set, a few positions at a time. */
-#ifndef QCDFR_FEW_H
-#define QCDFR_FEW_H
+#pragma once
 
 #include "count.h"
 
@@ -46,7 +45,8 @@ static void select_few(const qcdfr_layout *layout, const qcdfr_counting *countin
         for (; words < end && *words < (block + 1) * block_words && count < BATCH; words++) {
             const uint32_t first = 64 * (*words - (uint32_t)block * block_words);
             uint64_t members = counting->among[*words];
-            /* Most words have one or two members; taking two blindly spares a guess. */
+            /* Most words have one or two members; always taking two avoids a mispredicted branch.
+             */
             for (int i = 0; i < 2 || members; i++, members &= members - 1) {
                 bits[count] = first + __builtin_ctzll(members | (uint64_t)1 << 63);
                 count += members != 0;
@@ -56,5 +56,3 @@ static void select_few(const qcdfr_layout *layout, const qcdfr_counting *countin
                       threshold, (uint8_t *)(selected + block * block_words));
     }
 }
-
-#endif

@@ -16,6 +16,7 @@ const qcdfr_kernels QCDFR_KERNELS = {
     .count = count_positions,
     .at_least = at_least,
     .sweep = sweep,
+    .copy_within = copy_within,
     .find_words = find_words,
     .apply = apply,
     .list_offsets = list_offsets,

@@ -6,16 +6,15 @@
  *   - *unrolled* when its first 9*strip bytes do: then a rotation is a load at a byte offset.
  * A *set* of positions has `block_bytes` for each block, each position once, and zeros elsewhere.
  */
-#ifndef QCDFR_KERNELS_H
-#define QCDFR_KERNELS_H
+#pragma once
 
-#include "qcdfr/engine.h"
+#include "fast.h"
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "qcdfr needs a little-endian CPU"
 #endif
 
-enum { MAX_PLANES = 10, MAX_THRESHOLDS = 16, MAX_VECTOR_BYTES = 64, MOST_ROTATIONS = 4 };
+enum { MAX_PLANES = 10, MAX_VECTOR_BYTES = 64, MOST_ROTATIONS = 4 };
 
 typedef uint64_t __attribute__((may_alias)) set_word;
 
@@ -37,7 +36,7 @@ typedef struct {
     const uint8_t *syndrome;  /* unrolled */
     const uint32_t *supports; /* `weight` offsets for each block */
     uint32_t weight;
-    uint32_t syndrome_weight, residual_weight; /* these steer shortcuts only */
+    uint32_t syndrome_weight, residual_weight; /* these affect speed only */
     const set_word *among;
 } qcdfr_counting;
 
@@ -83,6 +82,9 @@ typedef struct {
      * sweep_scratch_bytes. A flip toggles all `d` checks of `key`. */
     void (*sweep)(const qcdfr_layout *layout, const qcdfr_counting *counting, const uint32_t *key,
                   uint32_t d, uint32_t threshold, uint8_t *scratch, set_word *flipped);
+    /* to = `from` at the members of `within`; the empty set if `from` is NULL. */
+    void (*copy_within)(const qcdfr_layout *layout, set_word *to, const set_word *from,
+                        const set_word *within);
     /* Lists the indices of a set's non-zero words, and returns how many. May write 4 more. */
     uint32_t (*find_words)(const qcdfr_layout *layout, const set_word *set, uint32_t *words);
     /* residual += flips, given the non-zero words of `flips`; keeps `weights` up to date. */
@@ -108,5 +110,3 @@ extern const qcdfr_kernels qcdfr_kernels_portable, qcdfr_kernels_avx2, qcdfr_ker
 
 /* NULL for the reference, and for what this CPU cannot run. */
 const qcdfr_kernels *qcdfr_kernels_for(qcdfr_backend backend);
-
-#endif

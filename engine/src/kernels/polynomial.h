@@ -1,6 +1,5 @@
 /* Kernels on polynomials modulo x^r - 1. */
-#ifndef QCDFR_POLYNOMIAL_H
-#define QCDFR_POLYNOMIAL_H
+#pragma once
 
 #include "kernels.h"
 #include "qcdfr/vec.h"
@@ -78,5 +77,3 @@ static uint32_t polynomial_weight(const qcdfr_layout *layout, const uint8_t *wra
             weight += __builtin_popcountll(words[j] & layout->everything[j]);
     return weight;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The key filter's kernel, on plain bit strings. */
-#ifndef QCDFR_ROTATIONS_H
-#define QCDFR_ROTATIONS_H
+#pragma once
 
 #include "kernels.h"
 #include "qcdfr/vec.h"
@@ -31,5 +30,3 @@ static bool rotations_reach(const uint64_t *bits, uint32_t first, const uint32_t
     default: return rotations_reach_with(MOST_ROTATIONS, bits, first, offsets, count);
     }
 }
-
-#endif

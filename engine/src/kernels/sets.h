@@ -1,9 +1,16 @@
 /* Kernels on sparse sets. Where the members lie is random, so they avoid branching on it. */
-#ifndef QCDFR_SETS_H
-#define QCDFR_SETS_H
+#pragma once
 
 #include "kernels.h"
 #include "qcdfr/vec.h"
+
+static void copy_within(const qcdfr_layout *layout, set_word *to, const set_word *from,
+                        const set_word *within) {
+    for (size_t w = 0, end = layout->set_words; w < end; w += VEC_WORDS) {
+        const vec mask = vec_load(within + w), source = from ? vec_load(from + w) : (vec){0};
+        vec_store(to + w, (vec_load(to + w) & ~mask) | (source & mask));
+    }
+}
 
 static uint32_t find_words(const qcdfr_layout *layout, const set_word *set, uint32_t *words) {
     typedef uint32_t quad __attribute__((vector_size(16), may_alias, aligned(4)));
@@ -60,5 +67,3 @@ static uint32_t list_offsets(const qcdfr_layout *layout, const set_word *set, ui
     }
     return (uint32_t)(offsets - first);
 }
-
-#endif

@@ -1,8 +1,7 @@
 /* The sequential update. It needs tiles of consecutive positions, so it keeps a syndrome of its
  * own, in which bit k of byte i is check (i + k*VEC_BYTES) mod r. A tile is counted again after
  * each flip in it. */
-#ifndef QCDFR_SWEEP_H
-#define QCDFR_SWEEP_H
+#pragma once
 
 #include "count.h"
 
@@ -97,5 +96,3 @@ static void sweep(const qcdfr_layout *layout, const qcdfr_counting *counting, co
 #define SWEEP(top) sweep_with(top, layout, counting, key, d, threshold, scratch, (uint8_t *)flipped)
     WITH_CONSTANT_TOP(top_plane_for(counting->weight, threshold), SWEEP)
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Takes the counters of one tile against a threshold. */
-#ifndef QCDFR_TILE_H
-#define QCDFR_TILE_H
+#pragma once
 
 #include "kernels.h"
 #include "qcdfr/adders.h"
@@ -35,7 +34,7 @@ typedef struct {
 enum { LATE_STEP_BITS = 3, LATE_STEP = 1 << LATE_STEP_BITS, WORTHWHILE_INPUTS = 12 };
 
 /* The most inputs that can be left for later while most tiles still drop out: the threshold must
- * stay three standard deviations above a random lane. This steers speed only. */
+ * stay three standard deviations above a random lane. This affects speed only. */
 INLINE uint32_t late_inputs(const qcdfr_layout *layout, const qcdfr_counting *counting,
                             uint32_t threshold) {
     const int64_t one = 1024, density = one * counting->syndrome_weight / layout->r;
@@ -45,8 +44,8 @@ INLINE uint32_t late_inputs(const qcdfr_layout *layout, const qcdfr_counting *co
         const int64_t margin = one * (threshold - next - 1) - early * density;
         if (margin <= 0 || margin * margin < 9 * early * density * (one - density)) break;
     }
-    /* A tile that holds an error stays, about once in 1 - exp(-errors); a test that spares only a
-     * few inputs costs more than it saves. */
+    /* A tile that holds an error is never dropped, and a share exp(-errors) of tiles holds none.
+     * The test is made only if it saves enough inputs on average to pay for itself. */
     const int64_t errors = one * counting->residual_weight * VEC_WORDS / layout->set_words;
     return errors < 4 * one &&
                    late * one >= WORTHWHILE_INPUTS * (one + errors + errors * errors / (2 * one))
@@ -114,12 +113,11 @@ INLINE vec count_tile(vec *planes, int top, const tile_plan *plan, const vec *st
     add_inputs(planes, top, base, offsets, plan->early);
     if (plan->late) {
         /* The carry out of adding `late`, as (late - 1) + 1. */
-        vec hope = vec_words(UINT64_MAX);
-        EACH_PLANE(p, LATE_STEP_BITS, top) hope = vec_majority(planes[p], hope, plan->short_by[p]);
-        if (!vec_any((hope | planes[top]) & among)) return (vec){0};
+        vec can_reach = vec_words(UINT64_MAX);
+        EACH_PLANE(p, LATE_STEP_BITS, top)
+            can_reach = vec_majority(planes[p], can_reach, plan->short_by[p]);
+        if (!vec_any((can_reach | planes[top]) & among)) return (vec){0};
         add_inputs(planes, top, base, offsets + plan->early, plan->late & -LATE_STEP);
     }
     return planes[top] & among;
 }
-
-#endif

@@ -1,3 +1,4 @@
+/* Backflip: Sendrier and Vasseur, "About low DFR for QC-MDPC decoding" (PQCrypto 2020). */
 #include <string.h>
 
 #include "plain.h"
@@ -30,8 +31,10 @@ static void step(qcdfr_decoder *decoder) {
     const qcdfr_plain *plain = decoder->plain;
     const uint32_t now = decoder->status.iterations;
     table_inputs inputs = inputs_from(&decoder->status);
+    /* 1. Take all counters, and look up the threshold. */
     const uint32_t threshold = plain_count_and_look_up(decoder, &self->threshold);
 
+    /* 2. Flip the positions that reach it, and give each new flip its time to live. */
     for (uint32_t j = 0; j < decoder_length(decoder); j++) {
         if (plain->counters[j] < threshold) continue;
         const uint32_t height = plain->counters[j] - (self->levels_are_relative ? threshold : 0);
@@ -43,6 +46,8 @@ static void step(qcdfr_decoder *decoder) {
         qcdfr_plain_flip(decoder, j);
         self->expiry[j] = plain->estimate[j] ? (uint16_t)(now + ttl) : 0;
     }
+
+    /* 3. Unless decoding is over, undo the flips that expire now. */
     if (syndrome_is_explained(decoder)) return;
     for (uint32_t j = 0; j < decoder_length(decoder); j++)
         if (self->expiry[j] == now) qcdfr_plain_flip(decoder, j);

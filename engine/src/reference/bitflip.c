@@ -1,3 +1,6 @@
+/* Bit flipping: Gallager, "Low-density parity-check codes" (1962). The restarts, the reduced weight
+ * and the sequential update follow Drucker and Gueron, "A toolbox for software optimization of
+ * QC-MDPC code-based cryptosystems" (2019). */
 #include "plain.h"
 
 typedef struct {
@@ -35,22 +38,29 @@ static void step(qcdfr_decoder *decoder) {
     const uint32_t n = decoder_length(decoder), weight = decoder->code.d - self->left_out;
     const uint32_t period = self->attempt_iterations;
 
+    /* 1. Each attempt starts from an empty estimate. */
     if (period && (status->iterations - 1) % period == 0)
         for (uint32_t j = 0; j < n; j++)
             if (decoder->plain->estimate[j]) qcdfr_plain_flip(decoder, j);
 
+    /* 2. Draw the checks that the counters leave out. */
     draw_supports(decoder);
+
+    /* 3. Take all counters, and look up the threshold. */
     table_inputs inputs = inputs_from(status);
     inputs.of[INPUT_STAGE] = period ? (status->iterations - 1) / period : 0;
     inputs.of[INPUT_LARGEST_COUNTER] = qcdfr_plain_count_all_over(decoder, self->supports, weight);
     status->threshold = qcdfr_look_up(&self->threshold, &inputs);
 
+    /* 4. Flip each position that reaches it. The sequential update takes each counter afresh. */
     for (uint32_t j = 0; j < n; j++) {
         const uint32_t counter = self->sequential
                                      ? qcdfr_plain_counter_over(decoder, j, self->supports, weight)
                                      : decoder->plain->counters[j];
         if (counter >= status->threshold) qcdfr_plain_flip(decoder, j);
     }
+
+    /* 5. Give up at the end of the last attempt. */
     status->gave_up = status->iterations == (uint64_t)period * self->attempts;
 }
 

@@ -1,3 +1,5 @@
+/* The Black-Gray decoders: Drucker, Gueron and Kostic, "QC-MDPC decoders with several shades of
+ * gray" (PQCrypto 2020). */
 #include "plain.h"
 
 typedef enum { WHITE, GRAY, BLACK } shade;
@@ -29,6 +31,7 @@ static void masked_step(qcdfr_decoder *decoder, shade wanted) {
 
 static void step(qcdfr_decoder *decoder) {
     const black_gray *self = decoder->kind_data;
+    /* 1. Flip the positions that reach the threshold (black), and mark the near misses (gray). */
     const uint32_t threshold = plain_count_and_look_up(decoder, &self->threshold);
     for (uint32_t j = 0; j < decoder_length(decoder); j++) {
         const uint32_t counter = decoder->plain->counters[j];
@@ -37,7 +40,9 @@ static void step(qcdfr_decoder *decoder) {
                                                              : WHITE;
         if (self->shades[j] == BLACK) qcdfr_plain_flip(decoder, j);
     }
+    /* 2. Count again, and flip the black positions that reach the masked threshold. */
     if (decoder->status.iterations <= self->black_rounds) masked_step(decoder, BLACK);
+    /* 3. Do the same with the gray positions. */
     if (decoder->status.iterations <= self->gray_rounds) masked_step(decoder, GRAY);
 }
 

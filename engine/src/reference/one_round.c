@@ -1,3 +1,5 @@
+/* The one-round decoder: Aragon et al., "BIKE: Bit Flipping Key Encapsulation", the specification
+ * for NIST's first round (2017). Each call of `step` does one pass, or one flip of step 4. */
 #include "plain.h"
 
 typedef enum { SWEEPING, FINISHING } phase;
@@ -57,19 +59,23 @@ static void step(qcdfr_decoder *decoder) {
     const one_round *self = decoder->kind_data;
     qcdfr_status *status = &decoder->status;
     if (status->iterations == 1) {
+        /* 1. Flip the positions that reach the threshold, and list those that come near it. */
         make_lists(decoder);
         *self->phase = SWEEPING;
         return;
     }
     status->threshold = decoder->code.d / 2 + 1;
-    if (*self->phase == FINISHING) {
-        status->gave_up = !flip_one(decoder);
-    } else if (status->syndrome_weight > self->syndrome_stop) {
+    if (*self->phase == SWEEPING && status->syndrome_weight > self->syndrome_stop) {
+        /* 2. While the syndrome is heavy, probe the listed positions. */
         status->gave_up = !sweep_lists(decoder);
-    } else {
+    } else if (*self->phase == SWEEPING) {
+        /* 3. Probe the positions of the estimate, once. */
         for (uint32_t j = 0; j < decoder_length(decoder); j++)
             if (decoder->plain->estimate[j]) probe(decoder, j);
         *self->phase = FINISHING;
+    } else {
+        /* 4. Probe the positions of random unsatisfied checks, up to the first flip. */
+        status->gave_up = !flip_one(decoder);
     }
 }
 

@@ -1,3 +1,5 @@
+/* PickyFix: Paiva and Terada, "Faster constant-time decoder for MDPC codes and applications to BIKE
+ * KEM" (TCHES 2022). */
 #include "plain.h"
 
 typedef struct {
@@ -11,6 +13,7 @@ static void create(qcdfr_decoder *decoder) {
     self->fix_flips = decoder_number(decoder, "fix_flips", 0, decoder_length(decoder));
 }
 
+/* Flips the positions with the largest counters. Ties go to the lower index. */
 static void fix(qcdfr_decoder *decoder) {
     const pickyfix *self = decoder->kind_data;
     uint32_t left = self->fix_flips;
@@ -22,6 +25,7 @@ static void fix(qcdfr_decoder *decoder) {
             }
 }
 
+/* A position needs the threshold to enter the estimate, but only a majority to leave it. */
 static void picky(qcdfr_decoder *decoder) {
     const pickyfix *self = decoder->kind_data;
     const qcdfr_plain *plain = decoder->plain;
@@ -33,10 +37,12 @@ static void picky(qcdfr_decoder *decoder) {
 }
 
 static void step(qcdfr_decoder *decoder) {
+    /* 1. The first iteration begins with a Fix step and an extra Picky step. */
     if (decoder->status.iterations == 1) {
         fix(decoder);
         picky(decoder);
     }
+    /* 2. Every iteration ends with a Picky step. */
     picky(decoder);
 }
 

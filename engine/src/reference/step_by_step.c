@@ -1,3 +1,5 @@
+/* The step-by-step decoder: Sendrier and Vasseur, "On the decoding failure rate of QC-MDPC
+ * bit-flipping decoders" (PQCrypto 2019). */
 #include "plain.h"
 
 static void create(qcdfr_decoder *decoder) {
@@ -7,11 +9,13 @@ static void create(qcdfr_decoder *decoder) {
 
 static void step(qcdfr_decoder *decoder) {
     qcdfr_status *status = &decoder->status;
+    /* 1. Look up the threshold, and give up if no counter reaches it. */
     table_inputs inputs = inputs_from(status);
     inputs.of[INPUT_LARGEST_COUNTER] = plain_count_all(decoder);
     status->threshold = qcdfr_look_up(decoder->kind_data, &inputs);
     status->gave_up = inputs.of[INPUT_LARGEST_COUNTER] < status->threshold;
 
+    /* 2. Probe a random position of a random unsatisfied check, until one flips. */
     stream choices = decoder_stream(decoder);
     while (!status->gave_up) {
         const uint32_t check =
