@@ -35,7 +35,7 @@ SETUPS = {
 FIRST_TRIAL = 10**8
 FLOOD_CHUNKS, FLOOD_THREADS = 100_000, 128
 SIMULATED_CORES, SIMULATED_MESSAGES = 10_000, 200_000
-# As in drivers/ledger.c and drivers/dispatch_mpi.c.
+# As in drivers/schedule/queue.c and dispatch_mpi.c.
 SHORTEST_FULL_CHUNK_SECONDS, HEARTBEAT_SECONDS = 0.25, 1
 
 
@@ -119,17 +119,17 @@ def flood_coordinator() -> dict[str, Any]:
     return measure(commands, [(i, i + 1) for i in range(FLOOD_CHUNKS)], resources).progress
 
 
-def simulate_ledger() -> dict[str, Any]:
-    command = [built("simulate_ledger"), SIMULATED_CORES, SIMULATED_MESSAGES]
+def simulate_queue() -> dict[str, Any]:
+    command = [built("simulate_queue"), SIMULATED_CORES, SIMULATED_MESSAGES]
     return dict(json.loads(subprocess.check_output(list(map(str, command)), cwd=ROOT / "build")))
 
 
 def report_coordinator() -> None:
-    flood, ledger = flood_coordinator(), simulate_ledger()
+    flood, queue = flood_coordinator(), simulate_queue()
     message = flood["service_seconds"] / flood["messages"]
-    cost = message + ledger["seconds_per_message"]
+    cost = message + queue["seconds_per_message"]
     # Chunks lengthen to keep results at this rate, so only the heartbeats grow with the ranks.
-    results_a_second = SIMULATED_CORES / ledger["chunk_seconds"]
+    results_a_second = SIMULATED_CORES / queue["chunk_seconds"]
     most_cores = max(
         (1 / cost - results_a_second) * HEARTBEAT_SECONDS,
         1 / cost / (1 / SHORTEST_FULL_CHUNK_SECONDS + 1 / HEARTBEAT_SECONDS),
@@ -139,11 +139,11 @@ def report_coordinator() -> None:
         "\nThe coordinator's CPU time\n"
         f"  measured:  {1e6 * message:.1f} us a message, over {flood['messages']:,} MPI messages "
         "within this machine, idle polling included\n"
-        f"  simulated: {1e6 * ledger['seconds_per_message']:.1f} us a message in the ledger, and "
-        f"{1e3 * ledger['commit_seconds']:.0f} ms a commit, for {SIMULATED_CORES:,} workers\n"
+        f"  simulated: {1e6 * queue['seconds_per_message']:.1f} us a message in the queue, and "
+        f"{1e3 * queue['commit_seconds']:.0f} ms a commit, for {SIMULATED_CORES:,} workers\n"
         "Estimated from their sum, with one rank a core, and no cost for a network\n"
         f"  it can feed {most_cores:,.0f} cores\n"
-        f"  {SIMULATED_CORES:,} cores, which get chunks of {ledger['chunk_seconds']:g} s, "
+        f"  {SIMULATED_CORES:,} cores, which get chunks of {queue['chunk_seconds']:g} s, "
         f"keep it {100 * load:.0f} % busy"
     )
 

@@ -11,14 +11,17 @@ if(NOT OpenMP_FOUND OR NOT HDF5_FOUND OR NOT JANSSON_INCLUDE OR NOT JANSSON_LIBR
     "  a cluster: load their modules, or name their folders in CMAKE_PREFIX_PATH\n")
 endif()
 
-add_library(drivers STATIC countfile.c counts.c coverage.c folder.c job.c ledger.c machine.c
-                           options.c process.c recheck.c scheme.c trace.c trial.c worker.c)
+file(GLOB sources CONFIGURE_DEPENDS base/*.c job/*.c modes/*.c rare/*.c schedule/*.c store/*.c trial/*.c)
+list(FILTER sources EXCLUDE REGEX "_mpi\\.c$")
+add_library(drivers STATIC ${sources})
+# Estimates must come out the same on machines with and without fused multiply-add.
+target_compile_options(drivers PRIVATE -ffp-contract=off)
 target_compile_definitions(drivers PUBLIC _GNU_SOURCE QCDFR_VERSION="${PROJECT_VERSION}"
   QCDFR_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
 target_include_directories(drivers PUBLIC .)
 target_include_directories(drivers SYSTEM PUBLIC ${JANSSON_INCLUDE} ${HDF5_INCLUDE_DIRS})
 target_link_libraries(drivers PUBLIC constant_time OpenMP::OpenMP_C Threads::Threads
-                                     ${JANSSON_LIBRARY} ${HDF5_C_LIBRARIES})
+                                     ${JANSSON_LIBRARY} ${HDF5_C_LIBRARIES} m)
 
 function(qcdfr_program name)
   add_executable(${name} ${ARGN})
@@ -33,14 +36,14 @@ endfunction()
 file(GLOB bench CONFIGURE_DEPENDS bench/*.c)
 qcdfr_program(qcdfr-bench ${bench})
 
-set(runner runner.c coordinator.c race.c)
 # A runner of its own for one rank: MPI_Init alone takes up to a second.
-qcdfr_program(qcdfr-runner ${runner} cluster_alone.c)
+qcdfr_program(qcdfr-runner main.c)
 if(QCDFR_MPI)
   find_package(MPI COMPONENTS C)
 endif()
 if(MPI_C_FOUND)
-  qcdfr_program(qcdfr-runner-mpi ${runner} cluster_mpi.c dispatch_mpi.c)
+  # The linker takes these two files in place of the library's cluster_alone.c.
+  qcdfr_program(qcdfr-runner-mpi main.c schedule/cluster_mpi.c schedule/dispatch_mpi.c)
   target_compile_definitions(qcdfr-runner-mpi PRIVATE QCDFR_MPIEXEC="${MPIEXEC_EXECUTABLE}")
   target_link_libraries(qcdfr-runner-mpi PRIVATE MPI::MPI_C)
 else()

@@ -1,6 +1,5 @@
 /* qcdfr-bench: the cycles of the constant-time toolbox's primitives, for one code and back end. */
-#ifndef QCDFR_BENCH_H
-#define QCDFR_BENCH_H
+#pragma once
 
 #include <jansson.h>
 
@@ -44,5 +43,3 @@ void bench_decoder(bench *bench);
 void bench_symmetric(bench *bench);
 void bench_qcbits(bench *bench);
 void bench_batches(bench *bench);
-
-#endif

@@ -5,7 +5,7 @@
 #include "bench.h"
 #include "decoding.h"
 #include "isa.h"
-#include "job.h"
+#include "job/job.h"
 
 static const struct {
     const char *name;

@@ -3,7 +3,7 @@
 
 #include "bench.h"
 #include "bounded_gaps.h"
-#include "job.h"
+#include "job/job.h"
 #include "ring.h"
 
 typedef struct {

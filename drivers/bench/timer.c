@@ -1,5 +1,5 @@
+#include "base/process.h"
 #include "bench.h"
-#include "process.h"
 
 #ifdef __x86_64__
 #include <x86intrin.h>

@@ -1,9 +1,10 @@
 /* Workers and their rechecks, on the first task of job.json. */
 #include <stdlib.h>
 
-#include "recheck.h"
+#include "modes/count.h"
+#include "schedule/workers.h"
+#include "trial/recheck.h"
 #include "unit.h"
-#include "worker.h"
 
 static jmp_buf after_failure;
 static int exit_status;
@@ -27,17 +28,13 @@ static int release_job(void **state) {
     return 0;
 }
 
-static void decode(const rig *rig, uint64_t trial) {
-    qcdfr_decoder_start(rig->decoder, draw_instance(rig, trial));
-    qcdfr_decoder_finish(rig->decoder);
-}
-
-static void nominate_trial(rechecker *rechecker, const job *job, uint64_t trial) {
-    rig fast = {0};
-    rig_for_task(&fast, job->tasks, rechecker->backend);
-    decode(&fast, trial);
-    nominate(rechecker, &fast, trial);
-    clear_rig(&fast);
+static void queue_trial(rechecker *rechecker, const job *job, uint64_t trial) {
+    simulator fast = {0};
+    prepare_simulator(&fast, job->tasks, rechecker->backend);
+    start_decoding(&fast, trial, NULL);
+    qcdfr_decoder_finish(fast.decoder);
+    queue_for_recheck(rechecker, &fast, trial, NULL);
+    clear_simulator(&fast);
 }
 
 static int status_after_recheck(rechecker *rechecker) {
@@ -45,23 +42,23 @@ static int status_after_recheck(rechecker *rechecker) {
     end_process = catch_exit;
     if (!setjmp(after_failure)) recheck(rechecker, 1e6);
     end_process = _Exit;
-    clear_rig(&rechecker->reference);
+    clear_simulator(&rechecker->reference);
     return exit_status;
 }
 
 static void rechecks_are_paid_for_by_work(void **state) {
-    rechecker rechecker = {.backend = qcdfr_fastest_backend()};
-    for (uint64_t trial = 0; trial < 100; trial++) nominate_trial(&rechecker, *state, trial);
+    rechecker rechecker = new_rechecker(qcdfr_fastest_backend());
+    for (uint64_t trial = 0; trial < 100; trial++) queue_trial(&rechecker, *state, trial);
     assert_int_equal(recheck(&rechecker, 0), 0);
     assert_int_equal(recheck(&rechecker, 1e6), RECHECK_QUEUE);
-    clear_rig(&rechecker.reference);
+    clear_simulator(&rechecker.reference);
 }
 
 static void any_mismatch_ends_the_run(void **state) {
     for (int fault = 0; fault <= 4; fault++) {
-        rechecker rechecker = {.backend = qcdfr_fastest_backend()};
-        nominate_trial(&rechecker, *state, 5);
-        verdict *claim = rechecker.waiting;
+        rechecker rechecker = new_rechecker(qcdfr_fastest_backend());
+        queue_trial(&rechecker, *state, 5);
+        fast_outcome *claim = rechecker.waiting;
         claim->status.iterations += fault == 1;
         claim->status.syndrome_weight += fault == 2;
         claim->status.residual_weight += fault == 3;
@@ -70,49 +67,51 @@ static void any_mismatch_ends_the_run(void **state) {
     }
 }
 
-typedef struct {
-    chunk chunk;
-    result *result;
-} errand;
+static result *last_result;
 
-static chunk exchange_once(void *source, result *finished) {
-    errand *self = source;
-    self->result = finished;
-    return finished ? (chunk){0} : self->chunk;
+static chunk exchange_once(result *finished) {
+    last_result = finished;
+    return finished ? (chunk){0} : (chunk){.units = {70, 773}, .note = 400};
+}
+
+static const chunk_counts *count_one_chunk(const job *job) {
+    const options options = {.backend = qcdfr_fastest_backend(), .threads = 1, .deadline = 1e300};
+    start_workers(&COUNT_MODE, job, &options, exchange_once);
+    while (!wait_for_workers(1)) {}
+    return (const chunk_counts *)last_result->output;
 }
 
 static void a_chunk_counts_what_single_trials_give(void **state) {
     const job *job = *state;
-    errand errand = {.chunk = {.trials = {70, 773}, .record_below = 400}};
-    run_workers(job, qcdfr_fastest_backend(), 1, exchange_once, &errand);
+    const chunk_counts *counts = count_one_chunk(job);
     uint64_t failures = 0, listed = 0, iterations = 0;
-    rig plain = {0};
-    rig_for_task(&plain, job->tasks, QCDFR_REFERENCE);
+    simulator plain = {0};
+    prepare_simulator(&plain, job->tasks, QCDFR_REFERENCE);
     for (uint64_t trial = 70; trial < 773; trial++) {
-        decode(&plain, trial);
+        start_decoding(&plain, trial, NULL);
+        qcdfr_decoder_finish(plain.decoder);
         const bool failed = plain.status->residual_weight > 0;
         failures += failed;
         iterations += failed ? 0 : plain.status->iterations;
-        if (failed && trial < 400) assert_int_equal(failing_trials(errand.result)[listed++], trial);
+        if (failed && trial < 400) assert_int_equal(failing_trials(counts)[listed++], trial);
     }
     assert_true(0 < listed && listed < failures);
-    assert_int_equal(errand.result->failures, failures);
-    assert_int_equal(errand.result->listed_failures, listed);
-    for (size_t i = 0; i < errand.result->outcome_count; i++)
-        iterations -= errand.result->outcomes[i].iterations * errand.result->outcomes[i].successes;
+    assert_int_equal(counts->failures, failures);
+    assert_int_equal(counts->listed_failures, listed);
+    for (size_t i = 0; i < counts->outcome_count; i++)
+        iterations -= counts->outcomes[i].iterations * counts->outcomes[i].successes;
     assert_int_equal(iterations, 0);
-    clear_rig(&plain);
-    free(errand.result);
+    clear_simulator(&plain);
+    free(last_result);
 }
 
 static void a_halted_chunk_claims_no_trial(void **state) {
-    errand errand = {.chunk = {.trials = {70, 773}}};
     halting = true;
-    run_workers(*state, qcdfr_fastest_backend(), 1, exchange_once, &errand);
+    const chunk_counts *counts = count_one_chunk(*state);
     halting = false;
-    assert_int_equal(errand.result->trials.end, 70);
-    assert_int_equal(errand.result->failures + errand.result->outcome_count, 0);
-    free(errand.result);
+    assert_int_equal(last_result->chunk.units.end, 70);
+    assert_int_equal(counts->failures + counts->outcome_count, 0);
+    free(last_result);
 }
 
 int main(void) {

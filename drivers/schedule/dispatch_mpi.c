@@ -1,0 +1,165 @@
+/* Handing out work over MPI. The main thread of each rank does all the talking, and sleeps between
+ * polls, because a blocking MPI call would spin on a core that should be decoding.
+ *
+ * A rank sends WORK (with a result, if it has one), ALIVE or HALT, and each gets one reply. It asks
+ * for one spare chunk for each thread, which hides the round trip and rank 0's commits. */
+#include <mpi.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "schedule/cluster.h"
+#include "schedule/coordinator.h"
+#include "schedule/workers.h"
+
+enum { TAG_WORK = 1, TAG_ALIVE, TAG_HALT, TAG_GOODBYE, TAG_REPLY };
+
+typedef struct {
+    chunk chunk;
+    uint64_t answers_work, halt;
+} reply;
+
+static const double HEARTBEAT_SECONDS = 1;
+
+/* Polling is quick while messages flow, and cheap while they do not. */
+static void sleep_between_polls(double idle_seconds) {
+    pause_for(MIN(MAX(idle_seconds / 4, 50e-6), 10e-3));
+}
+
+static void answer(const MPI_Status *status) {
+    int bytes = 0;
+    MPI_Get_count(status, MPI_BYTE, &bytes);
+    result *finished = bytes ? resized(NULL, (size_t)bytes, 1) : NULL;
+    MPI_Recv(finished, bytes, MPI_BYTE, status->MPI_SOURCE, status->MPI_TAG, MPI_COMM_WORLD,
+             MPI_STATUS_IGNORE);
+    if (status->MPI_TAG == TAG_HALT) halting = true;
+    reply reply = {.answers_work = status->MPI_TAG == TAG_WORK};
+    if (reply.answers_work) reply.chunk = serve_rank((size_t)status->MPI_SOURCE, finished);
+    reply.halt = halting;
+    if (status->MPI_TAG != TAG_GOODBYE)
+        MPI_Send(&reply, sizeof reply, MPI_BYTE, status->MPI_SOURCE, TAG_REPLY, MPI_COMM_WORLD);
+}
+
+/* Silence is counted in heartbeats of this loop, so that suspending the whole job adds none.
+ * A rank that has said goodbye has a negative count. */
+static void count_silence(int *silent_beats, double most_seconds) {
+    for (size_t rank = 1; rank < cluster_size(); rank++) {
+        silent_beats[rank] += silent_beats[rank] >= 0;
+        if (silent_beats[rank] * HEARTBEAT_SECONDS <= most_seconds + 1) continue;
+        commit();
+        fail(EXIT_BROKEN,
+             "rank %zu has been silent for %g s, and is taken as lost. What was committed is "
+             "intact; run again to resume",
+             rank, most_seconds);
+    }
+}
+
+void serve_other_ranks(const options *options) {
+    int *silent_beats = zeroed(cluster_size(), sizeof *silent_beats);
+    double last_message = seconds_now(), last_beat = last_message;
+    for (size_t working = cluster_size() - 1; working > 0;) {
+        int arrived = 0;
+        MPI_Status status;
+        MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &arrived, &status);
+        const double now = seconds_now();
+        if (arrived) {
+            answer(&status);
+            silent_beats[status.MPI_SOURCE] = status.MPI_TAG == TAG_GOODBYE ? -1 : 0;
+            working -= status.MPI_TAG == TAG_GOODBYE;
+            last_message = now;
+        } else {
+            sleep_between_polls(now - last_message);
+        }
+        if (now - last_beat >= HEARTBEAT_SECONDS) {
+            count_silence(silent_beats, options->silence_seconds);
+            last_beat = now;
+        }
+        wait_for_workers(0);
+        do_periodic_duties();
+    }
+    free(silent_beats);
+}
+
+/* What passes between the workers and the main thread of a rank other than 0. */
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t chunk_arrived;
+    LIST(result *) to_send; /* NULL only asks for a chunk */
+    LIST(chunk) received;
+    size_t taken;
+} buffers = {.lock = PTHREAD_MUTEX_INITIALIZER, .chunk_arrived = PTHREAD_COND_INITIALIZER};
+
+/* Chunks are taken in the order they came, so none with work lies behind an empty one. */
+static chunk exchange_through_buffers(result *finished) {
+    pthread_mutex_lock(&buffers.lock);
+    APPEND(buffers.to_send, finished);
+    while (buffers.taken == buffers.received.count)
+        pthread_cond_wait(&buffers.chunk_arrived, &buffers.lock);
+    const chunk next = buffers.received.at[buffers.taken++];
+    if (buffers.taken == buffers.received.count) buffers.taken = buffers.received.count = 0;
+    pthread_mutex_unlock(&buffers.lock);
+    return next;
+}
+
+static bool receive_reply(void) {
+    int arrived = 0;
+    MPI_Iprobe(0, TAG_REPLY, MPI_COMM_WORLD, &arrived, MPI_STATUS_IGNORE);
+    if (!arrived) return false;
+    reply reply;
+    MPI_Recv(&reply, sizeof reply, MPI_BYTE, 0, TAG_REPLY, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    if (reply.halt) halting = true;
+    if (!reply.answers_work) return true;
+    pthread_mutex_lock(&buffers.lock);
+    APPEND(buffers.received, reply.chunk);
+    pthread_cond_signal(&buffers.chunk_arrived);
+    pthread_mutex_unlock(&buffers.lock);
+    return true;
+}
+
+static void send(int tag, result *finished) {
+    const int bytes = finished ? (int)(sizeof *finished + finished->output_bytes) : 0;
+    MPI_Send(finished, bytes, MPI_BYTE, 0, tag, MPI_COMM_WORLD);
+    free(finished);
+}
+
+void work_for_coordinator(const mode *mode, const job *job, const options *options) {
+    for (int i = 0; i < options->threads; i++) APPEND(buffers.to_send, NULL);
+    start_workers(mode, job, options, exchange_through_buffers);
+    int unanswered = 0, silent_beats = 0;
+    bool told_to_halt = false;
+    for (double last_activity = seconds_now(), last_beat = last_activity;;) {
+        const bool workers_done = wait_for_workers(0);
+        pthread_mutex_lock(&buffers.lock);
+        const bool must_send = buffers.to_send.count > 0;
+        result *finished = must_send ? buffers.to_send.at[--buffers.to_send.count] : NULL;
+        pthread_mutex_unlock(&buffers.lock);
+        if (workers_done && !must_send && !unanswered) break;
+
+        const double now = seconds_now();
+        /* Rank 0 must hear of a halt before it gets a result that the halt cut short. */
+        if (halting && !told_to_halt) {
+            send(TAG_HALT, NULL);
+            told_to_halt = true;
+            unanswered++;
+        }
+        if (must_send) {
+            send(TAG_WORK, finished);
+            unanswered++;
+        } else if (now - last_beat >= HEARTBEAT_SECONDS) {
+            last_beat = now;
+            if (!unanswered) {
+                send(TAG_ALIVE, NULL);
+                unanswered++;
+            } else if (++silent_beats * HEARTBEAT_SECONDS > 10 * options->silence_seconds) {
+                fail(EXIT_BROKEN, "rank 0 no longer answers; run again to resume");
+            }
+        }
+        const bool answered = unanswered && receive_reply();
+        unanswered -= answered;
+        if (answered) silent_beats = 0;
+        if (answered || must_send)
+            last_activity = now;
+        else
+            sleep_between_polls(now - last_activity);
+    }
+    send(TAG_GOODBYE, NULL);
+}

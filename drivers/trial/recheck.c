@@ -1,0 +1,54 @@
+#include "trial/recheck.h"
+
+#include <inttypes.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+static const double SHARE_OF_TIME = 0.01;
+/* A guess; what a recheck really took is charged afterwards. */
+static const double SECONDS_PER_COUNTER_INPUT = 2e-10;
+
+rechecker new_rechecker(qcdfr_backend backend) {
+    uint16_t random = 0;
+    if (getentropy(&random, sizeof random)) random = UINT16_MAX;
+    return (rechecker){.backend = backend, .advance_share = (random + 1) / 65536.0};
+}
+
+void queue_for_recheck(rechecker *rechecker, const simulator *fast, uint64_t trial, json_t *given) {
+    if (rechecker->backend == QCDFR_REFERENCE || rechecker->waiting_count == RECHECK_QUEUE) return;
+    rechecker->waiting[rechecker->waiting_count++] =
+        (fast_outcome){fast->task, trial, given, residual_digest(fast), *fast->status};
+}
+
+static double expected_seconds(const fast_outcome *fast) {
+    const qcdfr_code *code = &fast->task->population.code;
+    return SECONDS_PER_COUNTER_INPUT * code->n0 * code->r * code->d * fast->status.iterations;
+}
+
+static void confirm(rechecker *rechecker, const fast_outcome *fast) {
+    simulator *reference = &rechecker->reference;
+    prepare_simulator(reference, fast->task, QCDFR_REFERENCE);
+    start_decoding(reference, fast->trial, fast->given);
+    qcdfr_decoder_finish(reference->decoder);
+    if (reference->status->iterations != fast->status.iterations ||
+        reference->status->syndrome_weight != fast->status.syndrome_weight ||
+        reference->status->residual_weight != fast->status.residual_weight ||
+        residual_digest(reference) != fast->residual_digest)
+        fail(EXIT_BROKEN,
+             "back end %s and the reference disagree on trial %" PRIu64 " of task %s: a fault in "
+             "qcdfr or in this machine. Do not trust this run's counts, and please report it",
+             backend_choice_name(rechecker->backend), fast->trial, fast->task->id);
+}
+
+uint64_t recheck(rechecker *rechecker, double seconds_worked) {
+    uint64_t done = 0;
+    rechecker->credit_seconds += SHARE_OF_TIME * seconds_worked;
+    for (; rechecker->waiting_count && !halting; rechecker->waiting_count--, done++) {
+        const fast_outcome *next = &rechecker->waiting[rechecker->waiting_count - 1];
+        if (rechecker->advance_share * expected_seconds(next) > rechecker->credit_seconds) break;
+        const double start = seconds_now();
+        confirm(rechecker, next);
+        rechecker->credit_seconds -= seconds_now() - start;
+    }
+    return done;
+}

@@ -1,0 +1,42 @@
+/* A rare fault in a fast back end would look like an error floor. So in every mode, each thread
+ * spends about 1 % of its time on decoding trials again with the reference: failures first, then
+ * one success for each chunk. */
+#pragma once
+
+#include "trial/simulator.h"
+
+enum { RECHECK_QUEUE = 32 };
+
+/* How the fast back end decoded a trial. */
+typedef struct {
+    const task *task;
+    uint64_t trial;
+    json_t *given; /* as for start_decoding */
+    uint64_t residual_digest;
+    qcdfr_status status;
+} fast_outcome;
+
+typedef struct {
+    qcdfr_backend backend;
+    double credit_seconds; /* earned by work, and spent on rechecks */
+    /* The share of a recheck's cost that the credit must cover beforehand. It is random, so that
+     * runs too short to pay for one recheck, as a tuner's are, still do their share on average. */
+    double advance_share;
+    fast_outcome waiting[RECHECK_QUEUE];
+    size_t waiting_count;
+    simulator reference;
+} rechecker;
+
+rechecker new_rechecker(qcdfr_backend backend);
+void queue_for_recheck(rechecker *rechecker, const simulator *fast, uint64_t trial, json_t *given);
+
+/* A mode calls this after every decoding. */
+static inline void offer_for_recheck(rechecker *rechecker, const simulator *fast, uint64_t trial,
+                                     json_t *given) {
+    if (fast->status->residual_weight || !rechecker->waiting_count)
+        queue_for_recheck(rechecker, fast, trial, given);
+}
+
+/* Earns credit for work done, spends it, and returns the number of trials rechecked.
+ * A mismatch ends the process. */
+uint64_t recheck(rechecker *rechecker, double seconds_worked);
