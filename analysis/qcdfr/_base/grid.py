@@ -1,4 +1,4 @@
-"""The grid of trial indices (drivers/coverage.c has its twin), and sets of trials."""
+"""The grid of trial indices (drivers/store/coverage.c has its twin), and sets of trials."""
 
 from collections.abc import Iterable
 from typing import TypeAlias

@@ -1,4 +1,4 @@
-"""Writes job.json, the runner's input (drivers/job.c). It is internal, and carries a version."""
+"""Writes job.json, the runner's input (drivers/job/). It is internal, and carries a version."""
 
 import json
 import struct

@@ -185,7 +185,7 @@ def trace(
 
 
 def race(tasks: Sequence[Task], plan: Settings, folder: Path, resources: Resources) -> bytes:
-    """The outcomes of drivers/race.c. MPI's rank 0 must be able to read the folder."""
+    """The outcomes of drivers/modes/race.c. MPI's rank 0 must be able to read the folder."""
     text = job_text([Order(task) for task in tasks], race=plan)
     with _started(text, folder, resources) as (_, events):
         return b"".join(bytes.fromhex(event.get("outcomes", "")) for event in events)
