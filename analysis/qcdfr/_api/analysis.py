@@ -1,4 +1,4 @@
-"""The Python interface to the analysis commands. docs/analysis.md describes their fields."""
+"""The Python interface to the analysis commands. docs/commands.md describes their fields."""
 
 import os
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""The published figures, from configs/published. docs/papers.md describes those files."""
+"""The published figures, from configs/published. docs/extending.md describes those files."""
 
 import tomllib
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The cost file, which docs/constant-time.md describes."""
+"""The cost file, which docs/format.md describes."""
 
 import json
 import os

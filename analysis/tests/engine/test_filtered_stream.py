@@ -1,4 +1,4 @@
-"""The draws of filtered keys, rebuilt from docs/instances.md."""
+"""The draws of filtered keys, rebuilt from docs/reproducibility.md."""
 
 import itertools
 from collections import Counter
