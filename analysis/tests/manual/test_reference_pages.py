@@ -1,55 +1,102 @@
-"""The reference pages name every flag and field, and their code runs."""
+"""The reference pages agree with the program on commands, flags, fields, keys and functions."""
 
 import re
 from pathlib import Path
 
 import pytest
+import qcdfr
+from pages import blocks_of, section_of, text_of
 from qcdfr._base import grid
-from qcdfr._cli import parser_for
+from qcdfr._cli import COMMANDS
 from qcdfr._methods.bench import offer
 from qcdfr._store.results import read_results
+from qcdfr._study.families import ERRORS, INSTANCES, KEYS
+from qcdfr._study.kinds import KINDS
+from qcdfr._study.rules import RULES
 from running import run
 
-ROOT = Path(__file__).parents[3]
-MANUAL = ROOT / "docs" / "commands.md"
-FORMAT_PAGE = ROOT / "docs" / "format.md"
+REFERENCE = "docs/commands.md"
+FLAG = re.compile(r"--[a-z][\w-]*")
+# A command with sub-commands, such as `search`, has a section for each of them.
+SECTIONS = re.findall(r"^## ([a-z ]+)$", text_of(REFERENCE), re.MULTILINE)
 
 
-@pytest.mark.parametrize("command", ["run", "report", "bounds", "decode", "info"])
-def test_the_manual_has_every_flag(command, capsys):
+def help_of(command, cli, capsys):
     with pytest.raises(SystemExit):
-        parser_for(command).parse_args([command, "--help"])
-    section = MANUAL.read_text().split(f"\n## {command}\n")[1].split("\n## ")[0]
-    flags = re.compile(r"--[a-z-]+")
-    assert set(flags.findall(capsys.readouterr().out)) - {"--help"} <= set(flags.findall(section))
+        cli(*command.split(), "--help")
+    return capsys.readouterr().out
 
 
-def test_the_manual_has_every_field(cli, toy):
-    assert cli("run", toy).status == 0
-    [row] = cli("report", "results/toy", "--format", "json").json
+def not_named_in(text, names):
+    return [name for name in names if not re.search(rf"`{re.escape(name)}[`( ]", text)]
+
+
+def test_every_command_has_a_section(cli, capsys):
+    assert {section.split()[0] for section in SECTIONS} == set(COMMANDS)
+    searches = re.findall(r"^    (\w+) ", help_of("search", cli, capsys), re.MULTILINE)
+    assert {f"search {name}" for name in searches} == {s for s in SECTIONS if "search " in s}
+
+
+@pytest.mark.parametrize("command", SECTIONS)
+def test_a_section_has_exactly_the_flags_of_the_help(command, cli, capsys):
+    prose = re.sub("```.*?```", "", section_of(REFERENCE, command), flags=re.DOTALL)
+    usage = help_of(command, cli, capsys).partition("\n\n")[0]
+    short_flags = {f"-{flag}" for flag in re.findall(r"\[(-[a-gi-z]) ", usage)}
+    assert set(FLAG.findall(prose)) == set(FLAG.findall(usage)) | short_flags
+    formats = ",".join(re.findall(r"--format\s+\{(.*?)\}", usage)).split(",")
+    assert [name for name in formats if name not in prose and name != "table"] == []
+
+
+def test_the_report_has_no_undocumented_field(cli, toy):
+    run(cli, toy, "out")
+    [row] = cli("report", "out", "--format", "json").json
     fields = list(row)[: list(row).index("kind")]
-    assert [name for name in fields if f"`{name}`" not in MANUAL.read_text()] == []
+    assert not_named_in(section_of(REFERENCE, "report"), fields) == []
 
 
-def test_the_manual_has_every_flag_and_group(capsys, cli):
-    manual = (ROOT / "docs/constant-time.md").read_text()
-    with pytest.raises(SystemExit):
-        cli("bench", "--help")
-    flags = set(re.findall(r"--[a-z][\w-]*", capsys.readouterr().out)) - {"--help"}
-    assert not [name for name in [*flags, *offer()["groups"]] if f"`{name}" not in manual]
+@pytest.mark.parametrize(
+    ("command", "arguments"),
+    [
+        ("params", {"near": 101, "d": 5, "t": 5}),
+        ("compare", {"counts": ["1/10", "2/10"]}),
+        ("extrapolate", {"points": ["100:50/100", "110:1/100"], "to": 200}),
+    ],
+)
+def test_an_analysis_has_no_undocumented_field(command, arguments):
+    fields = getattr(qcdfr, command)(**arguments).columns
+    assert not_named_in(section_of(REFERENCE, command), fields) == []
 
 
-def documented_code():
-    names = {}
-    for block in re.findall(r"```python\n(.*?)```", FORMAT_PAGE.read_text(), re.DOTALL):
-        exec(block, names)
-    return names
+def test_every_public_name_is_documented():
+    assert not_named_in(text_of("docs/python.md"), qcdfr.__all__) == []
+
+
+def test_every_group_of_bench_is_documented():
+    assert not_named_in(text_of("docs/constant-time.md"), offer()["groups"]) == []
+
+
+@pytest.mark.parametrize(
+    ("options", "page"),
+    [
+        (KINDS, "docs/decoders.md"),
+        (RULES, "docs/decoders.md"),
+        (KEYS.options, "docs/instances.md"),
+        (ERRORS.options, "docs/instances.md"),
+    ],
+    ids=["kinds", "rules", "keys", "errors"],
+)
+def test_every_choice_of_a_study_is_listed_and_its_settings_defined(options, page):
+    assert not_named_in(text_of("docs/studies.md"), [*options, *INSTANCES]) == []
+    settings = [name for option in options.values() for name in option.fields]
+    assert not_named_in(text_of(page), settings) == []
 
 
 def test_the_documented_code_reads_a_file_with_h5py_alone(cli, toy):
     toy.write_text(toy.read_text().replace("r = 211", "r = [211, 223]"))
     run(cli, toy, "out")
-    code = documented_code()
+    code = {}
+    for block in blocks_of("docs/format.md", "python"):
+        exec(block.text, code)
     for cap in (2, 8):
         rows = cli("report", "out", "--cap", cap, "--format", "json").json
         expected = {row["task"]: (row["trials"], row["failures"]) for row in rows}
