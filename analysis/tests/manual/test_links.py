@@ -55,3 +55,12 @@ def test_pages_that_the_source_names_exist():
     }
     assert mentions
     assert [each for each in mentions if not leads_somewhere("README.md", each)] == []
+
+
+def test_the_architecture_page_names_each_folder_of_the_source_once():
+    parents = ["analysis/qcdfr", "drivers", "engine", "engine/src"]
+    folders = [path.relative_to(ROOT) for parent in parents for path in ROOT.glob(f"{parent}/*/")]
+    left_out = {"__pycache__", "benchmarks", "src", "tests"}
+    text = text_of("docs/architecture.md")
+    counts = {str(each): text.count(f"`{each}/`") for each in folders if each.name not in left_out}
+    assert counts == dict.fromkeys(counts, 1)
