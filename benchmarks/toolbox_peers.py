@@ -16,7 +16,7 @@ import argparse
 import re
 import statistics
 
-from qcdfr._methods.bench import DECODER_GROUP, measure, offer
+from qcdfr._methods.bench import DECODER_GROUP, available, measure
 from qcdfr._runs.resources import installation_info
 from qcdfr._views.tables import aligned
 from timing import cpu_seconds_and_output, spread, task_of
@@ -65,7 +65,7 @@ def main() -> None:
     parser.add_argument("peers", metavar="CASE:BACKEND=PATH", nargs="+")
     parser.add_argument("--repeats", type=int, default=7)
     options = parser.parse_args()
-    backends = offer()["backends"]
+    backends = available()["backends"]
     pattern = f"({'|'.join(PEER_NAMES)}):({'|'.join(backends)})=(.+)"
     peers = [found for text in options.peers if (found := re.fullmatch(pattern, text))]
     if len(peers) < len(options.peers):

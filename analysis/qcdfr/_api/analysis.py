@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from qcdfr._base.errors import InputError
+from qcdfr._api.frames import frame
 from qcdfr._base.files import Folder
-from qcdfr._methods.compare import compare_rows, selection_of_counts
-from qcdfr._methods.extrapolate import Question, extrapolate_points, extrapolate_rows, read_point
-from qcdfr._methods.params import block_size_rows
-from qcdfr._methods.r_search import smallest_r_rows
-from qcdfr._methods.targets import cap_rows, trials_row
+from qcdfr._methods.compare import comparisons
+from qcdfr._methods.extrapolate import extrapolations
+from qcdfr._methods.params import block_sizes
+from qcdfr._methods.r_search import smallest_sizes
+from qcdfr._methods.targets import fewest_trials, smallest_caps
 from qcdfr._report.rows import report_rows
-from qcdfr._report.selection import Where, require_one_cap, select
+from qcdfr._report.selection import Where, select
 from qcdfr._runs.resources import Resources
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
 from qcdfr._store.imported.files import import_files
@@ -41,9 +41,7 @@ def params(
     >>> qcdfr.params(32719, 32749, d=137, t=264)[["r", "two_is_primitive", "fake_bits"]]
     """
     conditions: dict[str, Any] = {"prime": prime, "primitive": primitive, "security": security}
-    return pd.DataFrame(
-        block_size_rows(r, near=near, between=between, n0=n0, d=d, t=t, **conditions)
-    )
+    return frame(block_sizes(r, near=near, between=between, n0=n0, d=d, t=t, **conditions))
 
 
 def compare(
@@ -60,16 +58,13 @@ def compare(
 
     >>> qcdfr.compare(counts=[(7, 1e8), (2, 1e8)]).conclusion[0]
     """
-    if bool(folders) == bool(counts) or (counts and (where or cap is not None)):
-        raise InputError("give either result folders, with any `where` and `cap`, or `counts`")
-    require_one_cap(cap)
-    selection = (
-        selection_of_counts(counts, confidence)
-        if counts
-        else select(folders, where=where, cap=cap, confidence=confidence)
-    )
-    resources = Resources.read(threads=threads) if rerun else None
-    return pd.DataFrame(compare_rows(selection, baseline=baseline, resources=resources))
+    chosen: dict[str, Any] = {
+        "where": where,
+        "cap": cap,
+        "baseline": baseline,
+        "confidence": confidence,
+    }
+    return frame(comparisons(folders, counts=counts, rerun=rerun, threads=threads, **chosen))
 
 
 def extrapolate(
@@ -85,13 +80,8 @@ def extrapolate(
 
     >>> qcdfr.extrapolate(points=[(10037, 66391, 3747161784), (10253, 5, 1445221866)], to=12323)
     """
-    if bool(folders) == bool(points) or (points and (where or cap is not None)):
-        raise InputError("give either result folders, with any `where` and `cap`, or `points`")
-    require_one_cap(cap)
-    question = Question.read(to, target, confidence)
-    if points:
-        return pd.DataFrame([extrapolate_points(list(map(read_point, points)), question)])
-    return pd.DataFrame(extrapolate_rows(select(folders, where=where, cap=cap).rows, question))
+    chosen: dict[str, Any] = {"where": where, "cap": cap, "confidence": confidence}
+    return frame(extrapolations(folders, points=points, to=to, target=target, **chosen))
 
 
 def search_cap(
@@ -101,7 +91,7 @@ def search_cap(
     confidence: float = DEFAULT_CONFIDENCE,
 ) -> pd.DataFrame:
     """For each task, the `smallest_cap` whose upper bound is at most the target."""
-    return pd.DataFrame(cap_rows(select(folders, where=where, confidence=confidence), target))
+    return frame(smallest_caps(select(folders, where=where, confidence=confidence), target))
 
 
 def search_trials(
@@ -112,7 +102,7 @@ def search_trials(
     >>> qcdfr.search_trials(1e-3)
     2995
     """
-    return int(trials_row(target, failures, confidence)["trials"])
+    return fewest_trials(target, failures, confidence).trials
 
 
 def search_r(
@@ -133,7 +123,7 @@ def search_r(
     confidence: float = DEFAULT_CONFIDENCE,
 ) -> pd.DataFrame:
     """Runs a study's decoders to find, for each, the smallest `r` shown to meet the target."""
-    answers = smallest_r_rows(
+    answers = smallest_sizes(
         read_study(study, trials=trials, seed=seed),
         Resources.read(threads=threads, ranks=ranks, backend=backend),
         target=target,
@@ -145,7 +135,7 @@ def search_r(
         out=out,
         quiet=quiet,
     )
-    return pd.DataFrame(answers)
+    return frame(answers)
 
 
 def plot(
@@ -168,9 +158,8 @@ def plot(
     """
     from qcdfr._views.plots.draw import draw
 
-    require_one_cap(cap)
-    selection = select(folders, where=where, cap=cap, confidence=confidence, costs=costs)
-    return draw(selection, kind=kind, x=x, y=y, title=title, axes=ax)
+    rows = select(folders, where=where, cap=cap, confidence=confidence, costs=costs)
+    return draw(rows, kind=kind, x=x, y=y, title=title, axes=ax)
 
 
 def report(
@@ -182,8 +171,8 @@ def report(
     costs: Folder | None = None,
 ) -> str:
     """The text of `qcdfr report`: "table", "csv", "json", "markdown", "latex" or "html"."""
-    selection = select(folders, where=where, cap=cap, confidence=confidence, costs=costs)
-    return formatted(selection, format)
+    rows = select(folders, where=where, cap=cap, confidence=confidence, costs=costs, any_cap=True)
+    return formatted(rows, format)
 
 
 def import_counts(
@@ -197,4 +186,4 @@ def import_counts(
     >>> qcdfr.import_counts("bgf.csv", settings={"decoder": "BGF", "d": 71, "t": 134})
     """
     columns = [ignore] if isinstance(ignore, str) else ignore
-    return pd.DataFrame(report_rows(import_files(files, out, values=settings, ignore=columns)))
+    return frame(report_rows(import_files(files, out, values=settings, ignore=columns)))

@@ -5,16 +5,16 @@ from typing import Any
 
 import pandas as pd
 
+from qcdfr._api.frames import frame
 from qcdfr._base.files import Folder
 from qcdfr._methods.causes.failures import choose_tasks, explain_failures, read_limit
 from qcdfr._methods.causes.replay import replay_trial
 from qcdfr._methods.decode import decode_instances
-from qcdfr._report.rows import bounds_row, report_rows
+from qcdfr._report.rows import report_rows
 from qcdfr._report.selection import Where, select
 from qcdfr._runs.resources import Resources, installation_info
 from qcdfr._runs.run import run_study
-from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
-from qcdfr._store.results import read_results
+from qcdfr._stats.bounds import DEFAULT_CONFIDENCE, given_rate
 from qcdfr._study.given_instances import InstanceSource
 from qcdfr._study.study import StudySource, read_study
 
@@ -53,7 +53,7 @@ def run(
     )
     if outcome.stop_signal:
         signal.raise_signal(outcome.stop_signal)
-    return pd.DataFrame(report_rows(results))
+    return frame(report_rows(results))
 
 
 def load(
@@ -67,8 +67,9 @@ def load(
 
     >>> qcdfr.load("results/quickstart", cap="all").plot(x="cap", y="upper", logy=True)
     """
-    selection = select(folders, where=where, cap=cap, confidence=confidence, costs=costs)
-    return pd.DataFrame(selection.rows)
+    return frame(
+        select(folders, where=where, cap=cap, confidence=confidence, costs=costs, any_cap=True)
+    )
 
 
 def bounds(
@@ -79,7 +80,7 @@ def bounds(
     >>> qcdfr.bounds(0, 1e8)["upper_classic"]
     3e-08
     """
-    return bounds_row(failures, trials, confidence)
+    return given_rate(failures, trials, confidence).columns()
 
 
 def decode(
@@ -89,9 +90,11 @@ def decode(
 
     `instances` is a file, or dictionaries {"h": [[...], [...]], "e": [...]} of supports.
     """
-    rows = list(decode_instances(read_study(study), instances, Resources.read(backend=backend)))
-    return pd.DataFrame(
-        rows, columns=None if rows else ["decoder", "success", "iterations", "residual"]
+    table = frame(decode_instances(read_study(study), instances, Resources.read(backend=backend)))
+    return (
+        table
+        if len(table)
+        else pd.DataFrame(columns=["decoder", "success", "iterations", "residual"])
     )
 
 
@@ -100,16 +103,16 @@ def failures(*folders: Folder, task: str | None = None, limit: int | None = None
 
     >>> qcdfr.failures("results/error-floor").value_counts("cause")
     """
-    results, most = choose_tasks(read_results(folders), task), read_limit(limit)
-    return pd.DataFrame([row for result in results for row in explain_failures(result, most)])
+    results, most = choose_tasks(folders, task), read_limit(limit)
+    return frame(row for result in results for row in explain_failures(result, most))
 
 
 def replay(
     *folders: Folder, trial: int, task: str | None = None, decoder: StudySource | None = None
 ) -> pd.DataFrame:
     """One trial of the stored tasks, a row for each iteration; also under another `decoder`."""
-    replays = replay_trial(choose_tasks(read_results(folders), task), trial, decoder)
-    return pd.DataFrame([row for each in replays for row in each.rows])
+    replays = replay_trial(folders, trial=trial, task=task, decoder=decoder)
+    return frame(step for each in replays for step in each.steps)
 
 
 def info() -> dict[str, Any]:

@@ -42,4 +42,4 @@ def tune(
         quiet=quiet,
     )
     view.save_plot(tuning)
-    return pd.DataFrame(tuning.table)
+    return pd.DataFrame(tuning.table())

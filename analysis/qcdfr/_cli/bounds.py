@@ -2,8 +2,8 @@ from argparse import ArgumentParser, Namespace
 
 from qcdfr._base.text import percent, rate
 from qcdfr._cli import flags
-from qcdfr._report.rows import bounds_row
-from qcdfr._views.tables import as_json, as_pairs
+from qcdfr._stats.bounds import given_rate
+from qcdfr._views.tables import as_pairs
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -14,13 +14,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    row = bounds_row(arguments.failures, arguments.trials, arguments.confidence)
+    dfr = given_rate(**flags.given(arguments))
+    assert dfr.counts
     lines = {
-        "failures": f"{row['failures']:,} in {row['trials']:,} trials",
-        "DFR": rate(row["dfr"]),
-        "confidence": percent(row["confidence"]),
-        "interval": f"[{rate(row['ci_low'])}, {rate(row['ci_high'])}] (Clopper-Pearson)",
-        "upper": f"{rate(row['upper'])} (one-sided Clopper-Pearson; quote this)",
-        "classic": f"{rate(row['upper_classic'])} ({row['classic_method']})",
+        "failures": f"{dfr.counts.failures:,} in {dfr.counts.trials:,} trials",
+        "DFR": rate(dfr.value),
+        "confidence": percent(dfr.confidence),
+        "interval": f"[{rate(dfr.low)}, {rate(dfr.high)}] (Clopper-Pearson)",
+        "upper": f"{rate(dfr.upper)} (one-sided Clopper-Pearson; quote this)",
+        "classic": f"{rate(dfr.counts.upper_classic)} ({dfr.counts.classic_method})",
     }
-    print(as_json(row) if arguments.format == "json" else as_pairs(lines))
+    flags.show(arguments, dfr, lambda _: as_pairs(lines))

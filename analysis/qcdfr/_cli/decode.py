@@ -22,4 +22,4 @@ def main(arguments: Namespace) -> None:
     source = "/dev/stdin" if arguments.instances == "-" else arguments.instances
     resources = Resources.read(backend=arguments.backend)
     for row in decode_instances(read_study(arguments.study), source, resources):
-        print(json.dumps(row))
+        print(json.dumps(row.columns()))

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from tqdm import tqdm
 
 from qcdfr._cli import flags
-from qcdfr._methods.causes.failures import choose_tasks, explain_failures, read_limit
-from qcdfr._report.rows import Row
-from qcdfr._store.results import Result, read_results
+from qcdfr._methods.causes.failures import Failure, choose_tasks, explain_failures, read_limit
+from qcdfr._store.results import Result
 from qcdfr._views.tables import aligned, as_csv, as_json
 
 _LISTED = 20
@@ -22,47 +21,47 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_format(parser, "csv", "json", "jsonl")
 
 
-def _ending(row: Row) -> str:
-    if row["decodes_at"]:
-        return f"decodes at {row['decodes_at']}"
-    return f"cycle of {row['period']}" if row["ending"] == "cycle" else str(row["ending"])
+def _ending(row: Failure) -> str:
+    if row.decodes_at:
+        return f"decodes at {row.decodes_at}"
+    return f"cycle of {row.period}" if row.ending == "cycle" else str(row.ending)
 
 
-def _listing(rows: list[Row]) -> str:
+def _listing(rows: list[Failure]) -> str:
     columns = {
-        "trial": [str(row["trial"]) for row in rows],
-        "cause": [row["cause"] for row in rows],
+        "trial": [str(row.trial) for row in rows],
+        "cause": [row.cause for row in rows],
         "ending": [_ending(row) for row in rows],
-        "residual": [str(row["residual_weight"]) for row in rows],
-        "syndrome": [str(row["syndrome_weight"]) for row in rows],
-        "absorbing": [str(tuple(row["absorbing"])) if row["absorbing"] else "-" for row in rows],
-        "nearest": [row["nearest_set"] for row in rows],
-        "overlap": [str(row["nearest_overlap"]) for row in rows],
-        "distance": [str(row["nearest_distance"]) for row in rows],
-        "mu": [str(row["largest_mu"]) for row in rows],
-        "nu": [str(row["largest_nu"]) for row in rows],
+        "residual": [str(row.residual_weight) for row in rows],
+        "syndrome": [str(row.syndrome_weight) for row in rows],
+        "absorbing": [str(tuple(row.absorbing)) if row.absorbing else "-" for row in rows],
+        "nearest": [row.nearest_set for row in rows],
+        "overlap": [str(row.nearest_overlap) for row in rows],
+        "distance": [str(row.nearest_distance) for row in rows],
+        "mu": [str(row.largest_mu) for row in rows],
+        "nu": [str(row.largest_nu) for row in rows],
     }
     return aligned(columns, left=["cause", "ending"])
 
 
-def _summary(rows: list[Row]) -> str:
-    causes = [cause for cause, _ in Counter(row["cause"] for row in rows).most_common()]
-    groups = [[row for row in rows if row["cause"] == cause] for cause in causes]
-    endings = [Counter(row["ending"] for row in group).most_common() for group in groups]
+def _summary(rows: list[Failure]) -> str:
+    causes = [cause for cause, _ in Counter(row.cause for row in rows).most_common()]
+    groups = [[row for row in rows if row.cause == cause] for cause in causes]
+    endings = [Counter(row.ending for row in group).most_common() for group in groups]
     columns = {
         "cause": causes,
         "failures": [f"{len(group):,}" for group in groups],
         "share": [f"{len(group) / len(rows):.1%}" for group in groups],
-        "absorbing": [f"{sum(bool(row['absorbing']) for row in group):,}" for group in groups],
+        "absorbing": [f"{sum(bool(row.absorbing) for row in group):,}" for group in groups],
         "median residual": [
-            f"{statistics.median(row['residual_weight'] for row in group):g}" for group in groups
+            f"{statistics.median(row.residual_weight for row in group):g}" for group in groups
         ],
         "endings": [", ".join(f"{n:,} {ending}" for ending, n in each) for each in endings],
     }
     return aligned(columns, left=["cause", "endings"])
 
 
-def _section(result: Result, rows: list[Row]) -> str:
+def _section(result: Result, rows: list[Failure]) -> str:
     code, counts = result.task.code, result.counts()
     heading = (
         f"Task {result.stored.id}: {result.label} at ({code.r}, {code.d}, {code.t}), "
@@ -78,9 +77,9 @@ def _section(result: Result, rows: list[Row]) -> str:
 
 def main(arguments: Namespace) -> None:
     limit = read_limit(arguments.limit)
-    results = choose_tasks(read_results(arguments.folders), arguments.task)
+    results = choose_tasks(arguments.folders, arguments.task)
 
-    def explained(result: Result) -> Iterator[Row]:
+    def explained(result: Result) -> Iterator[Failure]:
         total = min(len(result.ranges.recorded), limit)
         yield from tqdm(
             explain_failures(result, limit), total=total, disable=None, leave=False, delay=1
@@ -92,6 +91,6 @@ def main(arguments: Namespace) -> None:
     rows = (row for result in results for row in explained(result))
     if arguments.format == "jsonl":
         for row in rows:
-            print(json.dumps(row))
+            print(json.dumps(row.columns()))
     else:
         print((as_csv if arguments.format == "csv" else as_json)(list(rows)))

@@ -1,9 +1,39 @@
-"""Arguments that several commands share. Values stay text; the library checks them."""
+"""Arguments that several commands share. Values stay text: the methods validate them."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, Namespace
+from collections.abc import Callable
+from typing import Any
 
 from qcdfr._base.errors import InputError
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
+from qcdfr._views.tables import as_csv, as_json
+
+
+class _NamedValues(Action):
+    """Gathers repeated NAME=VALUE arguments into a list of values for each name."""
+
+    def __call__(self, _: object, arguments: Namespace, item: Any, flag: str | None = None) -> None:
+        name, equals, value = item.partition("=")
+        if not equals or not name.strip():
+            raise InputError(f"{flag}: {item!r} is not NAME=VALUE, such as r=12323")
+        values = getattr(arguments, self.dest) or {}
+        values.setdefault(name.strip(), []).append(value.strip())
+        setattr(arguments, self.dest, values)
+
+
+def given(arguments: Namespace, *, without: str = "") -> dict[str, Any]:
+    """The arguments as keywords for a method. `without` lists, with spaces, those to leave out."""
+    unwanted = ["main", "version", "format", *without.split()]
+    return {name: value for name, value in vars(arguments).items() if name not in unwanted}
+
+
+def show(arguments: Namespace, records: Any, as_text: Callable[[Any], str]) -> None:
+    """Prints in the format that --format names."""
+    print({"table": as_text, "csv": as_csv, "json": as_json}[arguments.format](records))
+
+
+def add_named_values(parser: ArgumentParser, flag: str, meaning: str) -> None:
+    parser.add_argument(flag, metavar="NAME=VALUE", action=_NamedValues, help=meaning)
 
 
 def add_study(parser: ArgumentParser) -> None:
@@ -62,12 +92,8 @@ def add_format(parser: ArgumentParser, *others: str) -> None:
 
 
 def add_where(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--where",
-        metavar="NAME=VALUE",
-        action="append",
-        help="keep only such tasks; repeat it for more names, or for more values of one",
-    )
+    meaning = "keep only such tasks; repeat it for more names, or for more values of one"
+    add_named_values(parser, "--where", meaning)
 
 
 def add_costs(parser: ArgumentParser) -> None:
@@ -83,17 +109,3 @@ def add_conditions_on_r(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--primitive", action="store_true", help="only prime r modulo which 2 is primitive"
     )
-
-
-def named_values(flag: str, items: list[str] | None) -> dict[str, list[str]]:
-    values: dict[str, list[str]] = {}
-    for item in items or []:
-        name, equals, value = item.partition("=")
-        if not equals or not name.strip():
-            raise InputError(f"{flag}: {item!r} is not NAME=VALUE, such as r=12323")
-        values.setdefault(name.strip(), []).append(value.strip())
-    return values
-
-
-def where(arguments: Namespace) -> dict[str, list[str]]:
-    return named_values("--where", arguments.where)

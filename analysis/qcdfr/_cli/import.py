@@ -4,7 +4,6 @@ from qcdfr._cli import flags
 from qcdfr._report.rows import report_rows
 from qcdfr._store.imported.files import import_files
 from qcdfr._views.dfr_table import as_table
-from qcdfr._views.tables import as_json
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -17,12 +16,8 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--out", metavar="DIR", default="results/imported", help="default: %(default)s"
     )
-    parser.add_argument(
-        "--set",
-        metavar="NAME=VALUE",
-        action="append",
-        help="what the file does not say, such as d=71, decoder=BGF or trials_per_key=1e4",
-    )
+    meaning = "what the file does not say, such as d=71, decoder=BGF or trials_per_key=1e4"
+    flags.add_named_values(parser, "--set", meaning)
     parser.add_argument(
         "--ignore", metavar="COLUMN", action="append", help="a CSV column that is no setting"
     )
@@ -30,8 +25,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    values = {name: given[-1] for name, given in flags.named_values("--set", arguments.set).items()}
+    values = {name: given[-1] for name, given in (arguments.set or {}).items()}
     records = import_files(
         arguments.files, arguments.out, values=values, ignore=arguments.ignore or []
     )
-    print({"table": as_table, "json": as_json}[arguments.format](report_rows(records)))
+    flags.show(arguments, report_rows(records), as_table)

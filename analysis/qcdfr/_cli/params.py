@@ -1,14 +1,13 @@
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import flags
-from qcdfr._methods.params import block_size_rows
-from qcdfr._report.rows import Row
+from qcdfr._methods.params import BlockSize, block_sizes
 from qcdfr._views.params import size_columns, size_notes
-from qcdfr._views.tables import aligned, as_csv, as_json
+from qcdfr._views.tables import aligned
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("sizes", metavar="R", nargs="*", help="a block size")
+    parser.add_argument("listed", metavar="R", nargs="*", help="a block size")
     parser.add_argument("--near", metavar="R", help="R, and the five primes on each side of it")
     parser.add_argument("--between", metavar=("A", "B"), nargs=2, help="the primes from A to B")
     flags.add_conditions_on_r(parser)
@@ -21,13 +20,11 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_format(parser, "csv", "json")
 
 
-def _as_table(rows: list[Row]) -> str:
+def _as_table(rows: list[BlockSize]) -> str:
     if not rows:
         return "No such r."
     return "\n".join([aligned(size_columns(rows)), "", *size_notes(rows)])
 
 
 def main(arguments: Namespace) -> None:
-    names = ["near", "between", "prime", "primitive", "n0", "d", "t", "security"]
-    rows = block_size_rows(arguments.sizes, **{name: getattr(arguments, name) for name in names})
-    print({"table": _as_table, "csv": as_csv, "json": as_json}[arguments.format](rows))
+    flags.show(arguments, block_sizes(**flags.given(arguments)), _as_table)

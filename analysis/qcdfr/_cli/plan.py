@@ -1,6 +1,5 @@
 import shlex
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from qcdfr._base.installed import find_runner
 from qcdfr._cli import flags
@@ -20,9 +19,8 @@ def configure(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> None:
     study = read_study(arguments.study, trials=arguments.trials, seed=arguments.seed)
     resources = Resources.read(backend=arguments.backend)
-    folder = Path(arguments.out or study.default_folder)
-    rows, job = plan_study(study, folder, resources, arguments.first_trial)
-    hours = sum(row["core_hours"] for row in rows)
+    rows, job = plan_study(study, resources, out=arguments.out, first_trial=arguments.first_trial)
+    hours = sum(row.core_hours for row in rows)
     runner, mpi_runner = runner_path(mpi=False), find_runner(mpi=True)
     if arguments.format == "json":
         paths = {
@@ -32,19 +30,21 @@ def main(arguments: Namespace) -> None:
         }
         print(as_json({"core_hours": hours, **paths, "tasks": rows}))
         return
-    columns = {"task": [row["task"] for row in rows]} | identity_columns(rows)
-    columns["trials"] = [f"{row['trials']:,}" for row in rows]
-    columns["missing"] = [f"{row['missing_trials']:,}" for row in rows]
+    columns = {"task": [row.subject.task for row in rows]} | identity_columns(
+        [row.subject for row in rows]
+    )
+    columns["trials"] = [f"{row.trials:,}" for row in rows]
+    columns["missing"] = [f"{row.missing_trials:,}" for row in rows]
     columns["us/trial"] = [
-        f"{'' if row['measured'] else '~'}{1e6 * row['seconds_per_trial']:,.1f}" for row in rows
+        f"{'' if row.measured else '~'}{1e6 * row.seconds_per_trial:,.1f}" for row in rows
     ]
-    columns["core-hours"] = [f"{row['core_hours']:,.3f}" for row in rows]
+    columns["core-hours"] = [f"{row.core_hours:,.3f}" for row in rows]
     print(aligned(columns, left=["task", "decoder"]), end="\n\n")
     print(
         f"{len(rows)} task{'s' * (len(rows) > 1)}, {'at most ' if study.stop else ''}about "
         f"{hours:,.3f} core-hours: an estimate, from a short run on one core of this machine."
     )
-    if not all(row["measured"] for row in rows):
+    if not all(row.measured for row in rows):
         print("~ marks a time scaled from a neighbouring task.")
     print("To run it without Python:")
     print("  " + shlex.join([str(runner), str(job)]))

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import flags
-from qcdfr._report.selection import require_one_cap, select
+from qcdfr._report.selection import select
 from qcdfr._views.plots.draw import KINDS, draw
 from qcdfr._views.plots.figures import figure_format, figure_of, save_figure
 
@@ -27,14 +27,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> None:
     figure_format(arguments.out)
-    require_one_cap(arguments.cap)
-    selection = select(
-        arguments.folders,
-        where=flags.where(arguments),
-        cap=arguments.cap,
-        confidence=arguments.confidence,
-        costs=arguments.costs,
-    )
-    axes = draw(selection, kind=arguments.kind, x=arguments.x, y=arguments.y, title=arguments.title)
+    rows = select(**flags.given(arguments, without="out kind x y title"))
+    axes = draw(rows, kind=arguments.kind, x=arguments.x, y=arguments.y, title=arguments.title)
     save_figure(figure_of(axes), arguments.out)
     print(arguments.out)

@@ -2,10 +2,8 @@ from argparse import ArgumentParser, Namespace
 
 from qcdfr._base.text import setting
 from qcdfr._cli import flags
-from qcdfr._methods.causes.failures import choose_tasks
 from qcdfr._methods.causes.replay import Replay, replay_trial
-from qcdfr._store.results import read_results
-from qcdfr._views.tables import aligned, as_csv, as_json
+from qcdfr._views.tables import aligned
 
 _SHOWN = [
     "iteration",
@@ -29,8 +27,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def _section(replay: Replay) -> str:
-    code, rows = replay.task.code, replay.rows
-    columns = {name.replace("_", " "): [setting(row[name]) for row in rows] for name in _SHOWN}
+    code, rows = replay.task.code, replay.steps
+    columns = {
+        name.replace("_", " "): [setting(getattr(row, name)) for row in rows] for name in _SHOWN
+    }
     return (
         f"Trial {replay.trial} of task {replay.task.id}: {replay.label} at "
         f"({code.r}, {code.d}, {code.t}), {replay.outcome}\n\n{aligned(columns)}"
@@ -38,15 +38,11 @@ def _section(replay: Replay) -> str:
 
 
 def main(arguments: Namespace) -> None:
-    results = choose_tasks(read_results(arguments.folders), arguments.task)
-    replays = replay_trial(results, arguments.trial, arguments.decoder)
+    replays = replay_trial(**flags.given(arguments, without="plot"))
     if arguments.plot:
         from qcdfr._views.plots.counters import counter_figure
         from qcdfr._views.plots.figures import save_figure
 
         save_figure(counter_figure(replays), arguments.plot)
-    if arguments.format == "table":
-        print("\n\n".join(map(_section, replays)))
-    else:
-        rows = [row for replay in replays for row in replay.rows]
-        print((as_csv if arguments.format == "csv" else as_json)(rows))
+    steps = [step for replay in replays for step in replay.steps]
+    flags.show(arguments, steps, lambda _: "\n\n".join(map(_section, replays)))

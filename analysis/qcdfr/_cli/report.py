@@ -15,11 +15,4 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    selection = select(
-        arguments.folders,
-        where=flags.where(arguments),
-        cap=arguments.cap,
-        confidence=arguments.confidence,
-        costs=arguments.costs,
-    )
-    print(formatted(selection, arguments.format))
+    print(formatted(select(**flags.given(arguments), any_cap=True), arguments.format))

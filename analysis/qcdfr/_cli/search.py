@@ -2,13 +2,12 @@ from argparse import ArgumentParser, Namespace
 
 from qcdfr._base.text import count, percent, rate, setting
 from qcdfr._cli import flags
-from qcdfr._methods.r_search import smallest_r_rows
-from qcdfr._methods.targets import cap_rows, trials_row
-from qcdfr._report.rows import Row
+from qcdfr._methods.r_search import SizeAnswer, smallest_sizes
+from qcdfr._methods.targets import fewest_trials, smallest_caps
 from qcdfr._report.selection import select
 from qcdfr._runs.resources import Resources
 from qcdfr._study.study import read_study
-from qcdfr._views.dfr_table import identity_columns
+from qcdfr._views.dfr_table import identity_columns, interval
 from qcdfr._views.tables import aligned, as_json
 
 
@@ -44,65 +43,63 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def _search_cap(arguments: Namespace) -> tuple[object, str]:
-    selection = select(
-        arguments.folders, where=flags.where(arguments), confidence=arguments.confidence
+    rows = smallest_caps(
+        select(**flags.given(arguments, without="search target")), arguments.target
     )
-    rows = cap_rows(selection, arguments.target)
-    columns = identity_columns(rows) | {
-        "target": [row["verdict"] for row in rows],
-        "smallest cap": [setting(row["smallest_cap"]) for row in rows],
-        "trials": [count(row["trials"]) for row in rows],
-        "failures": [count(row["failures"]) for row in rows],
-        "upper": [rate(row["upper"]) for row in rows],
+    columns = identity_columns([each.row for each in rows]) | {
+        "target": [each.verdict for each in rows],
+        "smallest cap": [setting(each.smallest_cap) for each in rows],
+        "trials": [count(each.row.counts.trials) for each in rows],
+        "failures": [count(each.row.counts.failures) for each in rows],
+        "upper": [rate(each.row.dfr.upper) for each in rows],
     }
     notes = [
-        f"For a DFR of at most {rows[0]['target']:.3g}, at {percent(rows[0]['confidence'])} "
+        f"For a DFR of at most {rows[0].target:.3g}, at {percent(rows[0].row.dfr.confidence)} "
         "confidence. The counts are at the smallest cap, or else at the decoder's own."
     ]
-    if any(row["trials_needed"] for row in rows):
-        columns["trials needed"] = [count(row["trials_needed"]) for row in rows]
+    if any(row.trials_needed for row in rows):
+        columns["trials needed"] = [count(row.trials_needed) for row in rows]
         notes.append("`trials needed` would show the target if no more of them failed.")
-    if not all(row["lower_caps_known"] for row in rows):
+    if not all(row.lower_caps_known for row in rows):
         notes.append("Imported counts without a histogram say nothing of lower caps.")
     return rows, "\n".join([aligned(columns, left=["decoder", "target"]), "", *notes])
 
 
 def _search_trials(arguments: Namespace) -> tuple[object, str]:
-    row = trials_row(arguments.target, arguments.failures, arguments.confidence)
+    row = fewest_trials(arguments.target, arguments.failures, arguments.confidence)
     return row, (
-        f"{row['trials']:,} independent trials, of which at most {row['failures']:,} fail, show a "
-        f"DFR of at most {row['target']:.3g} at {percent(row['confidence'])} confidence."
+        f"{row.trials:,} independent trials, of which at most {row.failures:,} fail, show a "
+        f"DFR of at most {row.target:.3g} at {percent(row.confidence)} confidence."
     )
 
 
-def _paragraph(row: Row) -> str:
-    probes = row["probes"]
+def _paragraph(row: SizeAnswer) -> str:
+    probes = row.probes
     columns = {
-        "r": [str(probe["r"]) for probe in probes],
-        "trials": [count(probe["trials"]) for probe in probes],
-        "failures": [count(probe["failures"]) for probe in probes],
-        "interval": [f"[{rate(probe['ci_low'])}, {rate(probe['ci_high'])}]" for probe in probes],
-        "target": [probe["verdict"] for probe in probes],
+        "r": [str(probe.row.r) for probe in probes],
+        "trials": [count(probe.row.counts.trials) for probe in probes],
+        "failures": [count(probe.row.counts.failures) for probe in probes],
+        "interval": [interval(probe.row.dfr) for probe in probes],
+        "target": [probe.verdict for probe in probes],
     }
-    goal = f"shown to meet a DFR of {row['target']:.3g}, at {percent(row['confidence'])} confidence"
+    goal = f"shown to meet a DFR of {row.target:.3g}, at {percent(row.confidence)} confidence"
     lines = [
-        f"{row['series']}: r = {row['r']} is the smallest {goal}."
-        if row["r"]
-        else f"{row['series']}: no r in the range is {goal}."
+        f"{row.series}: r = {row.r} is the smallest {goal}."
+        if row.r
+        else f"{row.series}: no r in the range is {goal}."
     ]
-    if any(probe["verdict"] == "undecided" for probe in probes):
+    if any(probe.verdict == "undecided" for probe in probes):
         lines.append("An undecided r may meet it too; more --trials would go on from here.")
-    elif row["largest_r_that_misses"] is None:
+    elif row.largest_r_that_misses is None:
         lines.append("That is the lowest r of the range, so a smaller one may meet it too.")
     return "\n".join([aligned(columns, left=["target"]), *lines])
 
 
 def _search_r(arguments: Namespace) -> tuple[object, str]:
-    names = ["target", "between", "step", "prime", "primitive", "confidence", "out", "quiet"]
-    rows = smallest_r_rows(
+    rows = smallest_sizes(
         read_study(arguments.study, trials=arguments.trials, seed=arguments.seed),
         Resources.read(threads=arguments.threads, ranks=arguments.ranks, backend=arguments.backend),
-        **{name: getattr(arguments, name) for name in names},
+        **flags.given(arguments, without="search study trials seed threads ranks backend"),
     )
     note = "Bisection assumes that the DFR falls as r grows; only the listed r were run."
     return rows, "\n\n".join([*map(_paragraph, rows), note])

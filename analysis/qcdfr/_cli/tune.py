@@ -3,10 +3,10 @@ from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import EXIT_STOPPED, flags
 from qcdfr._cli.compare import as_paragraph
+from qcdfr._methods.targets import CapAnswer
 from qcdfr._methods.tune.candidates import RULES
 from qcdfr._methods.tune.goals import OBJECTIVES
 from qcdfr._methods.tune.tuning import DEFAULT_BUDGET, PLOT_FILE, STUDY_FILE, Tuning, tune_study
-from qcdfr._report.rows import Row
 from qcdfr._runs.progress import duration
 from qcdfr._runs.resources import Resources
 from qcdfr._study.study import read_study
@@ -37,14 +37,14 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_format(parser, "json")
 
 
-def _verdict(row: Row) -> str:
-    target = f"a DFR of {row['target']:.3g}"
+def _verdict(row: CapAnswer) -> str:
+    target = f"a DFR of {row.target:.3g}"
     said = {
-        "meets": f"meets {target} from cap {row['smallest_cap']} on",
+        "meets": f"meets {target} from cap {row.smallest_cap} on",
         "misses": f"misses {target}",
         "undecided": f"is not shown to meet {target}, nor to miss it; more --trials may tell",
     }
-    return f"[{row['decoder']}] {said[row['verdict']]}."
+    return f"[{row.row.decoder}] {said[row.verdict]}."
 
 
 def _as_text(tuning: Tuning) -> str:
@@ -57,23 +57,23 @@ def _as_text(tuning: Tuning) -> str:
         as_paragraph(tuning.comparison, 1)
         if tuning.comparison
         else "It found nothing better than the study's decoder; a larger --budget goes on.",
-        "\n".join(_verdict(row) for row in tuning.rows if "verdict" in row),
+        "\n".join(map(_verdict, tuning.caps)),
         f"study  {tuning.folder / STUDY_FILE}\nplot   {tuning.folder / PLOT_FILE}",
     ]
     return "\n\n".join(filter(None, parts))
 
 
 def main(arguments: Namespace) -> int:
-    names = ["budget", "rule", "minimize", "target", "out", "quiet"]
+    given = flags.given(arguments, without="study trials seed threads ranks backend")
     study = read_study(arguments.study, trials=arguments.trials, seed=arguments.seed)
     resources = Resources.read(
         threads=arguments.threads, ranks=arguments.ranks, backend=arguments.backend
     )
     try:
-        tuning = tune_study(study, resources, **{name: getattr(arguments, name) for name in names})
+        tuning = tune_study(study, resources, **given)
         view.save_plot(tuning)
     except KeyboardInterrupt:
         print("qcdfr: stopped early, with the work saved; run again to resume", file=sys.stderr)
         return EXIT_STOPPED
-    print(as_json(tuning.table) if arguments.format == "json" else _as_text(tuning))
+    print(as_json(tuning.table()) if arguments.format == "json" else _as_text(tuning))
     return 0

@@ -1,13 +1,10 @@
-import secrets
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._base import grid
-from qcdfr._base.errors import RunError, located
-from qcdfr._base.reading import read_integer, read_seconds
+from qcdfr._base.errors import RunError
 from qcdfr._cli import flags
 from qcdfr._methods.verify import verify_folders
 from qcdfr._runs.resources import Resources
-from qcdfr._study.study import MAX_SEED
 from qcdfr._views.tables import aligned
 
 
@@ -22,12 +19,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    with located("--max-time"):
-        seconds = read_seconds(arguments.max_time)
-    with located("--seed"):
-        seed = read_integer(arguments.seed or secrets.randbits(32), 0, MAX_SEED)
     resources = Resources.read(threads=arguments.threads, backend=arguments.backend)
-    audits = verify_folders(arguments.folders, resources, seconds=seconds, seed=seed)
+    audits, seed = verify_folders(
+        arguments.folders, resources, max_time=arguments.max_time, seed=arguments.seed
+    )
     columns = {
         "task": [a.stored.id for a in audits],
         "decoder": [a.stored.requests[-1]["label"] for a in audits],

@@ -4,17 +4,22 @@ import itertools
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache
 
 from scipy import special
 
 from qcdfr._base.errors import InputError, located
+from qcdfr._base.files import Folder
 from qcdfr._base.reading import read_confidence, shown
+from qcdfr._base.records import Columns, Record
 from qcdfr._methods.pairs import FailingTrials, RerunNeededError, overlap, pair_counts
-from qcdfr._report.rows import Row, bounds_row, row_for
-from qcdfr._report.selection import Selection, Where, identity_names, matching, short_names
+from qcdfr._report.records import Row
+from qcdfr._report.rows import row_for
+from qcdfr._report.selection import Where, matching, select, short_names
 from qcdfr._runs.resources import Resources
 from qcdfr._stats import ratios
+from qcdfr._stats.bounds import read_counts
 from qcdfr._stats.ratios import PairCounts, Ratio
 from qcdfr._store.imported.record import Imported
 from qcdfr._store.results import Result
@@ -24,53 +29,85 @@ MAX_PAIRS = 300
 _SEQUENCE_EXTRA_SCORE = 1.8
 
 
-def read_counts(given: object) -> tuple[int, int]:
-    """Takes "7/1e8" or (7, 1e8)."""
+@dataclass(frozen=True)
+class Comparison(Record):
+    """Rate a against rate b. The counts of a paired test are those of the common trials."""
+
+    a: str
+    b: str
+    task_a: str
+    task_b: str
+    failures_a: int
+    trials_a: int
+    failures_b: int
+    trials_b: int
+    paired: bool
+    both_failed: int | None
+    method: str
+    confidence: float
+    ratio: float | None
+    ratio_low: float
+    ratio_high: float | None  # None stands for infinity
+    p_value: float
+    p_adjusted: float  # for all the pairs that were compared, by Holm's method
+    different: bool
+    trials_needed: int | None
+    trials_needed_for: str | None
+
+    @property
+    def conclusion(self) -> str:
+        if self.different:
+            is_a = self.failures_a * self.trials_b < self.failures_b * self.trials_a
+            better, worse = (self.a, self.b) if is_a else (self.b, self.a)
+            return f"[{better}] fails less often than [{worse}]."
+        if self.trials_needed_for == "observed":
+            condition = "if the rates are as observed"
+        elif self.trials_needed_for == "interval-end":
+            condition = "if the ratio is at the end of its interval"
+        elif self.failures_a:
+            condition = "if one rate is half the other"
+        else:
+            condition = "if one rate is at its upper bound and the other half that"
+        needed = f"about {self.trials_needed:,} trials each would"
+        return f"These counts cannot tell them apart; {needed}, {condition}."
+
+    def columns(self) -> Columns:
+        return super().columns() | {"conclusion": self.conclusion}
+
+
+def read_fraction(given: object) -> tuple[int, int]:
+    """Takes "7/1e8" or (7, 1e8), and returns the failures and the trials."""
     parts = list(given) if isinstance(given, tuple | list) else str(given).split("/")
     if len(parts) != 2:
         raise InputError(f"{shown(given)} is not FAILURES/TRIALS, such as 7/1e8")
-    row = bounds_row(parts[0], parts[1], 0.5)
-    return row["failures"], row["trials"]
+    return read_counts(*parts)
 
 
-def selection_of_counts(counts: Sequence[object], confidence: object) -> Selection:
-    sources = {}
-    for number, given in enumerate(counts, start=1):
-        with located("--counts"):
-            failures, trials = read_counts(given)
-        sources[str(number)] = Imported(trials, failures, f"count {number}", id=str(number))
-    level = read_confidence(confidence)
-    rows = [row_for(each, None, level) | {"imported": False} for each in sources.values()]
-    return Selection(rows, dict(sources))
+class _PairTester:
+    """Chooses and applies the test for a pair. It keeps what it reran, for later pairs."""
 
-
-class _Judge:
-    """Chooses and applies the method for a pair, and keeps what it reran for the next."""
-
-    def __init__(self, selection: Selection, resources: Resources | None) -> None:
-        self.sources, self.resources = selection.sources, resources
-        self.failing: dict[tuple[str, int], FailingTrials] = {}
-        self.bounds = cache(lambda task, cap, level: row_for(self.sources[task], cap, level))
+    def __init__(self, resources: Resources | None) -> None:
+        self.resources = resources
+        self.failing: dict[Row, FailingTrials] = {}
+        self.dfr_at = cache(lambda row, level: row_for(row.source, row.cap, level).dfr)
 
     def _failing(self, row: Row, result: Result) -> FailingTrials:
-        key = row["task"], row["cap"]
-        if key not in self.failing:
-            self.failing[key] = FailingTrials(result, row["cap"], self.resources)
-        return self.failing[key]
+        if row not in self.failing:
+            self.failing[row] = FailingTrials(result, row.cap or 0, self.resources)
+        return self.failing[row]
 
     def _separately(self, pair: Sequence[Row], alpha: float) -> Ratio:
         """Each rate's own interval at half of alpha: valid however the two depend on each other."""
 
         def interval(level: float) -> tuple[float, float]:
-            top, bottom = (self.bounds(row["task"], row["cap"], 1 - level / 2) for row in pair)
-            high = top["ci_high"] / bottom["ci_low"] if bottom["ci_low"] else math.inf
-            return top["ci_low"] / bottom["ci_high"], high
+            top, bottom = (self.dfr_at(row, 1 - level / 2) for row in pair)
+            return top.low / bottom.high, top.high / bottom.low if bottom.low else math.inf
 
         return ratios.from_intervals("separate-intervals", interval, alpha)
 
     def test(self, a: Row, b: Row, alpha: float) -> tuple[Ratio, PairCounts | None]:
-        one, other = self.sources[a["task"]], self.sources[b["task"]]
-        fixed = a["upper_method"] == b["upper_method"] == "clopper-pearson"
+        one, other = a.source, b.source
+        fixed = a.dfr.method == b.dfr.method == "clopper-pearson"
         if (
             isinstance(one, Result)
             and isinstance(other, Result)
@@ -83,39 +120,39 @@ class _Judge:
                     method = ratios.paired if fixed else ratios.paired_sequential
                     return method(counts, alpha), counts
         elif fixed:
-            first, second = ((row["failures"], row["trials"]) for row in (a, b))
+            first, second = ((row.counts.failures, row.counts.trials) for row in (a, b))
             return ratios.unpaired(first, second, alpha), None
         return self._separately([a, b], alpha), None
 
 
-def _trials_needed(row: Row, pair: Sequence[Row], alpha: float) -> tuple[int | None, str]:
-    """An estimate for each side, and the difference that it is for."""
-    rates = [row[f"failures_{side}"] / row[f"trials_{side}"] for side in "ab"]
-    basis, both = "observed", (row["both_failed"] or 0) / row["trials_a"]
+def _with_trials_needed(row: Comparison, pair: Sequence[Row], alpha: float) -> Comparison:
+    """Adds an estimate of the trials that each side needs to show a difference."""
+    rates = [row.failures_a / row.trials_a, row.failures_b / row.trials_b]
+    basis, both = "observed", (row.both_failed or 0) / row.trials_a
     if rates[0] == rates[1]:
-        rate = rates[0] or min(each["upper"] for each in pair)
-        ratio = max(row["ratio_low"], 0.5)
+        rate = rates[0] or min(each.dfr.upper for each in pair)
+        ratio = max(row.ratio_low, 0.5)
         basis = "factor-2" if ratio == 0.5 else "interval-end"
         rates, both = [rate, rate * ratio], both * ratio
     gap, score = abs(rates[0] - rates[1]), -float(special.ndtri(alpha / 2))
-    if any("sequence" in each["upper_method"] for each in pair):
+    if any("sequence" in each.dfr.method for each in pair):
         score += _SEQUENCE_EXTRA_SCORE
     variances = [rate * (1 - rate) for rate in rates]
-    if row["paired"]:
+    if row.paired:
         null_spread = math.sqrt(sum(rates) - 2 * both)
         spread = math.sqrt(max(null_spread**2 - gap**2, 0))
-    elif row["method"] == "fisher":
+    elif row.method == "fisher":
         null_spread = math.sqrt(sum(rates) * (1 - sum(rates) / 2))
         spread = math.sqrt(sum(variances))
     else:
         for side, each in enumerate(pair):
-            variances[side] *= max(each.get("design_effect") or each["trials_per_key"], 1)
+            variances[side] *= each.variance_factor
         null_spread, spread = sum(map(math.sqrt, variances)), math.sqrt(sum(variances))
         score = max(score, -float(special.ndtri(alpha / 4)))
     needed = ratios.trials_to_tell_apart(gap, null_spread, spread, score)
-    # What is there has not sufficed, whatever the approximation says.
-    needed = max(needed, 1.5 * min(row["trials_a"], row["trials_b"]))
-    return int(float(f"{needed:.1e}")), basis
+    # The present trials were too few, so ask for more even if the approximation does not.
+    needed = max(needed, 1.5 * min(row.trials_a, row.trials_b))
+    return replace(row, trials_needed=int(float(f"{needed:.1e}")), trials_needed_for=basis)
 
 
 def _holm(p_values: Sequence[float]) -> list[float]:
@@ -126,60 +163,41 @@ def _holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
-def _pair_row(a: Row, b: Row, ratio: Ratio, counts: PairCounts | None) -> Row:
-    sides = [(row["failures"], row["trials"]) for row in (a, b)]
+def _comparison(
+    names: dict[Row, str], a: Row, b: Row, ratio: Ratio, counts: PairCounts | None, adjusted: float
+) -> Comparison:
+    sides = [(row.counts.failures, row.counts.trials) for row in (a, b)]
     if counts:
-        alone = counts.only_first, counts.only_second
-        sides = [(counts.both + failures, counts.trials) for failures in alone]
+        sides = [(counts.both + n, counts.trials) for n in (counts.only_first, counts.only_second)]
     (failures_a, trials_a), (failures_b, trials_b) = sides
-    return {
-        "task_a": a["task"],
-        "task_b": b["task"],
-        "failures_a": failures_a,
-        "trials_a": trials_a,
-        "failures_b": failures_b,
-        "trials_b": trials_b,
-        "paired": counts is not None,
-        "both_failed": counts and counts.both,
-        "method": ratio.method,
-        "confidence": a["confidence"],
-        "ratio": failures_a * trials_b / (failures_b * trials_a) if failures_b else None,
-        "ratio_low": ratio.low,
-        "ratio_high": ratio.high if math.isfinite(ratio.high) else None,
-        "p_value": ratio.p_value,
-    }
-
-
-def _conclusion(row: Row) -> str:
-    if row["different"]:
-        is_a = row["failures_a"] * row["trials_b"] < row["failures_b"] * row["trials_a"]
-        better, worse = (row["a"], row["b"]) if is_a else (row["b"], row["a"])
-        return f"[{better}] fails less often than [{worse}]."
-    if row["trials_needed_for"] == "observed":
-        condition = "if the rates are as observed"
-    elif row["trials_needed_for"] == "interval-end":
-        condition = "if the ratio is at the end of its interval"
-    elif row["failures_a"]:
-        condition = "if one rate is half the other"
-    else:
-        condition = "if one rate is at its upper bound and the other half that"
-    return (
-        f"These counts cannot tell them apart; about {row['trials_needed']:,} trials each would, "
-        f"{condition}."
+    return Comparison(
+        *(names[a], names[b], a.task, b.task, failures_a, trials_a, failures_b, trials_b),
+        paired=counts is not None,
+        both_failed=counts.both if counts else None,
+        method=ratio.method,
+        confidence=a.dfr.confidence,
+        ratio=failures_a * trials_b / (failures_b * trials_a) if failures_b else None,
+        ratio_low=ratio.low,
+        ratio_high=ratio.high if math.isfinite(ratio.high) else None,
+        p_value=ratio.p_value,
+        p_adjusted=adjusted,
+        different=adjusted < 1 - a.dfr.confidence,
+        trials_needed=None,
+        trials_needed_for=None,
     )
 
 
 def compare_rows(
-    selection: Selection, *, baseline: Where = None, resources: Resources | None
-) -> list[Row]:
+    rows: Sequence[Row], *, baseline: Where = None, resources: Resources | None
+) -> list[Comparison]:
     """Every pair, or every task against the baseline. Without `resources`, nothing is rerun."""
-    rows = [row for row in selection.rows if row["trials"]]
+    rows = [row for row in rows if row.dfr.value is not None]
     if len(rows) < 2:
         raise InputError(f"a comparison needs two tasks with trials, and there is {len(rows)}")
-    names = short_names(rows, identity_names(rows))
-    name_of = {
-        row["task"]: name if names.count(name) == 1 else f"{name}, task {row['task']}"
-        for row, name in zip(rows, names, strict=True)
+    short = short_names(rows)
+    names = {
+        row: name if short.count(name) == 1 else f"{name}, task {row.task}"
+        for row, name in zip(rows, short, strict=True)
     }
     pairs = list(itertools.islice(itertools.combinations(rows, 2), MAX_PAIRS + 1))
     if baseline:
@@ -193,17 +211,38 @@ def compare_rows(
             f"{len(rows):,} tasks give more than the limit of {MAX_PAIRS} pairs; "
             "choose some with --where, or one to hold the others against with --baseline"
         )
-    alpha, judge = 1 - rows[0]["confidence"], _Judge(selection, resources)
-    compared: list[Row] = [
-        {"a": name_of[a["task"]], "b": name_of[b["task"]]}
-        | _pair_row(a, b, *judge.test(a, b, alpha))
-        for a, b in pairs
-    ]
-    adjusted = _holm([row["p_value"] for row in compared])
-    for row, pair, p_value in zip(compared, pairs, adjusted, strict=True):
-        different = p_value < alpha
-        needed, basis = (None, None) if different else _trials_needed(row, pair, alpha / len(pairs))
-        row |= {"p_adjusted": p_value, "different": different}
-        row |= {"trials_needed": needed, "trials_needed_for": basis}
-        row["conclusion"] = _conclusion(row)
+    alpha, tester = 1 - rows[0].dfr.confidence, _PairTester(resources)
+    tests = [tester.test(a, b, alpha) for a, b in pairs]
+    compared = []
+    for pair, test, p in zip(pairs, tests, _holm([t.p_value for t, _ in tests]), strict=True):
+        each = _comparison(names, *pair, *test, p)
+        compared.append(
+            each if each.different else _with_trials_needed(each, pair, alpha / len(pairs))
+        )
     return compared
+
+
+def comparisons(
+    folders: Sequence[Folder],
+    *,
+    counts: Sequence[object] | None,
+    where: Where,
+    baseline: Where,
+    cap: object,
+    rerun: bool,
+    threads: object,
+    confidence: object,
+) -> list[Comparison]:
+    """Compares the folders' tasks, or else plain counts."""
+    if bool(folders) == bool(counts):
+        raise InputError("give either result folders, or --counts such as 7/1e8 2/1e8")
+    if counts and (where or cap is not None):
+        raise InputError("--where and --cap are for result folders, not for --counts")
+    rows = [] if counts else select(folders, where=where, cap=cap, confidence=confidence)
+    for number, given in enumerate(counts or [], start=1):
+        with located("--counts"):
+            failures, trials = read_fraction(given)
+        source = Imported(trials, failures, f"count {number}", id=str(number))
+        rows.append(replace(row_for(source, None, read_confidence(confidence)), imported=False))
+    resources = Resources.read(threads=threads) if rerun else None
+    return compare_rows(rows, baseline=baseline, resources=resources)

@@ -1,13 +1,15 @@
 """Decodes the user's own instances."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 from qcdfr._base.errors import InputError
-from qcdfr._report.rows import Row
+from qcdfr._base.records import Columns, Record
 from qcdfr._runs.launch import trace
 from qcdfr._runs.progress import warn_all
 from qcdfr._runs.resources import Resources
 from qcdfr._study.given_instances import InstanceSource, read_instances
+from qcdfr._study.schema import Settings
 from qcdfr._study.study import Study
 from qcdfr._study.task import Task, settings_of
 
@@ -15,7 +17,19 @@ from qcdfr._study.task import Task, settings_of
 _BATCH_ITEMS = 2000
 
 
-def _swept_settings(tasks: Sequence[Task], labels: dict[str, str]) -> list[Row]:
+@dataclass(frozen=True)
+class Decoding(Record):
+    decoder: str
+    success: bool
+    iterations: int
+    residual: list[int]
+    settings: Settings = field(repr=False)  # those that differ between tasks of this decoder
+
+    def columns(self) -> Columns:
+        return super().columns() | self.settings
+
+
+def _swept_settings(tasks: Sequence[Task], labels: dict[str, str]) -> list[Settings]:
     """For each task, what tells it from others of the same label."""
     settings = [settings_of(task) for task in tasks]
     rows = []
@@ -27,7 +41,9 @@ def _swept_settings(tasks: Sequence[Task], labels: dict[str, str]) -> list[Row]:
     return rows
 
 
-def decode_instances(study: Study, source: InstanceSource, resources: Resources) -> Iterator[Row]:
+def decode_instances(
+    study: Study, source: InstanceSource, resources: Resources
+) -> Iterator[Decoding]:
     """A row for each instance, and within that for each decoder."""
     warn_all(study.notes)
     tasks = study.tasks
@@ -42,9 +58,5 @@ def decode_instances(study: Study, source: InstanceSource, resources: Resources)
         lines = list(trace(tasks, items, resources))
         for offset in range(len(batch)):
             for task, extra, line in zip(tasks, swept, lines[offset :: len(batch)], strict=True):
-                yield {
-                    "decoder": study.labels[task.id],
-                    "success": line["residual_weight"] == 0,
-                    "iterations": line["iterations"],
-                    "residual": line["residual"],
-                } | extra
+                label, success = study.labels[task.id], line["residual_weight"] == 0
+                yield Decoding(label, success, line["iterations"], line["residual"], extra)

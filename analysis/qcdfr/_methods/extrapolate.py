@@ -10,12 +10,15 @@ from functools import cached_property
 from scipy import special
 
 from qcdfr._base.errors import InputError, located
-from qcdfr._base.reading import read_confidence, read_probability, shown
-from qcdfr._methods.compare import read_counts
+from qcdfr._base.files import Folder
+from qcdfr._base.reading import read_confidence, read_target, shown
+from qcdfr._base.records import Columns, Record
+from qcdfr._methods.compare import read_fraction
 from qcdfr._methods.params import read_r
-from qcdfr._report.rows import Row
-from qcdfr._report.selection import grouped, identity_names, short_names
+from qcdfr._report.records import Row, Subject
+from qcdfr._report.selection import Where, grouped, identity_names, select, short_names
 from qcdfr._stats.beta import Beta, chance_below, solve
+from qcdfr._stats.rate import Rate
 from qcdfr._theory.code import MAX_BLOCK_SIZE
 
 DEFAULT_TARGET = "2^-128"
@@ -50,36 +53,82 @@ class Line:
     first: Point
     second: Point
 
-    def reach(self, r: int) -> float:
+    def steps_beyond(self, r: int) -> float:
+        """How far r lies past the second point, in units of the gap between the two points."""
         return (r - self.second.r) / (self.second.r - self.first.r)
 
     def log_rate(self, r: int) -> float:
-        return self.second.log_rate + self.reach(r) * (self.second.log_rate - self.first.log_rate)
+        return self.second.log_rate + self.steps_beyond(r) * (
+            self.second.log_rate - self.first.log_rate
+        )
 
     def chance_below(self, limit: float, r: int) -> float:
-        reach = self.reach(r)
-        return chance_below(limit, 1 + reach, self.second.posterior, reach, self.first.posterior)
+        steps = self.steps_beyond(r)
+        return chance_below(limit, 1 + steps, self.second.posterior, steps, self.first.posterior)
 
     def quantile(self, level: float, r: int) -> float:
         return solve(lambda x: self.chance_below(x, r), level, near=self.log_rate(r))
 
     def excess(self, point: Point) -> float:
         """How many standard errors a later point lies above the line."""
-        reach = self.reach(point.r)
-        terms = [(1.0, point), (-1 - reach, self.second), (reach, self.first)]
+        steps = self.steps_beyond(point.r)
+        terms = [(1.0, point), (-1 - steps, self.second), (steps, self.first)]
         variance = sum(weight**2 * each.posterior.log_variance for weight, each in terms)
         return (point.log_rate - self.log_rate(point.r)) / math.sqrt(variance)
+
+
+@dataclass(frozen=True)
+class TargetRange(Record):
+    """The interval for the r that reaches a target. None stands for an unbounded end."""
+
+    log2_target: float
+    r_low: int | None
+    r_high: int | None
+
+
+@dataclass(frozen=True)
+class Extrapolation(Record):
+    r: int
+    target: TargetRange | None
+    log2_dfr: Rate  # in logarithms, because the rate itself may be too small for a float
+    points: list[str]
+    floor: bool
+    warnings: list[str]
+
+    def columns(self) -> Columns:
+        return (
+            {"extrapolated": True, "r": self.r, **(self.target.columns() if self.target else {})}
+            | self.log2_dfr.named("log2_dfr", "log2_low", "log2_high")
+            | {"confidence": self.log2_dfr.confidence, "points": self.points, "floor": self.floor}
+            | {"warnings": self.warnings, "caveat": CAVEAT}
+        )
+
+
+@dataclass(frozen=True)
+class Answer(Record):
+    """For one series of tasks that differ only in r, or for points that the user typed."""
+
+    series: str | None = None
+    subject: Subject | None = None
+    extrapolation: Extrapolation | None = None
+    refused: str | None = None  # why there is no extrapolation
+
+    def columns(self) -> Columns:
+        names = ["imported", "decoder", "n0", "d", "t", "cap"]
+        about = {"series": self.series} | {n: getattr(self.subject, n, None) for n in names}
+        outcome = self.extrapolation.columns() if self.extrapolation else {"refused": self.refused}
+        return about | outcome if self.subject else outcome
 
 
 def read_point(given: object) -> Point:
     """Takes "10037:66391/3747161784" or (10037, 66391, 3747161784)."""
     with located("--point"):
         if isinstance(given, tuple | list) and len(given) == 3:
-            return Point(read_r(given[0]), *read_counts(given[1:]))
+            return Point(read_r(given[0]), *read_fraction(given[1:]))
         r, colon, counts = str(given).partition(":")
         if not colon:
             raise InputError(f"{shown(given)} is not R:FAILURES/TRIALS, such as 10253:5/1e9")
-        return Point(read_r(r), *read_counts(counts))
+        return Point(read_r(r), *read_fraction(counts))
 
 
 def _floor_at(points: Sequence[Point], alpha: float) -> int | None:
@@ -100,7 +149,7 @@ def _least_r(line: Line, holds: Callable[[int], bool]) -> int | None:
     return sizes[at] if at < len(sizes) else None
 
 
-def _r_for(line: Line, target: float, alpha: float) -> tuple[int, Row]:
+def _r_for(line: Line, target: float, alpha: float) -> tuple[int, TargetRange]:
     limit = math.log(target)
     if line.second.log_rate <= limit:
         raise InputError(
@@ -110,33 +159,14 @@ def _r_for(line: Line, target: float, alpha: float) -> tuple[int, Row]:
     r = _least_r(line, lambda r: line.log_rate(r) <= limit)
     if r is None:
         raise InputError(f"the line reaches the target only beyond r = {MAX_BLOCK_SIZE}")
-    return r, {
-        "log2_target": math.log2(target),
-        "r_low": _least_r(line, lambda r: line.chance_below(limit, r) >= alpha / 2),
-        "r_high": _least_r(line, lambda r: line.chance_below(limit, r) >= 1 - alpha / 2),
-    }
+    low = _least_r(line, lambda r: line.chance_below(limit, r) >= alpha / 2)
+    high = _least_r(line, lambda r: line.chance_below(limit, r) >= 1 - alpha / 2)
+    return r, TargetRange(math.log2(target), low, high)
 
 
-@dataclass(frozen=True)
-class Question:
-    """The DFR at r = `to`, or else the r for `target`."""
-
-    to: int | None
-    target: float
-    confidence: float
-
-    @classmethod
-    def read(cls, to: object, target: object, confidence: object) -> "Question":
-        if to is not None and target is not None:
-            raise InputError("give --to or --target, not both")
-        with located("--to"):
-            r = None if to is None else read_r(to)
-        with located("--target"):
-            rate = read_probability(DEFAULT_TARGET if target is None else target)
-        return cls(r, rate, read_confidence(confidence))
-
-
-def extrapolate_points(points: Sequence[Point], question: Question) -> Row:
+def _extrapolate(
+    points: Sequence[Point], to: int | None, target: float, confidence: float
+) -> Extrapolation:
     if len({point.r for point in points}) < len(points):
         raise InputError("two points have the same r; add their counts, or leave one out")
     usable = sorted((point for point in points if point.failures), key=lambda point: point.r)
@@ -145,7 +175,7 @@ def extrapolate_points(points: Sequence[Point], question: Question) -> Row:
             f"a line needs failures at two values of r, and there are some at {len(usable)}; "
             "run more trials, or smaller r"
         )
-    alpha, line = 1 - question.confidence, Line(*usable[-2:])
+    alpha, line = 1 - confidence, Line(*usable[-2:])
     floor, warnings = _floor_at(usable, alpha), []
     if floor:
         warnings.append(
@@ -161,49 +191,58 @@ def extrapolate_points(points: Sequence[Point], question: Question) -> Row:
         warnings.append("Two points cannot show an error floor; a third could.")
     if unused := [point.r for point in points if not point.failures]:
         warnings.append(f"Left out for lack of failures: r = {', '.join(map(str, unused))}.")
-    if question.to and question.to <= line.second.r:
+    if to and to <= line.second.r:
         raise InputError(f"--to must lie beyond r = {line.second.r}, which was measured")
-    r, reverse = (question.to, {}) if question.to else _r_for(line, question.target, alpha)
-    return {
-        "extrapolated": True,
-        "r": r,
-        **reverse,
-        "log2_dfr": line.log_rate(r) / math.log(2),
-        "log2_low": min(line.quantile(alpha / 2, r) / math.log(2), 0.0),
-        "log2_high": min(line.quantile(1 - alpha / 2, r) / math.log(2), 0.0),
-        "confidence": question.confidence,
-        "points": [str(line.first), str(line.second)],
-        "floor": floor is not None,
-        "warnings": warnings,
-        "caveat": CAVEAT,
-    }
+    r, reaching = (to, None) if to else _r_for(line, target, alpha)
+    low, high = (min(line.quantile(p, r) / math.log(2), 0.0) for p in (alpha / 2, 1 - alpha / 2))
+    value = line.log_rate(r) / math.log(2)
+    log2_dfr = Rate("extrapolation", "two-point-line", value, low, high, high, confidence)
+    return Extrapolation(r, reaching, log2_dfr, list(map(str, usable[-2:])), bool(floor), warnings)
 
 
 def _point_of(rows: Sequence[Row]) -> Point:
     """Adds the seeds of one r. Rows of one seed may repeat trials, so only the largest counts."""
-    by_seed = {row["seed"]: row for row in sorted(rows, key=lambda row: row["trials"])}.values()
-    # Where too few keys failed to estimate it, the clustering is taken at its worst.
-    effect = max(max(row.get("design_effect") or row["trials_per_key"], 1) for row in by_seed)
-    failures, trials = (sum(row[name] for row in by_seed) for name in ("failures", "trials"))
-    return Point(rows[0]["r"], failures, trials, effect)
+    by_size = sorted(rows, key=lambda row: row.counts.trials)
+    kept = {row.settings["seed"]: row for row in by_size}.values()
+    failures, trials = sum(r.counts.failures for r in kept), sum(r.counts.trials for r in kept)
+    return Point(rows[0].r or 0, failures, trials, max(row.variance_factor for row in kept))
 
 
-def extrapolate_rows(rows: Sequence[Row], question: Question) -> list[Row]:
-    """One answer for each set of tasks that differ only in r, or the reason why it has none."""
+def extrapolations(
+    folders: Sequence[Folder],
+    *,
+    points: Sequence[object] | None,
+    to: object,
+    target: object,
+    where: Where,
+    cap: object,
+    confidence: object,
+) -> list[Answer]:
+    """The DFR at r = `to`, or else the r for `target`: from `points`, or from each series."""
+    if bool(folders) == bool(points):
+        raise InputError("give either result folders, or --point R:FAILURES/TRIALS twice or more")
+    if to is not None and target is not None:
+        raise InputError("give --to or --target, not both")
+    if points and (where or cap is not None):
+        raise InputError("--where and --cap are for result folders, not for --point")
+    with located("--to"):
+        r = None if to is None else read_r(to)
+    goal = r, read_target(DEFAULT_TARGET if target is None else target), read_confidence(confidence)
+    if points:
+        return [Answer(extrapolation=_extrapolate(list(map(read_point, points)), *goal))]
+    rows = select(folders, where=where, cap=cap)
     names = [name for name in identity_names(rows) if name not in ("r", "seed")]
-    series = grouped([row for row in rows if row["r"]], names)
+    series = grouped([row for row in rows if row.r], names)
     if not series:
         raise InputError("these counts name no r; import them with a column r")
     answers = []
     for group, name in zip(series, short_names([each[0] for each in series], names), strict=True):
-        answer = {"series": name, "imported": group[0]["imported"]}
-        answer |= {key: group[0][key] for key in ("decoder", "n0", "d", "t", "cap")}
         try:
-            answer |= extrapolate_points(list(map(_point_of, grouped(group, ["r"]))), question)
+            line = _extrapolate(list(map(_point_of, grouped(group, ["r"]))), *goal)
+            answers.append(Answer(name, group[0], line))
         except InputError as error:
-            answer["refused"] = str(error)
-        answers.append(answer)
-    if all("refused" in answer for answer in answers):
+            answers.append(Answer(name, group[0], refused=str(error)))
+    if all(answer.refused for answer in answers):
         hint = ". Only tasks that differ in nothing but r form a line" * (len(answers) > 1)
-        raise InputError(f"{answers[0]['series']}: {answers[0]['refused']}{hint}")
+        raise InputError(f"{answers[0].series}: {answers[0].refused}{hint}")
     return answers

@@ -2,10 +2,11 @@
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from qcdfr._base.errors import InputError, located
 from qcdfr._base.reading import read_integer
-from qcdfr._report.rows import Row
+from qcdfr._base.records import Columns, Record
 from qcdfr._theory.block_sizes import (
     admissible,
     fake_bits,
@@ -17,9 +18,31 @@ from qcdfr._theory.code import MAX_BLOCK_SIZE, MAX_BLOCKS, MAX_COLUMN_WEIGHT
 
 SMALLEST_R = 3
 _NEIGHBOURS = 5
-_REGISTER_BITS = {"avx2": 256, "avx512": 512}
-# Drucker and Gueron keep one byte a position, and fill 16 or 32 registers at a time.
-_CHUNK_BYTES = {"avx2": 2**9, "avx512": 2**11}
+
+
+@dataclass(frozen=True)
+class BlockSize(Record):
+    r: int
+    prime: bool
+    two_is_primitive: bool
+    order_of_two: int | None
+    public_key_bits: int
+    public_key_bytes: int
+    # Drucker and Gueron keep one byte a position, and fill 16 or 32 registers at a time.
+    padding_avx2_bytes: int
+    padding_avx512_bytes: int
+    padding_avx2_sliced_bits: int
+    padding_avx512_sliced_bits: int
+    rejection_rate: float
+    error_rejection_rate: float
+    fake_bits: int | None  # a column only if d was given
+    rough_attack_bits: float | None  # a column only if t was given
+    d: int | None = field(repr=False)
+    t: int | None = field(repr=False)
+
+    def columns(self) -> Columns:
+        absent = {"fake_bits": self.d is None, "rough_attack_bits": self.t is None}
+        return {name: value for name, value in super().columns().items() if not absent.get(name)}
 
 
 def read_r(value: object) -> int:
@@ -34,25 +57,18 @@ def read_between(between: Sequence[object]) -> range:
     return range(first, last + 1)
 
 
-def _row(r: int, n0: int, t: int | None, fake: int | None, d: int | None) -> Row:
+def _block_size(r: int, n0: int, d: int | None, t: int | None, fake: int | None) -> BlockSize:
     order = order_of_two(r)
-    row = {
-        "r": r,
-        "prime": order is not None,
-        "two_is_primitive": order == r - 1,
-        "order_of_two": order,
-        "public_key_bits": (n0 - 1) * r,
-        "public_key_bytes": (n0 - 1) * -(-r // 8),
-        **{f"padding_{name}_bytes": -r % size for name, size in _CHUNK_BYTES.items()},
-        **{f"padding_{name}_sliced_bits": -r % size for name, size in _REGISTER_BITS.items()},
-        "rejection_rate": rejection_rate(r),
-        "error_rejection_rate": rejection_rate(n0 * r),
-    }
-    if d is not None and fake is not None:
-        row["fake_bits"] = fake if fake < r - d else None
-    if t is not None:
-        row["rough_attack_bits"] = rough_attack_bits(n0, r, t)
-    return row
+    return BlockSize(
+        *(r, order is not None, order == r - 1, order),
+        *((n0 - 1) * r, (n0 - 1) * -(-r // 8)),
+        *(-r % 2**9, -r % 2**11, -r % 256, -r % 512),
+        *(rejection_rate(r), rejection_rate(n0 * r)),
+        fake_bits=fake if d and fake is not None and fake < r - d else None,
+        rough_attack_bits=None if t is None else rough_attack_bits(n0, r, t),
+        d=d,
+        t=t,
+    )
 
 
 def _sizes(
@@ -78,7 +94,7 @@ def _sizes(
     return sorted(sizes)
 
 
-def block_size_rows(
+def block_sizes(
     listed: Sequence[object],
     *,
     near: object = None,
@@ -89,7 +105,7 @@ def block_size_rows(
     d: object = None,
     t: object = None,
     security: object = 128,
-) -> list[Row]:
+) -> list[BlockSize]:
     with located("--n0"):
         blocks = read_integer(n0, 2, MAX_BLOCKS)
     with located("--d"):
@@ -100,4 +116,4 @@ def block_size_rows(
         level = read_integer(security, 1, 512)
     fake = None if weight is None else fake_bits(weight, level)
     sizes = _sizes(listed, near, between, prime, primitive)
-    return [_row(r, blocks, errors, fake, weight) for r in sizes]
+    return [_block_size(r, blocks, weight, errors, fake) for r in sizes]

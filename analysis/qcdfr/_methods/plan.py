@@ -1,24 +1,38 @@
 """What a study will cost, from a short measurement."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from qcdfr._base import grid
-from qcdfr._base.files import make_folder, replace_file
-from qcdfr._report.rows import Row, identity_of
+from qcdfr._base.files import Folder, make_folder, replace_file
+from qcdfr._base.records import Columns, Record
+from qcdfr._report.records import Subject
 from qcdfr._runs.job import job_text
 from qcdfr._runs.progress import warn_all
 from qcdfr._runs.resources import Resources
 from qcdfr._runs.run import orders_for, stored_results
 from qcdfr._runs.timing import seconds_per_trial
 from qcdfr._study.study import Study
-from qcdfr._study.task import settings_of
+
+
+@dataclass(frozen=True)
+class PlannedTask(Record):
+    subject: Subject
+    trials: int
+    missing_trials: int
+    seconds_per_trial: float
+    measured: bool  # or else the time is scaled from a neighbouring task
+    core_hours: float
+
+    def columns(self) -> Columns:
+        return super().columns() | dict(self.subject.settings)
 
 
 def plan_study(
-    study: Study, folder: Path, resources: Resources, first_trial: object
-) -> tuple[list[Row], Path]:
-    """A row for each task, and the job file, which is written into the folder."""
-    orders = orders_for(study, first_trial)
+    study: Study, resources: Resources, *, out: Folder | None, first_trial: object
+) -> tuple[list[PlannedTask], Path]:
+    """The cost of each task, and the job file, which is written into the results folder."""
+    orders, folder = orders_for(study, first_trial), Path(out or study.default_folder)
     warn_all(study.notes)
     stored = stored_results(orders, folder)
     job = make_folder(folder) / "job.json"
@@ -29,10 +43,8 @@ def plan_study(
     for order, (seconds, measured) in zip(orders, costs, strict=True):
         task, trials = order.task, grid.size(order.windows)
         missing = stored[task.id].missing_trials if task.id in stored else trials
+        subject = Subject.of(task, study.labels[task.id])
         rows.append(
-            identity_of(task.id, study.labels[task.id], task)
-            | {"trials": trials, "missing_trials": missing, "seconds_per_trial": seconds}
-            | {"measured": measured, "core_hours": missing * seconds / 3600}
-            | settings_of(task)
+            PlannedTask(subject, trials, missing, seconds, measured, missing * seconds / 3600)
         )
     return rows, job

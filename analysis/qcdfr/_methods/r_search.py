@@ -11,9 +11,11 @@ from qcdfr._base.errors import InputError, located
 from qcdfr._base.files import Folder
 from qcdfr._base.grid import checkpoints
 from qcdfr._base.reading import read_confidence, read_integer, read_target
+from qcdfr._base.records import Columns, Record
 from qcdfr._methods.params import read_between
 from qcdfr._methods.targets import least_trials, verdict_on
-from qcdfr._report.rows import Row, identity_of, row_for
+from qcdfr._report.records import Row, Subject
+from qcdfr._report.rows import row_for
 from qcdfr._report.selection import identity_names, short_names
 from qcdfr._runs.job import make_order
 from qcdfr._runs.launch import count
@@ -26,11 +28,36 @@ from qcdfr._study.kinds import DECODER
 from qcdfr._study.schema import Settings, without_defaults
 from qcdfr._study.stop import StopRule
 from qcdfr._study.study import Study, read_study
-from qcdfr._study.task import Task, settings_of
+from qcdfr._study.task import Task
 from qcdfr._theory.block_sizes import admissible
 
-_FIRST_LOOK = 1024
-_PROBE_FIELDS = ["task", "r", "trials", "failures", "dfr", "ci_low", "ci_high", "confidence"]
+_FIRST_CHECK_TRIALS = 1024
+
+
+@dataclass(frozen=True)
+class Probe(Record):
+    """One r that the search ran."""
+
+    row: Row
+    verdict: str
+
+    def columns(self) -> Columns:
+        names = ["task", "r", "trials", "failures", "dfr", "ci_low", "ci_high", "confidence"]
+        return {name: self.row.by_name[name] for name in names} | {"verdict": self.verdict}
+
+
+@dataclass(frozen=True)
+class SizeAnswer(Record):
+    series: str
+    target: float
+    confidence: float
+    r: int | None  # the smallest that was shown to meet the target
+    largest_r_that_misses: int | None
+    trials: int
+    probes: list[Probe]
+
+    def columns(self) -> Columns:
+        return super().columns() | {"probes": [probe.columns() for probe in self.probes]}
 
 
 def _at(task: Task, r: int) -> Settings:
@@ -51,62 +78,60 @@ class _Search:
     sizes: Sequence[int]
     target: float
     confidence: float  # of each r, so that all that are visited hold together
-    ceiling: int
+    most_trials: int  # for one r
     folder: Path
     resources: Resources
     quiet: bool
     tasks_in: dict[Path, set[str]] = field(default_factory=dict)
 
     def _stored(self, task: Task) -> StoredTask:
-        """Every look adds a file, so only those of this task are read again."""
+        """Every check adds a file, so only those of this task are read again."""
         files = count_files(self.folder)
         for file in set(files) - set(self.tasks_in):
             self.tasks_in[file] = {stored.id for stored in read_countfile(file)}
         own = read_folders(file for file in files if task.id in self.tasks_in[file])
         return next(stored for stored in own if stored.id == task.id)
 
-    def _looks(self, trials_per_key: int) -> Iterator[int]:
-        """Few while only a clear miss can be seen, and closer once the target is in reach."""
-        wanted = float(_FIRST_LOOK)
-        for trials in checkpoints(self.ceiling, trials_per_key):
-            if trials >= wanted or trials == self.ceiling:
+    def _checks(self, trials_per_key: int) -> Iterator[int]:
+        """Trial counts at which to judge an r: closer together once they could show the target."""
+        wanted = float(_FIRST_CHECK_TRIALS)
+        for trials in checkpoints(self.most_trials, trials_per_key):
+            if trials >= wanted or trials == self.most_trials:
                 yield trials
                 wanted = trials * (4 if trials * self.target < 2 else 1.5)
 
-    def _probe(self, task: Task, label: str) -> Row:
+    def _probe(self, task: Task, label: str) -> Probe:
         # This rule never stops a run early. It tells reports that the failures chose the trials.
-        stop = StopRule(failures=self.ceiling)
-        for trials in self._looks(task.trials_per_key):
+        stop = StopRule(failures=self.most_trials)
+        for trials in self._checks(task.trials_per_key):
             order = make_order(task, [(0, trials)], study=self.study.name, label=label, stop=stop)
             if not count([order], self.folder, self.resources, quiet=True).finished:
                 raise KeyboardInterrupt
             row = row_for(result_of(self._stored(task), order.request), None, self.confidence)
-            if (verdict := verdict_on(row, self.target)) != "undecided":
+            if (verdict := verdict_on(row.dfr, self.target)) != "undecided":
                 break
         if not self.quiet:
-            counts = f"{row['failures']:,} of {row['trials']:,} trials failed"
+            counts = f"{row.counts.failures:,} of {row.counts.trials:,} trials failed"
             print(f"qcdfr: r = {task.code.r}: {verdict}, {counts}", file=sys.stderr)
-        return {name: row[name] for name in _PROBE_FIELDS} | {"verdict": verdict}
+        return Probe(row, verdict)
 
-    def run(self, task: Task) -> Row:
-        probes = []
+    def run(self, task: Task, series: str, confidence: float) -> SizeAnswer:
+        probes: dict[int, Probe] = {}
 
         def meets(r: int) -> bool:
-            probes.append(self._probe(_task_at(task, r), self.study.labels[task.id]))
-            return bool(probes[-1]["verdict"] == "meets")
+            probes[r] = self._probe(_task_at(task, r), self.study.labels[task.id])
+            return probes[r].verdict == "meets"
 
         at = bisect.bisect_left(self.sizes, True, key=meets)
-        missing = [probe["r"] for probe in probes if probe["verdict"] == "misses"]
-        return {
-            "r": self.sizes[at] if at < len(self.sizes) else None,
-            "largest_r_that_misses": max(missing, default=None),
-            "trials": sum(probe["trials"] for probe in probes),
-            "probes": sorted(probes, key=lambda probe: probe["r"]),
-        }
+        smallest = self.sizes[at] if at < len(self.sizes) else None
+        missed = max((r for r in probes if probes[r].verdict == "misses"), default=None)
+        trials = sum(probe.row.counts.trials for probe in probes.values())
+        in_order = [probes[r] for r in sorted(probes)]
+        return SizeAnswer(series, self.target, confidence, smallest, missed, trials, in_order)
 
 
-def _check_reach(study: Study, target: float, confidence: float) -> int:
-    """The ceiling, if that many trials without a failure would show the target."""
+def _most_trials(study: Study, target: float, confidence: float) -> int:
+    """The study's trials, provided that so many without a failure would show the target."""
     least = least_trials(lambda trials: bool(is_ruled_out(target, 0, trials, confidence)))
     if least is None:
         raise InputError(
@@ -121,7 +146,7 @@ def _check_reach(study: Study, target: float, confidence: float) -> int:
     return study.trials or least
 
 
-def smallest_r_rows(
+def smallest_sizes(
     study: Study,
     resources: Resources,
     *,
@@ -133,7 +158,7 @@ def smallest_r_rows(
     confidence: object,
     out: Folder | None = None,
     quiet: bool = False,
-) -> list[Row]:
+) -> list[SizeAnswer]:
     """One answer for each of the study's tasks that differ in more than r."""
     rate, level = read_target(target), read_confidence(confidence)
     with located("--step"):
@@ -144,17 +169,9 @@ def smallest_r_rows(
     each = 1 - (1 - level) / math.ceil(math.log2(len(sizes) + 1))
     folder = Path(out or f"{study.default_folder}-search")
     search = _Search(
-        study, sizes, rate, each, _check_reach(study, rate, each), folder, resources, quiet
+        study, sizes, rate, each, _most_trials(study, rate, each), folder, resources, quiet
     )
     tasks = list({_task_at(task, sizes[0]).id: task for task in study.tasks}.values())
-    rows = [
-        identity_of(task.id, study.labels[task.id], task)
-        | {"cap": task.max_iterations, "imported": False}
-        | settings_of(task)
-        for task in tasks
-    ]
+    rows = [Subject.of(task, study.labels[task.id]) for task in tasks]
     names = short_names(rows, [name for name in identity_names(rows) if name != "r"])
-    return [
-        {"series": name, "target": rate, "confidence": level} | search.run(task)
-        for name, task in zip(names, tasks, strict=True)
-    ]
+    return [search.run(task, name, level) for name, task in zip(names, tasks, strict=True)]

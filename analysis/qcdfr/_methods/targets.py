@@ -1,19 +1,34 @@
 """What it takes for the upper bound to meet a target DFR: how many trials, and which cap."""
 
 import bisect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from qcdfr._base.errors import InputError, located
-from qcdfr._base.reading import (
-    MAX_TRIALS,
-    read_confidence,
-    read_integer,
-    read_target,
-)
-from qcdfr._report.rows import Row, Source, row_for
-from qcdfr._report.selection import Selection
+from qcdfr._base.reading import MAX_TRIALS, read_confidence, read_integer, read_target
+from qcdfr._base.records import Record
+from qcdfr._report.records import Row
+from qcdfr._report.rows import row_for
 from qcdfr._stats.bounds import clopper_pearson
-from qcdfr._store.imported.record import Imported
+from qcdfr._stats.rate import Rate
+
+
+@dataclass(frozen=True)
+class TrialsAnswer(Record):
+    target: float
+    failures: int
+    confidence: float
+    trials: int
+
+
+@dataclass(frozen=True)
+class CapAnswer(Record):
+    target: float
+    verdict: str
+    smallest_cap: int | None
+    lower_caps_known: bool
+    trials_needed: int | None
+    row: Row  # at the smallest cap, or at the decoder's own if none meets the target
 
 
 def least_trials(meets: Callable[[int], bool], *, above: int = 0) -> int | None:
@@ -32,7 +47,7 @@ def trials_for(target: float, failures: int, confidence: float) -> int | None:
     )
 
 
-def trials_row(target: object, failures: object, confidence: object) -> Row:
+def fewest_trials(target: object, failures: object, confidence: object) -> TrialsAnswer:
     rate, level = read_target(target), read_confidence(confidence)
     with located("--failures"):
         failed = read_integer(failures, 0, 10**12)
@@ -42,41 +57,29 @@ def trials_row(target: object, failures: object, confidence: object) -> Row:
             f"showing a DFR of {rate:.3g} takes more than the limit of 2^62 trials; "
             "`qcdfr extrapolate` estimates what cannot be measured"
         )
-    return {"target": rate, "failures": failed, "confidence": level, "trials": trials}
+    return TrialsAnswer(rate, failed, level, trials)
 
 
-def verdict_on(row: Row, target: float) -> str:
-    if row["upper"] <= target:
-        return "meets"
-    return "misses" if row["ci_low"] > target else "undecided"
+def verdict_on(dfr: Rate, target: float) -> str:
+    return "meets" if dfr.upper <= target else "misses" if dfr.low > target else "undecided"
 
 
-def _smallest_cap(source: Source, own: Row, target: float) -> Row:
+def _smallest_cap(own: Row, target: float) -> CapAnswer:
     # The rate cannot fall as the cap does. So going down from the largest cap, and stopping at
     # the first that misses the target, needs no allowance for the number of caps tried.
-    best = own
-    if own["upper"] <= target:
-        for cap in sorted({max(int(i), 1) for i in own["histogram"] or {}}, reverse=True):
-            row = row_for(source, cap, own["confidence"])
-            if row["upper"] > target:
+    best, verdict, level = own, verdict_on(own.dfr, target), own.dfr.confidence
+    if verdict == "meets":
+        for cap in sorted({max(i, 1) for i in own.histogram or {}}, reverse=True):
+            row = row_for(own.source, cap, level)
+            if row.dfr.upper > target:
                 break
             best = row
-    met = best["upper"] <= target
-    verdict = verdict_on(own, target)
-    is_plain = own["upper_method"] == "clopper-pearson"
-    could_meet = verdict == "undecided" and is_plain
-    return {
-        "target": target,
-        "verdict": verdict,
-        "smallest_cap": best["cap"] if met else None,
-        "lower_caps_known": not isinstance(source, Imported) or source.histogram is not None,
-        "trials_needed": (
-            trials_for(target, own["failures"], own["confidence"]) if could_meet else None
-        ),
-    } | best
+    could_meet = verdict == "undecided" and own.dfr.method == "clopper-pearson"
+    needed = trials_for(target, own.counts.failures, level) if could_meet else None
+    smallest = best.cap if verdict == "meets" else None
+    return CapAnswer(target, verdict, smallest, own.histogram is not None, needed, best)
 
 
-def cap_rows(selection: Selection, target: object) -> list[Row]:
-    """Each task's row at its smallest cap, or at its own if none meets the target."""
+def smallest_caps(rows: Sequence[Row], target: object) -> list[CapAnswer]:
     rate = read_target(target)
-    return [_smallest_cap(selection.sources[row["task"]], row, rate) for row in selection.rows]
+    return [_smallest_cap(row, rate) for row in rows]

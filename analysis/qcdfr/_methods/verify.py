@@ -1,14 +1,16 @@
 """Audits stored results: the files, a sample of their ranges, and their recorded failures."""
 
+import secrets
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from qcdfr._base.errors import InputError
+from qcdfr._base.errors import InputError, located
 from qcdfr._base.files import Folder
 from qcdfr._base.grid import Span, cell_end
+from qcdfr._base.reading import read_integer, read_seconds
 from qcdfr._runs.launch import trace
 from qcdfr._runs.recount import recount, runnable
 from qcdfr._runs.resources import Resources, installation_info
@@ -17,6 +19,7 @@ from qcdfr._store.countfile import StoredTask
 from qcdfr._store.folders import read_folders
 from qcdfr._store.imported.record import measured_folders
 from qcdfr._store.ranges import RECORDED_FAILURES, Ranges
+from qcdfr._study.study import MAX_SEED
 from qcdfr._study.task import Task
 
 _SHARE_FOR_RANGES = 0.7
@@ -96,9 +99,16 @@ def _replay_failures(
 
 
 def verify_folders(
-    folders: Sequence[Folder], resources: Resources, *, seconds: float, seed: int
-) -> list[Audit]:
-    """Checks as much as about `seconds` allow; at least one range and one failure of each task."""
+    folders: Sequence[Folder], resources: Resources, *, max_time: object, seed: object
+) -> tuple[list[Audit], int]:
+    """Checks a sample that takes about `max_time`, and returns the seed that chose it too.
+
+    The sample has at least one range and one failure of each task.
+    """
+    with located("--max-time"):
+        seconds = read_seconds(max_time)
+    with located("--seed"):
+        seed = secrets.randbits(32) if seed is None else read_integer(seed, 0, MAX_SEED)
     measured = measured_folders(folders)
     if not measured:
         raise InputError("these counts are all imported, and only measured ones can be verified")
@@ -114,4 +124,4 @@ def verify_folders(
         _compare_ranges(audit, fresh[audit.task.id].ranges)
         share = (1 - _SHARE_FOR_RANGES) * seconds / max(with_failures, 1)
         _replay_failures(audit, share, resources, random)
-    return audits
+    return audits, seed

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from qcdfr._base.errors import InputError
 from qcdfr._papers.figures import Experiment, Figure
-from qcdfr._report.rows import Row, row_for
-from qcdfr._report.selection import identity_names, matching, short_names
+from qcdfr._report.records import Row
+from qcdfr._report.rows import row_for
+from qcdfr._report.selection import matching, short_names
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
 from qcdfr._store.results import Result
 from qcdfr._study.study import read_study
@@ -33,9 +34,9 @@ def _stored(study: str, results: Mapping[str, Result]) -> list[Result]:
 def pairings(experiment: Experiment, results: Mapping[str, Result]) -> list[Pairing]:
     stored = [result for study in experiment.studies for result in _stored(study, results)]
     rows = [row_for(result, None, DEFAULT_CONFIDENCE) for result in stored]
-    names = short_names(rows, identity_names(rows)) if len(rows) > 1 else [""]
+    names = short_names(rows) if len(rows) > 1 else [""]
     figures = {
-        row["task"]: figure for figure in experiment.figures for row in matching(rows, figure.where)
+        row.task: figure for figure in experiment.figures for row in matching(rows, figure.where)
     }
     return [
         Pairing(name, result, figures[result.task.id])

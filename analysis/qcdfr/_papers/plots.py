@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from qcdfr._papers.figures import Experiment
 from qcdfr._papers.pairing import Pairing
-from qcdfr._report.rows import Row
+from qcdfr._report.records import Row
 from qcdfr._report.selection import column_named
 from qcdfr._views.plots.curves import dfr_curves
 from qcdfr._views.plots.figures import Axes, Figure, literal, new_figure
@@ -26,14 +26,16 @@ def _panel(axes: Axes, experiment: Experiment, pairings: Sequence[Pairing]) -> N
     rows = [(each.figure, each.row(cap)) for each in pairings for cap in _caps(each, x)]
     legend = dfr_curves(axes, [row for _, row in rows], x)
     # A lone curve is labelled after the paper's decoder, and would pass for the paper's own.
-    if len(labels := {row["decoder"] for _, row in rows}) == 1:
+    if len(labels := {row.decoder for _, row in rows}) == 1:
         legend = [(mark, "qcdfr" if name in labels else name) for mark, name in legend]
     published: dict[str, set[tuple[float, float]]] = {}
     for figure, row in rows:
         # A logarithmic axis has no place for a count of 0.
-        if (count := figure.failures.get(row["cap"])) and count.low:
+        if (count := figure.failures.get(row.cap or 0)) and count.low:
             rate = (count.low + count.high) / 2 / figure.trials
-            published.setdefault(_published_name(figure.where, row, x), set()).add((row[x], rate))
+            published.setdefault(_published_name(figure.where, row, x), set()).add(
+                (row.by_name[x], rate)
+            )
     for (name, points), marker in zip(sorted(published.items()), itertools.cycle("x+12")):
         places, rates = zip(*sorted(points), strict=True)
         [marks] = axes.plot(places, rates, f"k{marker}", markersize=7, markeredgewidth=1, zorder=3)

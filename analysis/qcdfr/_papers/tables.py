@@ -53,14 +53,14 @@ def _lines(pairing: Pairing) -> Iterator[Line]:
         } | _verdict(judge_mean(mean, error, figure.mean_iterations))
     for cap, published in figure.failures.items():
         row = pairing.row(cap)
-        counts = row["failures"], row["trials"], published, figure.trials
+        counts = row.counts.failures, row.counts.trials, published, figure.trials
         yield {
             "cap": str(cap),
             "paper": _published(published, figure.trials),
-            "qcdfr": f"{row['failures']:,} / {power(row['trials'])}",
-            "DFR": _rate(row["dfr"]),
-            "95 % interval": f"{_rate(row['ci_low'])} to {_rate(row['ci_high'])}",
-            "binomial": _rate(row["upper_exact"]),
+            "qcdfr": f"{row.counts.failures:,} / {power(row.counts.trials)}",
+            "DFR": _rate(row.dfr.value or 0),
+            "95 % interval": f"{_rate(row.dfr.low)} to {_rate(row.dfr.high)}",
+            "binomial": _rate(row.counts.upper_exact),
         } | _verdict(judge_failures(*counts, overdispersion(result, cap)))
 
 

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from qcdfr._base.files import replace_file
 from qcdfr._papers.figures import study_names
 from qcdfr._runs.resources import installation_info
 from qcdfr._runs.timing import seconds_per_trial
@@ -23,7 +24,7 @@ def write_timings(folder: Path) -> None:
     info = installation_info()
     hours = {name: _core_hours(name) for name in study_names()}
     timings = {"cpu": info["cpu"], "backend": info["default_backend"], "core_hours": hours}
-    (folder / _FILE).write_text(json.dumps(timings, indent=1) + "\n")
+    replace_file(folder / _FILE, json.dumps(timings, indent=1) + "\n")
 
 
 def read_timings(folder: Path) -> dict[str, Any] | None:

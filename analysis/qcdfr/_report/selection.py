@@ -1,25 +1,26 @@
 """Picks report rows by their columns, and sorts them into named series."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from qcdfr._base.errors import InputError, located, suggestion
 from qcdfr._base.files import Folder
 from qcdfr._base.reading import MAX_TRIALS, read_integer, read_number
 from qcdfr._base.text import setting
 from qcdfr._report.costs import with_costs
-from qcdfr._report.rows import Row, Source, read_sources, report_rows
+from qcdfr._report.records import Row, Subject
+from qcdfr._report.rows import read_sources, report_rows
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
-from qcdfr._store.costs import Costs, read_costs
+from qcdfr._store.costs import read_costs
 
 # By column: a value, or a list of values of which any will do.
 Where: TypeAlias = Mapping[str, Any] | None
+_Subject = TypeVar("_Subject", bound=Subject)
 
 
 def column_named(wanted: str, rows: Sequence[Row]) -> str:
     """Takes any letter case, and `delta` for `threshold.delta`."""
-    columns = list(dict.fromkeys(name for row in rows for name in row))
+    columns = list(dict.fromkeys(name for row in rows for name in row.by_name))
     plain = wanted.strip().lower().replace("-", "_")
     found = [name for name in columns if name == plain]
     found = found or [name for name in columns if name.endswith(f".{plain}")]
@@ -46,29 +47,21 @@ def matching(rows: Sequence[Row], where: Where) -> list[Row]:
     for name, wanted in (where or {}).items():
         column = column_named(name, rows)
         values = list(wanted) if isinstance(wanted, list | tuple | set | range) else [wanted]
-        found = []
+        found: set[Row] = set()
         for value in values:
             # Labels that differ only in letter case are still two labels.
-            hits = [row for row in kept if row.get(column) == value]
-            hits = hits or [row for row in kept if _matches(row.get(column), value)]
+            hits = [row for row in kept if row.by_name.get(column) == value]
+            hits = hits or [row for row in kept if _matches(row.by_name.get(column), value)]
             if not hits:
-                present = list(dict.fromkeys(setting(row.get(column)) for row in kept))
+                present = list(dict.fromkeys(setting(row.by_name.get(column)) for row in kept))
                 raise InputError(
                     f"no task has {column} = {value}; found: {', '.join(present[:12])}"
                 )
-            found += hits
-        chosen = set(map(id, found))
-        kept = [row for row in kept if id(row) in chosen]
+            found.update(hits)
+        kept = [row for row in kept if row in found]
     if not kept:
         raise InputError("an empty list of values matches no task")
     return kept
-
-
-@dataclass(frozen=True)
-class Selection:
-    rows: list[Row]
-    sources: dict[str, Source]  # by task
-    costs: Costs | None = None
 
 
 def select(
@@ -78,69 +71,54 @@ def select(
     cap: object = None,
     confidence: object = DEFAULT_CONFIDENCE,
     costs: Folder | None = None,
-) -> Selection:
-    sources = read_sources(folders)
-    rows = report_rows(sources, cap=cap, confidence=confidence)
-    by_task = dict(zip(dict.fromkeys(row["task"] for row in rows), sources, strict=True))
-    with located("--where"):
-        rows = matching(rows, where)
-    by_task = {row["task"]: by_task[row["task"]] for row in rows}
-    if costs is None:
-        return Selection(rows, by_task)
-    with located("--costs"):
-        stored = read_costs(costs)
-        return Selection(with_costs(rows, by_task, stored), by_task, stored)
-
-
-def require_one_cap(cap: object) -> None:
-    """Only a report has a use for `all`, or for 0."""
-    if cap is not None:
+    any_cap: bool = False,
+) -> list[Row]:
+    """The folders' rows that match `where`. Only with `any_cap` may the cap be "all" or 0."""
+    if cap is not None and not any_cap:
         with located("--cap"):
             read_integer(cap, 1, MAX_TRIALS)
+    rows = report_rows(read_sources(folders), cap=cap, confidence=confidence)
+    with located("--where"):
+        rows = matching(rows, where)
+    with located("--costs"):
+        return rows if costs is None else with_costs(rows, read_costs(costs))
 
 
-def identity_names(rows: Sequence[Row]) -> list[str]:
+def setting_names(rows: Iterable[Subject]) -> list[str]:
+    """All but max_iterations, which the cap stands for."""
+    return list({name: 0 for row in rows for name in row.settings if name != "max_iterations"})
+
+
+def identity_names(rows: Iterable[Subject]) -> list[str]:
     """The columns that, with its label, say what a row measures."""
-    settings = dict.fromkeys(name for row in rows for name in setting_names(row))
-    settings.pop("max_iterations", None)  # `cap` says it
-    return ["n0", "r", "d", "t", "cap", *settings]
+    return ["n0", "r", "d", "t", "cap", *setting_names(rows)]
 
 
-def grouped(rows: Iterable[Row], names: Sequence[str]) -> list[list[Row]]:
-    """Rows that agree in their label and in all of `names`."""
-    groups: dict[str, list[Row]] = {}
+def grouped(rows: Iterable[_Subject], names: Sequence[str]) -> list[list[_Subject]]:
+    """Groups of rows that agree in their label and in all of `names`."""
+    groups: dict[str, list[_Subject]] = {}
     for row in rows:
-        groups.setdefault(repr([label_of(row), *map(row.get, names)]), []).append(row)
+        groups.setdefault(repr([row.label, *map(row.by_name.get, names)]), []).append(row)
     return list(groups.values())
 
 
-def varies(name: str, rows: Iterable[Row]) -> bool:
-    return len({repr(row.get(name)) for row in rows}) > 1
+def varies(name: str, rows: Iterable[Subject]) -> bool:
+    return len({repr(row.by_name.get(name)) for row in rows}) > 1
 
 
-def short_names(rows: Sequence[Row], names: Sequence[str]) -> list[str]:
-    """Names each row by what sets it apart: its label, its code, and settings within a label."""
+def short_names(rows: Sequence[Subject], names: Sequence[str] | None = None) -> list[str]:
+    """Names each row by its label and by those of `names` (by default, all) that set it apart."""
     by_label = grouped(rows, [])
-    telling = [
+    differing = [
         name
-        for name in names
+        for name in (identity_names(rows) if names is None else names)
         if (name in ("n0", "r", "d", "t") and varies(name, rows))
         or any(varies(name, group) for group in by_label)
     ]
 
-    def name_of(row: Row) -> str:
-        parts = [f"{name} = {setting(row[name])}" for name in telling if row.get(name) is not None]
-        needs_label = len(by_label) > 1 or row["imported"] or not parts
-        return ", ".join([label_of(row)] * needs_label + parts)
+    def name_of(row: Subject) -> str:
+        parts = [f"{n} = {setting(v)}" for n in differing if (v := row.by_name.get(n)) is not None]
+        needs_label = len(by_label) > 1 or row.imported or not parts
+        return ", ".join([row.label] * needs_label + parts)
 
     return [name_of(row) for row in rows]
-
-
-def setting_names(row: Row) -> list[str]:
-    """A row's settings run from `kind` to `seed`."""
-    names = list(row)
-    return names[names.index("kind") : names.index("seed") + 1]
-
-
-def label_of(row: Row) -> str:
-    return f"{row['decoder']} (imported)" if row.get("imported") else str(row["decoder"])

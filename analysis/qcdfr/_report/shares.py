@@ -3,39 +3,67 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias
 
 import numpy as np
 
+from qcdfr._base.records import Columns, Record
+from qcdfr._stats.rate import Rate
 from qcdfr._study.task import Task
 from qcdfr._theory.code import possible_overlaps
 from qcdfr._theory.densities import log_density, log_error_density, log_expected_words
 from qcdfr._theory.spectrum import distances
 
-# An overlap is summed only if a uniform error has it with fewer words than this, on average.
+# An overlap is rare, and so is summed, if a uniform error has that overlap with fewer than this
+# many near-codewords on average.
 RARE = 0.01
-_Row = dict[str, Any]
+# Gives a task's DFR with its interval at any confidence.
+_DfrAt: TypeAlias = Callable[[float], Rate]
 
 
-def family_fields(task: Task, statistics: _Row) -> _Row:
+@dataclass(frozen=True)
+class Share(Record):
+    """An instance family's density among all instances, and that density times its DFR."""
+
+    density: float
+    log2_density: float
+    rate: Rate = field(repr=False)
+
+    def columns(self) -> Columns:
+        return super().columns() | self.rate.named("share", "share_low", "share_high")
+
+
+@dataclass(frozen=True)
+class Floor(Record):
+    """The sum of the shares of a sweep over the overlap with near-codewords."""
+
+    rate: Rate
+    overlaps: list[int]  # those that were summed
+    rare_from: int
+
+    def columns(self) -> Columns:
+        overlaps = {"floor_overlaps": self.overlaps, "floor_rare_from": self.rare_from}
+        return self.rate.named("floor", "floor_low", "floor_high") | overlaps
+
+
+def multiplicity_of(task: Task) -> int | None:
     keys, errors = task.instances["keys"], task.instances["errors"]
-    fields: _Row = {}
-    if keys["family"] == "fixed" and errors["family"] == "pairs":
-        fields["multiplicity"] = int(
-            np.sum(distances(keys["h"][0], task.code.r) == errors["distance"])
-        )
+    if keys["family"] != "fixed" or errors["family"] != "pairs":
+        return None
+    return int(np.sum(distances(keys["h"][0], task.code.r) == errors["distance"]))
+
+
+def share_of(task: Task, dfr: Rate) -> Share | None:
+    keys, errors = task.instances["keys"], task.instances["errors"]
     is_plain = keys["family"] in ("uniform", "fixed") and errors["family"] == "uniform"
-    if not is_plain and (logarithm := log_density(task.code, task.instances)) is not None:
-        density = math.exp(logarithm)
-        fields |= {
-            "density": density,
-            "log2_density": logarithm / math.log(2),
-            "share": None if statistics["dfr"] is None else density * statistics["dfr"],
-            "share_low": density * statistics["ci_low"],
-            "share_high": density * statistics["ci_high"],
-        }
-    return fields
+    if is_plain or (logarithm := log_density(task.code, task.instances)) is None:
+        return None
+    density = math.exp(logarithm)
+    value = None if dfr.value is None else density * dfr.value
+    low, high, upper = (density * end for end in (dfr.low, dfr.high, dfr.upper))
+    rate = Rate("estimate", dfr.method, value, low, high, upper, dfr.confidence)
+    return Share(density, logarithm / math.log(2), rate)
 
 
 def _rare_overlaps(task: Task) -> list[int]:
@@ -48,46 +76,42 @@ def _rare_overlaps(task: Task) -> list[int]:
     return rare[::-1]
 
 
-def _floor_of(task: Task, row_at: dict[int, Callable[[float], _Row]], confidence: float) -> _Row:
+def _floor_of(task: Task, dfr_at: dict[int, _DfrAt], confidence: float) -> Floor | None:
     rare = _rare_overlaps(task)
-    summed = [overlap for overlap in rare if overlap in row_at]
+    summed = [overlap for overlap in rare if overlap in dfr_at]
     if not summed:
-        return {}
+        return None
     estimate = low = high = 0.0
     for overlap in rare[rare.index(summed[0]) :]:
         logarithm = log_error_density(task.code, task.instances["errors"] | {"overlap": overlap})
         density = math.exp(logarithm or 0.0)
-        if overlap not in row_at:
+        if overlap not in dfr_at:
             high += density
             continue
         # Bonferroni: all the intervals hold together.
-        row = row_at[overlap](1 - (1 - confidence) / len(summed))
-        estimate += density * (row["dfr"] or 0)
-        low, high = low + density * row["ci_low"], high + density * row["ci_high"]
-    return {
-        "floor": estimate,
-        "floor_low": low,
-        "floor_high": min(high, 1.0),
-        "floor_overlaps": summed,
-        "floor_rare_from": rare[0],
-    }
+        dfr = dfr_at[overlap](1 - (1 - confidence) / len(summed))
+        estimate += density * (dfr.value or 0)
+        low, high = low + density * dfr.low, high + density * dfr.high
+    high = min(high, 1.0)
+    return Floor(
+        Rate("estimate", "bonferroni", estimate, low, high, high, confidence), summed, rare[0]
+    )
 
 
-def floor_fields(
-    measured: Sequence[tuple[Task, int, Callable[[float], _Row]]], confidence: float
-) -> list[_Row]:
-    """For each (task, cap, its row at a confidence): the sum over its sweep of overlaps, if any."""
+def floors(
+    measured: Sequence[tuple[Task, int | None, _DfrAt]], confidence: float
+) -> list[Floor | None]:
+    """For each task and cap: the sum over the sweep of overlaps that it belongs to, if any."""
     sweeps: dict[str, dict[int, int]] = defaultdict(dict)
     for index, (task, cap, _) in enumerate(measured):
         errors = task.instances["errors"]
         if errors["family"] == "near-codeword":
             rest = replace(task, instances=task.instances | {"errors": errors | {"overlap": 0}})
             sweeps[f"{rest.id} {cap}"][errors["overlap"]] = index
-    fields: list[_Row] = [{} for _ in measured]
+    found: dict[int, Floor | None] = {}
     for sweep in sweeps.values():
         if len(sweep) > 1:
-            rows = {overlap: measured[index][2] for overlap, index in sweep.items()}
-            floor = _floor_of(measured[next(iter(sweep.values()))][0], rows, confidence)
-            for index in sweep.values():
-                fields[index] = floor
-    return fields
+            rates = {overlap: measured[index][2] for overlap, index in sweep.items()}
+            floor = _floor_of(measured[next(iter(sweep.values()))][0], rates, confidence)
+            found |= dict.fromkeys(sweep.values(), floor)
+    return [found.get(index) for index in range(len(measured))]

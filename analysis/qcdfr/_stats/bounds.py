@@ -1,19 +1,23 @@
-"""Bounds on a failure rate. docs/statistics.md defines each."""
+"""Confidence bounds on a failure rate."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
+from qcdfr._base.errors import located
+from qcdfr._base.reading import MAX_TRIALS, read_confidence, read_integer
+from qcdfr._stats.rate import Clustering, Rate, Tally
+
 DEFAULT_CONFIDENCE = 0.95
 # With fewer, the spread of failures between keys cannot be estimated.
 FEWEST_FAILING_KEYS = 10
 _CHI_SQUARE_BELOW = 20
-# The confidence sequence mixes over Beta(this, 1), which gives every order of magnitude its share.
+# The confidence sequence mixes over rates drawn from Beta(this, 1). So small a shape spreads the
+# weight over many orders of magnitude.
 _MIXTURE_SHAPE = 0.05
 
 
@@ -122,19 +126,19 @@ def design_effect(failures: int, trials: int, by_key: KeyCounts) -> float:
     return float(squares * by_key.keys / (by_key.keys - 1) / (trials * rate * (1 - rate)))
 
 
-def bounds_for(
+def counted_rate(
     failures: int,
     trials: int,
     confidence: float = DEFAULT_CONFIDENCE,
     *,
     by_key: KeyCounts | None = None,
     sequential: bool = False,
-) -> dict[str, Any]:
-    """The statistical fields of a report. `sequential` means that a stop rule chose `trials`."""
+) -> Rate:
+    """The rate of counted failures. `sequential` means that a stop rule chose `trials`."""
     method = confidence_sequence if sequential else clopper_pearson
     name = "confidence-sequence" if sequential else "clopper-pearson"
     interval = method(failures, trials, confidence)
-    shared: dict[str, Any] = {}
+    clustering = None
     if by_key and trials:
         # A key that fails at all fails in at least one of its trials, and in at most all.
         over_keys = method(by_key.failing_keys, by_key.keys, confidence)
@@ -151,23 +155,38 @@ def bounds_for(
             student = special.stdtrit(by_key.failing_keys - 1, tail) / special.ndtri(tail)
             shrink = max(effect, 1.0) * float(student) ** 2
             interval = method(failures / shrink, trials / shrink, confidence)
-        shared = {
-            "key_count": by_key.keys,
-            "failing_keys": by_key.failing_keys,
-            "design_effect": effect,
-            "upper_over_keys": over_keys.upper,
-        }
-    upper_classic, classic_method = classic_bound(failures, trials, confidence)
-    return {
-        "trials": trials,
-        "failures": failures,
-        "dfr": failures / trials if trials else None,
-        "confidence": confidence,
-        "ci_low": interval.low,
-        "ci_high": interval.high,
-        "upper": interval.upper,
-        "upper_method": name,
-        "upper_exact": _upper_limit(failures, trials, 1 - confidence),
-        "upper_classic": upper_classic,
-        "classic_method": classic_method,
-    } | shared
+        clustering = Clustering(by_key.keys, by_key.failing_keys, effect, over_keys.upper)
+    exact = _upper_limit(failures, trials, 1 - confidence)
+    counts = Tally(
+        trials, failures, exact, *classic_bound(failures, trials, confidence), clustering
+    )
+    value = failures / trials if trials else None
+    return Rate(
+        "count", name, value, interval.low, interval.high, interval.upper, confidence, counts
+    )
+
+
+def rate_from_totals(
+    failures: int, trials: int, trials_per_key: int, confidence: float, sequential: bool
+) -> Rate:
+    """For totals that do not say how many keys failed. Each end then takes its worst case."""
+    rate = counted_rate(failures, trials, confidence, sequential=sequential)
+    if trials_per_key == 1:
+        return rate
+    method = confidence_sequence if sequential else clopper_pearson
+    keys = -(-trials // trials_per_key)
+    low = method(-(-failures // trials_per_key), keys, confidence).low * keys / trials
+    most = method(min(failures, keys), keys, confidence)
+    return replace(rate, method="over-keys", low=low, high=most.high, upper=most.upper)
+
+
+def read_counts(failures: object, trials: object) -> tuple[int, int]:
+    with located("trials"):
+        total = read_integer(trials, 1, MAX_TRIALS)
+    with located("failures"):
+        return read_integer(failures, 0, total, high_is="the trials"), total
+
+
+def given_rate(failures: object, trials: object, confidence: object) -> Rate:
+    """The rate of counts that the user typed."""
+    return counted_rate(*read_counts(failures, trials), read_confidence(confidence))

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from qcdfr._base.records import Columns
 from qcdfr._base.text import count, setting
-from qcdfr._report.rows import Row
 from qcdfr._store.costs import Costs, Machine
 from qcdfr._store.imported.values import one_line
 from qcdfr._study.task import dotted
@@ -14,7 +14,7 @@ from qcdfr._views.tables import aligned
 _CODE = ["n0", "r", "d", "t"]
 
 
-def flat_rows(costs: Costs) -> list[Row]:
+def flat_rows(costs: Costs) -> list[Columns]:
     """Every measurement as a primitive and a variant."""
     decoders = [
         {"primitive": "decoder", "variant": cost.decoder, "n0": cost.n0, "r": cost.r, "d": cost.d}
@@ -26,21 +26,21 @@ def flat_rows(costs: Costs) -> list[Row]:
     return [row | {"cpu": costs.machine.cpu} for row in [*map(asdict, costs.primitives), *decoders]]
 
 
-def _identity(rows: Sequence[Row]) -> list[str]:
+def _identity(rows: Sequence[Columns]) -> list[str]:
     """The code, the variant, and the settings that tell decoders of one label apart."""
     others = dict.fromkeys(name for row in rows for name in row)
     seen = defaultdict(set)
     for row in rows:
         for name in others.keys() - {"backend", "cycles", "cap", *_CODE}:
             seen[name, row["variant"], row["r"], row["d"]].add(repr(row.get(name)))
-    telling = {name for (name, *_), values in seen.items() if len(values) > 1}
+    differing = {name for (name, *_), values in seen.items() if len(values) > 1}
     code = [n for n in _CODE if n in others and (n != "n0" or any(r[n] != 2 for r in rows))]
-    return [*code, "variant", *(name for name in others if name in telling or name == "cap")]
+    return [*code, "variant", *(name for name in others if name in differing or name == "cap")]
 
 
-def _table(primitive: str, rows: Sequence[Row]) -> str:
+def _table(primitive: str, rows: Sequence[Columns]) -> str:
     names = _identity(rows)
-    lines: dict[str, tuple[Row, dict[str, int]]] = {}
+    lines: dict[str, tuple[Columns, dict[str, int]]] = {}
     for row in rows:
         cycles = lines.setdefault(repr([*map(row.get, names)]), (row, {}))[1]
         cycles[row["backend"]] = row["cycles"]

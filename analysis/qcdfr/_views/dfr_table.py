@@ -1,92 +1,93 @@
 """Lays report rows out for people: which columns to show, and the notes under them."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from qcdfr._base.text import count, percent, rate, setting
-from qcdfr._report.rows import Row
-from qcdfr._report.selection import label_of, setting_names
-from qcdfr._report.shares import RARE
+from qcdfr._report.records import Row, Subject
+from qcdfr._report.selection import grouped, setting_names
+from qcdfr._report.shares import RARE, Share
 from qcdfr._stats.bounds import FEWEST_FAILING_KEYS
+from qcdfr._stats.rate import Rate
 from qcdfr._views.tables import aligned
 
+TEXT_COLUMNS = ["decoder", "method"]
 
-def distinguishing_settings(rows: Sequence[Row]) -> list[str]:
+
+def _differing_settings(rows: Sequence[Subject]) -> list[str]:
     """The settings that differ between rows of one label and code."""
-    groups: dict[tuple[object, ...], list[Row]] = defaultdict(list)
-    for row in rows:
-        groups[label_of(row), *(row[key] for key in ("n0", "r", "d", "t"))].append(row)
-    names = dict.fromkeys(name for row in rows for name in setting_names(row))
-    names.pop("max_iterations", None)
-    return [
-        name
-        for name in names
-        if any(row.get(name) != group[0].get(name) for group in groups.values() for row in group)
-    ]
+    pairs = [(row, group[0]) for group in grouped(rows, ["n0", "r", "d", "t"]) for row in group]
+    names = setting_names(rows)
+    return [n for n in names if any(a.settings.get(n) != b.settings.get(n) for a, b in pairs)]
 
 
-def identity_columns(rows: Sequence[Row]) -> dict[str, list[str]]:
-    names = ["decoder", "r", "d", "t", *distinguishing_settings(rows)]
-    if any(row["n0"] != 2 for row in rows):
-        names.insert(1, "n0")
-    columns = {name: [setting(row.get(name)) for row in rows] for name in names}
-    return columns | {"decoder": [label_of(row) for row in rows]}
+def identity_columns(rows: Sequence[Subject]) -> dict[str, list[str]]:
+    names = ["n0"] * any(row.n0 != 2 for row in rows) + ["r", "d", "t", *_differing_settings(rows)]
+    columns = {name: [setting(row.by_name.get(name)) for row in rows] for name in names}
+    return {"decoder": [row.label for row in rows]} | columns
+
+
+def interval(dfr: Rate) -> str:
+    return f"[{rate(dfr.low)}, {rate(dfr.high)}]"
 
 
 def _decimal(value: float | None) -> str:
     return "-" if value is None else f"{value:.2f}"
 
 
+def _share(share: Share | None) -> str:
+    if not share:
+        return "-"
+    return rate(share.rate.value) if share.rate.value else f"<{rate(share.rate.high)}"
+
+
 def dfr_columns(rows: Sequence[Row]) -> dict[str, list[str]]:
+    counts, costs = [row.dfr.counts for row in rows], [row.cost for row in rows if row.cost]
     columns = identity_columns(rows)
-    columns["cap"] = [setting(row["cap"]) for row in rows]
-    columns["trials"] = [f"{row['trials']:,}" for row in rows]
-    if not all(row["complete"] for row in rows):
-        columns["missing"] = [f"{row['missing_trials']:,}" for row in rows]
-    columns["failures"] = [f"{row['failures']:,}" for row in rows]
-    if any(row["miscorrected"] for row in rows):
-        columns["miscorrected"] = [count(row["miscorrected"]) for row in rows]
-    columns["DFR"] = [rate(row["dfr"]) for row in rows]
-    columns["interval"] = [f"[{rate(row['ci_low'])}, {rate(row['ci_high'])}]" for row in rows]
-    columns["upper"] = [rate(row["upper"]) for row in rows]
-    if any(row["upper_method"] != "clopper-pearson" for row in rows):
-        columns["method"] = [row["upper_method"] for row in rows]
-        columns["binomial"] = [rate(row["upper_exact"]) for row in rows]
-    if any(row.get("design_effect") is not None for row in rows):
-        columns["design effect"] = [_decimal(row.get("design_effect")) for row in rows]
-    columns["classic"] = [rate(row["upper_classic"]) for row in rows]
-    columns["mean iter."] = [_decimal(row["mean_iterations"]) for row in rows]
-    if "cycles" in rows[0]:
-        columns["cycles"] = [count(row["cycles"]) for row in rows]
-        columns["uniform"] = [count(row["uniform_cycles"]) for row in rows]
-        columns["Pareto"] = [{True: "yes", False: "no", None: "-"}[row["pareto"]] for row in rows]
-    if any("multiplicity" in row for row in rows):
-        columns["multiplicity"] = [setting(row.get("multiplicity")) for row in rows]
-    elif any("density" in row for row in rows):
-        columns["log2 density"] = [_decimal(row.get("log2_density")) for row in rows]
-        columns["share"] = [_share(row) for row in rows]
+    columns["cap"] = [setting(row.cap) for row in rows]
+    columns["trials"] = [count(each.trials if each else None) for each in counts]
+    if any(row.missing_trials for row in rows):
+        columns["missing"] = [count(row.missing_trials) for row in rows]
+    columns["failures"] = [count(each.failures if each else None) for each in counts]
+    if any(row.miscorrected for row in rows):
+        columns["miscorrected"] = [count(row.miscorrected) for row in rows]
+    columns["DFR"] = [rate(row.dfr.value) for row in rows]
+    columns["interval"] = [interval(row.dfr) for row in rows]
+    columns["upper"] = [rate(row.dfr.upper) for row in rows]
+    if any(row.dfr.method != "clopper-pearson" for row in rows):
+        columns["method"] = [row.dfr.method for row in rows]
+        columns["binomial"] = [rate(each.upper_exact if each else None) for each in counts]
+    effects = [each.design_effect if each else None for each in counts]
+    if any(effect is not None for effect in effects):
+        columns["design effect"] = list(map(_decimal, effects))
+    columns["classic"] = [rate(each.upper_classic if each else None) for each in counts]
+    columns["mean iter."] = [_decimal(row.mean_iterations) for row in rows]
+    if costs:
+        columns["cycles"] = [count(cost.cycles) for cost in costs]
+        columns["uniform"] = [count(cost.uniform_cycles) for cost in costs]
+        columns["Pareto"] = [{True: "yes", False: "no", None: "-"}[cost.pareto] for cost in costs]
+    if any(row.multiplicity is not None for row in rows):
+        columns["multiplicity"] = [setting(row.multiplicity) for row in rows]
+    elif any(row.share for row in rows):
+        columns["log2 density"] = [
+            _decimal(r.share.log2_density if r.share else None) for r in rows
+        ]
+        columns["share"] = [_share(row.share) for row in rows]
     return columns
 
 
-def _share(row: Row) -> str:
-    if "density" not in row:
-        return "-"
-    return rate(row["share"]) if row["failures"] else f"<{rate(row['share_high'])}"
-
-
 def _floor_notes(rows: Sequence[Row]) -> list[str]:
-    sums = [
-        row for row in rows if row.get("floor_overlaps", [None])[0] == row.get("errors.overlap", -1)
-    ]
-    told_apart = [name for name in distinguishing_settings(sums) if name != "errors.set"]
+    # Every row of a sweep carries its floor; the row of the smallest summed overlap reports it.
+    sums = {
+        r: r.floor for r in rows if r.floor and r.floor.overlaps[0] == r.settings["errors.overlap"]
+    }
+    differing = [name for name in _differing_settings(list(sums)) if name != "errors.set"]
     notes = [
-        f"Error-floor estimate for {row['decoder']} at ({row['r']}, {row['d']}, {row['t']}), "
-        + "".join(f"{name} {setting(row.get(name))}, " for name in told_apart)
-        + f"cap {row['cap']}, set {row['errors.set']}: {rate(row['floor'])} in "
-        f"[{rate(row['floor_low'])}, {rate(row['floor_high'])}], from overlaps "
-        f"{', '.join(map(str, row['floor_overlaps']))}; "
-        f"overlaps are rare from {row['floor_rare_from']}."
-        for row in sums
+        f"Error-floor estimate for {row.decoder} at ({row.r}, {row.d}, {row.t}), "
+        + "".join(f"{name} {setting(row.settings.get(name))}, " for name in differing)
+        + f"cap {row.cap}, set {row.settings['errors.set']}: {rate(floor.rate.value)} in "
+        f"{interval(floor.rate)}, from overlaps {', '.join(map(str, floor.overlaps))}; "
+        f"overlaps are rare from {floor.rare_from}."
+        for row, floor in sums.items()
     ]
     assumptions = (
         f"It sums the shares of the rare overlaps (K p < {RARE}); smaller ones describe ordinary "
@@ -98,38 +99,38 @@ def _floor_notes(rows: Sequence[Row]) -> list[str]:
 
 
 def dfr_notes(rows: Sequence[Row]) -> list[str]:
-    methods = {row["upper_method"] for row in rows}
+    methods = {row.dfr.method for row in rows}
     notes = [
-        f"At {percent(rows[0]['confidence'])} confidence. Quote `upper`; `classic` is the "
+        f"At {percent(rows[0].dfr.confidence)} confidence. Quote `upper`; `classic` is the "
         "Rule of Three, chi-square or Gaussian bound."
     ]
     if methods != {"clopper-pearson"}:
         notes.append("`binomial` and `classic` assume a fixed number of trials, and no clustering.")
-    if any(row["upper_method"] == "over-keys" and not row["imported"] for row in rows):
+    if any(row.dfr.method == "over-keys" and not row.imported for row in rows):
         notes.append(
             f"over-keys: fewer than {FEWEST_FAILING_KEYS} keys failed, too few to estimate how "
             "failures cluster, so `upper` bounds the share of keys that fail at all."
         )
-    if any("density" in row and "multiplicity" not in row for row in rows):
+    if any(row.share and row.multiplicity is None for row in rows):
         notes.append(
             "`share` is density times DFR: what the family adds to the average DFR. The densities "
             "of weak, gathering, filtered and near-codeword families are estimates."
         )
     notes += _floor_notes(rows)
-    if any(row.get("cycles") is not None for row in rows):
+    if any(row.cost and row.cost.cycles is not None for row in rows):
         notes.append(
             "`cycles` is the cost of decoding in constant time at the cap, and `uniform` the mean "
             "when it stops early. `Pareto`: no row beats this one in both `cycles` and `upper`."
         )
-    if any(row.get("threshold.errors") == "oracle" for row in rows):
+    if any(row.settings.get("threshold.errors") == "oracle" for row in rows):
         notes.append(
             "An oracle threshold uses the true number of errors, which no real decoder knows."
         )
-    if not all(row["complete"] for row in rows):
+    if any(row.missing_trials for row in rows):
         notes.append(
             "Incomplete: the `missing` trials were asked for, and are not in these counts."
         )
-    if any(row["imported"] for row in rows):
+    if any(row.imported for row in rows):
         notes.append(
             "Imported counts come from another program, which may count iterations otherwise. "
             "Their trials are taken as independent and fixed in number, unless the file says not."
@@ -138,4 +139,4 @@ def dfr_notes(rows: Sequence[Row]) -> list[str]:
 
 
 def as_table(rows: Sequence[Row]) -> str:
-    return "\n".join([aligned(dfr_columns(rows), left=["decoder", "method"]), "", *dfr_notes(rows)])
+    return "\n".join([aligned(dfr_columns(rows), left=TEXT_COLUMNS), "", *dfr_notes(rows)])

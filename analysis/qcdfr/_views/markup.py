@@ -1,12 +1,12 @@
 """The DFR table as Markdown and as LaTeX. Whatever a label holds, it stays text."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from qcdfr._report.rows import Row
-from qcdfr._views.dfr_table import dfr_columns, dfr_notes
+from qcdfr._report.records import Row
+from qcdfr._views.dfr_table import TEXT_COLUMNS, dfr_columns, dfr_notes
+from qcdfr._views.tables import latex_table, markdown_table
 
-TEXT_COLUMNS = ["decoder", "method"]
 _RATE_COLUMNS = ["DFR", "interval", "upper", "binomial", "classic"]
 _LATEX_SPECIALS = {char: "\\" + char for char in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
@@ -33,26 +33,8 @@ _LATEX_SPECIALS |= {
 } | {"\u0394": r"$\Delta$", "\u03a3": r"$\Sigma$"}
 
 
-def with_code(note: str, text: Callable[[str], str], code: str) -> str:
-    """Escapes a note, and puts what it has in backquotes into the template `code`."""
-    parts = enumerate(map(text, note.split("`")))
-    return "".join(code % part if at % 2 else part for at, part in parts)
-
-
 def _markdown_text(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&~$@:])", r"\\\1", text)
-
-
-def markdown_table(columns: dict[str, list[str]], *, left: Sequence[str]) -> str:
-    """Columns by heading, already escaped; all but those in `left` are aligned right."""
-    padded = []
-    for heading, cells in columns.items():
-        column = [heading, *cells]
-        width = max(3, *map(len, column))
-        is_text = heading in left
-        column.insert(1, "-" * width if is_text else "-" * (width - 1) + ":")
-        padded.append([cell.ljust(width) if is_text else cell.rjust(width) for cell in column])
-    return "\n".join(f"| {' | '.join(line)} |" for line in zip(*padded, strict=True))
 
 
 def as_markdown(rows: Sequence[Row]) -> str:
@@ -77,22 +59,9 @@ def _latex_rates(cell: str) -> str:
 
 def as_latex(rows: Sequence[Row]) -> str:
     """A tabular for \\input, with the notes as comments for its caption."""
-    columns = dfr_columns(rows)
-    cells = [
-        map(_latex_rates if heading in _RATE_COLUMNS else _latex_text, column)
-        for heading, column in columns.items()
-    ]
-    alignment = "".join("l" if heading in TEXT_COLUMNS else "r" for heading in columns)
-    return "\n".join(
-        [
-            r"% Needs \usepackage{booktabs}.",
-            *(f"% {note}" for note in dfr_notes(rows)),
-            rf"\begin{{tabular}}{{{alignment}}}",
-            r"\toprule",
-            " & ".join(map(_latex_text, columns)) + r" \\",
-            r"\midrule",
-            *(" & ".join(line) + r" \\" for line in zip(*cells, strict=True)),
-            r"\bottomrule",
-            r"\end{tabular}",
-        ]
-    )
+    columns = {
+        _latex_text(name): list(map(_latex_rates if name in _RATE_COLUMNS else _latex_text, cells))
+        for name, cells in dfr_columns(rows).items()
+    }
+    comments = [f"% {note}" for note in [r"Needs \usepackage{booktabs}.", *dfr_notes(rows)]]
+    return "\n".join([*comments, latex_table(columns, left=TEXT_COLUMNS)])

@@ -1,4 +1,4 @@
-"""The text and the plot of `qcdfr tune`."""
+"""The plot of `qcdfr tune`."""
 
 from qcdfr._methods.tune.tuning import PLOT_FILE, Tuning
 
@@ -7,4 +7,4 @@ def save_plot(tuning: Tuning) -> None:
     from qcdfr._views.plots.draw import draw
     from qcdfr._views.plots.figures import figure_of, save_figure
 
-    save_figure(figure_of(draw(tuning.selection, kind="cap")), tuning.folder / PLOT_FILE)
+    save_figure(figure_of(draw(tuning.rows, kind="cap")), tuning.folder / PLOT_FILE)

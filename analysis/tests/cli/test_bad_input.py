@@ -130,9 +130,10 @@ def test_an_unwritable_folder(refusal, toy, tmp_path):
     assert f"cannot write to {folder}" in refusal("run", toy, "--out", folder)
 
 
-@pytest.mark.parametrize("name", sorted(set(resources.BACKENDS) - set(qcdfr.info()["backends"])))
-def test_a_back_end_that_this_cpu_lacks(refusal, stored, toy, name):
-    assert f"cannot run {name}" in refusal("run", toy, "--out", stored, "--backend", name)
+def test_a_back_end_that_this_cpu_lacks(refusal, stored, toy, monkeypatch):
+    plain_cpu = qcdfr.info() | {"backends": ["reference", "portable"]}
+    monkeypatch.setattr(resources, "_runner_info", lambda *, mpi: plain_cpu)
+    assert "cannot run avx2" in refusal("run", toy, "--out", stored, "--backend", "avx2")
 
 
 def test_ranks_without_mpi(refusal, stored, toy, monkeypatch):

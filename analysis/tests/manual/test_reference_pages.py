@@ -8,7 +8,7 @@ import qcdfr
 from pages import blocks_of, section_of, text_of
 from qcdfr._base import grid
 from qcdfr._cli import COMMANDS
-from qcdfr._methods.bench import offer
+from qcdfr._methods.bench import available
 from qcdfr._store.results import read_results
 from qcdfr._study.families import ERRORS, INSTANCES, KEYS
 from qcdfr._study.kinds import KINDS
@@ -72,7 +72,7 @@ def test_every_public_name_is_documented():
 
 
 def test_every_group_of_bench_is_documented():
-    assert not_named_in(text_of("docs/constant-time.md"), offer()["groups"]) == []
+    assert not_named_in(text_of("docs/constant-time.md"), available()["groups"]) == []
 
 
 @pytest.mark.parametrize(

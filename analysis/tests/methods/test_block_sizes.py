@@ -4,7 +4,6 @@ import pytest
 import qcdfr
 from hypothesis import given
 from hypothesis import strategies as st
-from qcdfr._methods.params import block_size_rows
 
 
 def test_two_is_primitive_for_three_of_the_five_published_sizes(cli):
@@ -16,7 +15,7 @@ def test_two_is_primitive_for_three_of_the_five_published_sizes(cli):
 
 @given(st.integers(3, 3000))
 def test_the_conditions_agree_with_counting(r):
-    [row] = block_size_rows([r])
+    row = qcdfr.params(r).iloc[0]
     assert row["prime"] == all(r % divisor for divisor in range(2, r))
     powers = {pow(2, exponent, r) for exponent in range(r)}
     assert row["two_is_primitive"] == (powers == set(range(1, r)) and row["prime"])

@@ -10,7 +10,6 @@ import qcdfr
 from bitflip_model import checks_of
 from family_model import mu, nu, words
 from qcdfr._methods.causes.replay import replay_trial
-from qcdfr._store.results import read_results
 from qcdfr._views.plots.counters import counter_figure
 from stream_model import Population
 
@@ -162,7 +161,7 @@ def test_replay_equals_the_model_also_under_another_decoder(cli, folder, trial):
 def test_the_plot_shows_the_counters(cli, folder, tmp_path):
     population = Population(STUDY)
     state = kind_models.State(population, DECODER, population.instance(1))
-    first = counter_figure(replay_trial(read_results([folder]), 1, None)).axes[0]
+    first = counter_figure(replay_trial([folder], trial=1, task=None, decoder=None)).axes[0]
     for patch, where in zip(first.patches, [~state.error, state.error], strict=True):
         expected = np.bincount(state.counters()[where], minlength=D + 1)
         assert patch.get_data().values.tolist() == expected.tolist()

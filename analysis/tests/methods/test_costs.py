@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import qcdfr
-from qcdfr._methods.bench import offer
+from qcdfr._methods.bench import available
 from qcdfr._store.costs import cost_key, read_costs
 from qcdfr._study.study import read_study
 
@@ -55,7 +55,9 @@ def costs(tmp_path):
 
 
 def test_bench_stores_what_it_prints(cli):
-    done = cli("bench", "--r", "509", "--d", "9", "--t", "10", "--backend", offer()["backends"][-1])
+    done = cli(
+        "bench", "--r", "509", "--d", "9", "--t", "10", "--backend", available()["backends"][-1]
+    )
     stored = read_costs("results/costs/r509.json")
     assert stored.machine.cpu == qcdfr.info()["cpu"]
     assert stored.machine.cpu in done.out

@@ -8,9 +8,9 @@ import pytest
 from qcdfr._base.grid import checkpoints
 from qcdfr._stats.bounds import (
     KeyCounts,
-    bounds_for,
     clopper_pearson,
     confidence_sequence,
+    counted_rate,
     design_effect,
     is_ruled_out,
 )
@@ -48,10 +48,10 @@ def test_the_reported_interval_covers_where_a_rule_stops(rule):
     stops = (failures < low) | (failures >= high)
     stops[:, -1] = True
     rows = [
-        bounds_for(int(path[at]), int(trials[at]), sequential=True)
+        counted_rate(int(path[at]), int(trials[at]), sequential=True)
         for path, at in zip(failures, stops.argmax(axis=1), strict=True)
     ]
-    assert np.mean([row["ci_low"] <= rate <= row["ci_high"] for row in rows]) >= 0.95
+    assert np.mean([row.low <= rate <= row.high for row in rows]) >= 0.95
 
 
 @pytest.mark.parametrize(("k", "n"), [(1, 10), (100, 10**8), (7, 10**15), (10**6, 10**11)])
@@ -95,25 +95,29 @@ KEY_RATES = {
 def simulated_rows(model, keys=300, size=1000):
     random = np.random.default_rng(2)
     samples = (random.binomial(size, KEY_RATES[model][1](random, keys)) for _ in range(RUNS))
-    return [bounds_for(int(each.sum()), keys * size, by_key=by_key(each, size)) for each in samples]
+    return [
+        counted_rate(int(each.sum()), keys * size, by_key=by_key(each, size)) for each in samples
+    ]
 
 
 @pytest.mark.parametrize("model", KEY_RATES)
 def test_the_interval_for_shared_keys_covers(model):
     rate, rows = KEY_RATES[model][0], simulated_rows(model)
-    assert np.mean([row["ci_low"] <= rate <= row["ci_high"] for row in rows]) >= LEAST_COVERAGE
-    assert np.mean([rate <= row["upper"] for row in rows]) >= LEAST_COVERAGE
-    assert np.mean([rate <= row["upper_over_keys"] for row in rows]) >= LEAST_COVERAGE
+    assert np.mean([row.low <= rate <= row.high for row in rows]) >= LEAST_COVERAGE
+    assert np.mean([rate <= row.upper for row in rows]) >= LEAST_COVERAGE
+    assert (
+        np.mean([rate <= row.counts.clustering.upper_over_keys for row in rows]) >= LEAST_COVERAGE
+    )
 
 
 @pytest.mark.parametrize("model", ["skewed", "weak keys", "rare weak keys"])
 def test_the_binomial_bound_does_not_cover_where_failures_cluster(model):
     rate = KEY_RATES[model][0]
-    assert np.mean([rate <= row["upper_exact"] for row in simulated_rows(model)]) < 0.8
+    assert np.mean([rate <= row.counts.upper_exact for row in simulated_rows(model)]) < 0.8
 
 
 def test_keys_that_are_alike_cost_little_width():
-    assert np.mean([row["upper"] / row["upper_exact"] for row in simulated_rows("alike")]) < 1.01
+    assert np.mean([row.upper / row.counts.upper_exact for row in simulated_rows("alike")]) < 1.01
 
 
 def test_the_design_effect_is_the_ratio_of_variances():

@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from qcdfr._methods.compare import compare_rows
 from qcdfr._report.rows import report_rows
-from qcdfr._report.selection import Selection
 from qcdfr._stats.ratios import PairCounts, paired, paired_sequential, unpaired
 from qcdfr._store.imported.record import Imported
 from scipy import stats
@@ -97,12 +96,11 @@ def test_the_classic_bound_covers_only_88_percent_at_its_worst():
 def test_separate_intervals_cover_where_whole_keys_fail():
     missed = 0
     for bad_keys in np.random.default_rng(3).binomial(200, [0.1, 0.05], (60, 2)).tolist():
-        sources = {
-            name: Imported(200 * 50, 50 * bad, name, id=name, trials_per_key=50)
+        sources = [
+            Imported(200 * 50, 50 * bad, name, id=name, trials_per_key=50)
             for name, bad in zip("ab", bad_keys, strict=True)
-        }
-        selection = Selection(report_rows(list(sources.values())), sources)
-        [row] = compare_rows(selection, resources=None)
-        assert row["method"] == "separate-intervals"
-        missed += not row["ratio_low"] <= 2 <= (row["ratio_high"] or np.inf)
+        ]
+        [row] = compare_rows(report_rows(sources), resources=None)
+        assert row.method == "separate-intervals"
+        missed += not row.ratio_low <= 2 <= (row.ratio_high or np.inf)
     assert missed <= 0.05 * 60

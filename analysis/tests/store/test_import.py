@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 import qcdfr
-from qcdfr._report.selection import setting_names
 
 HEADER = "-DINDEX=2 -DBLOCK_LENGTH={} -DBLOCK_WEIGHT=11 -DERROR_WEIGHT=8 -DWEAK=0 -DALGO=CLASSIC\n"
 
@@ -120,7 +119,10 @@ def test_what_a_report_works_out_comes_back_as_no_setting(cli, toy, imported):
     own = cli("report", "own", "--format", "json").json[0]
     back = imported(cli("report", "own", "--format", "csv").out).json[0]
     assert {"floor", "share_low", "key_count"} <= own.keys()
-    assert set(setting_names(back)) == set(setting_names(own)) - {"max_iterations"}
+    own, back = (
+        names[names.index("kind") : names.index("seed") + 1] for names in map(list, (own, back))
+    )
+    assert set(back) == set(own) - {"max_iterations"}
 
 
 def test_a_column_of_cycles_is_skipped(cli, imported):

@@ -2,12 +2,12 @@
 
 from itertools import combinations
 
-from qcdfr._methods.causes.failures import instance_of
+from qcdfr._methods.causes.failures import Instance
 from running import traced_instances
 
 
 def drawn(task, count):
-    return [instance_of(line, task) for line in traced_instances(task, range(count))]
+    return [Instance.traced(line, task).columns() for line in traced_instances(task, range(count))]
 
 
 def moved(support, r, shift=0, scale=1):

@@ -95,11 +95,11 @@ def test_any_study_has_a_default_plot(tmp_path, document, label):
 
 
 def test_a_derived_column_may_be_the_axis(folder):
-    selection = select([folder])
-    for row in selection.rows:
-        row |= {"tiny": 2.0 ** -row["r"], "repeating": row["r"] // 300}
+    rows = select([folder])
+    for row in rows:
+        row.by_name.update(tiny=2.0**-row.r, repeating=row.r // 300)
     for x, scale, style in [("tiny", "log", "-"), ("repeating", "linear", "None")]:
-        axes = draw(selection, x=x)
+        axes = draw(rows, x=x)
         axes.figure.draw_without_rendering()
         curves = [line for line in axes.lines if line.get_label().startswith("threshold.delta")]
         assert [(len(c.get_xdata()), c.get_linestyle()) for c in curves] == [(3, style)] * 2

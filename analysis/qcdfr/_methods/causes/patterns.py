@@ -5,7 +5,6 @@ import itertools
 import numpy as np
 
 from qcdfr._base.arrays import Array
-from qcdfr._report.rows import Row
 from qcdfr._theory.code import Code
 from qcdfr._theory.spectrum import distances, shifts
 
@@ -44,21 +43,18 @@ def largest_overlaps(positions: Array, key: Array, code: Code) -> dict[str, tupl
     return overlaps
 
 
-def nearest_near_codeword(positions: Array, key: Array, code: Code) -> Row:
+def nearest_near_codeword(positions: Array, key: Array, code: Code) -> tuple[str, int, int]:
+    """The set that holds the nearest word, the overlap with that word, and its distance."""
     overlaps = largest_overlaps(positions, key, code)
     apart = {
         name: len(positions) + weight - 2 * common for name, (common, weight) in overlaps.items()
     }
     name = min(apart, key=lambda each: apart[each])
-    return {
-        "nearest_set": name,
-        "nearest_overlap": overlaps[name][0],
-        "nearest_distance": apart[name],
-    }
+    return name, overlaps[name][0], apart[name]
 
 
-def key_multiplicities(key: Array, r: int) -> Row:
+def key_multiplicities(key: Array, r: int) -> tuple[int, int]:
     """The largest multiplicity of a distance within a block, and of a shift between two."""
     within = max(np.bincount(distances(support, r)).max(initial=0) for support in key)
     between = max(np.bincount(shifts(a, b, r)).max() for a, b in itertools.combinations(key, 2))
-    return {"largest_mu": int(within), "largest_nu": int(between)}
+    return int(within), int(between)

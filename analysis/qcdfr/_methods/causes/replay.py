@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from qcdfr._base.errors import located
+from qcdfr._base.files import Folder
 from qcdfr._base.reading import MAX_TRIALS, read_integer
-from qcdfr._methods.causes.failures import instance_of
-from qcdfr._report.rows import Row, identity_of
+from qcdfr._base.records import Record
+from qcdfr._methods.causes.failures import Instance, choose_tasks
+from qcdfr._report.records import Subject
 from qcdfr._runs.launch import trace
 from qcdfr._runs.progress import warn_all
 from qcdfr._runs.recount import runnable
 from qcdfr._runs.resources import Resources
-from qcdfr._store.results import Result
 from qcdfr._study import presets
 from qcdfr._study.schema import Settings
 from qcdfr._study.study import StudySource, read_study
@@ -21,11 +22,25 @@ from qcdfr._study.task import Task
 
 
 @dataclass(frozen=True)
+class Step(Record):
+    """Iteration 0 is the start. Flips are net: a position flipped twice counts as neither."""
+
+    subject: Subject
+    trial: int
+    iteration: int
+    threshold: int | None
+    right_flips: int
+    wrong_flips: int
+    syndrome_weight: int
+    residual_weight: int
+
+
+@dataclass(frozen=True)
 class Replay:
     label: str
     task: Task
     trial: int
-    instance: Row
+    instance: Instance
     states: list[Settings]  # before the first iteration, and after each
 
     @property
@@ -37,24 +52,14 @@ class Replay:
         return "miscorrection" if cleared else "failure"
 
     @property
-    def rows(self) -> list[Row]:
-        """Iteration 0 is the start. Flips are net: a position flipped twice counts as neither."""
-        identity = identity_of(self.task.id, self.label, self.task) | {"trial": self.trial}
-        rows = []
+    def steps(self) -> list[Step]:
+        subject, steps = Subject.of(self.task, self.label), []
         for before, after in itertools.pairwise([self.states[0], *self.states]):
             old, new = set(before["residual"]), set(after["residual"])
-            rows.append(
-                identity
-                | {
-                    "iteration": after["iterations"],
-                    "threshold": after["threshold"] or None,
-                    "right_flips": len(old - new),
-                    "wrong_flips": len(new - old),
-                    "syndrome_weight": after["syndrome_weight"],
-                    "residual_weight": after["residual_weight"],
-                }
-            )
-        return rows
+            start = subject, self.trial, after["iterations"], after["threshold"] or None
+            weights = after["syndrome_weight"], after["residual_weight"]
+            steps.append(Step(*start, len(old - new), len(new - old), *weights))
+        return steps
 
 
 def _other_decoders(source: StudySource, task: Task) -> list[tuple[str, Task]]:
@@ -74,22 +79,23 @@ def _other_decoders(source: StudySource, task: Task) -> list[tuple[str, Task]]:
 
 
 def replay_trial(
-    results: Sequence[Result], trial: object, decoder: StudySource | None
+    folders: Sequence[Folder], *, trial: object, task: str | None, decoder: StudySource | None
 ) -> list[Replay]:
+    results = choose_tasks(folders, task)
     with located("--trial"):
         index = read_integer(trial, 0, MAX_TRIALS - 1)
     chosen: dict[str, tuple[str, Task]] = {}
     for result in results:
-        task = runnable(result.stored)
-        chosen.setdefault(task.id, (result.label, task))
+        own = runnable(result.stored)
+        chosen.setdefault(own.id, (result.label, own))
         if decoder is not None:
             with located("--decoder"):
-                for label, other in _other_decoders(decoder, task):
+                for label, other in _other_decoders(decoder, own):
                     chosen.setdefault(other.id, (label, other))
     tasks = [task for _, task in chosen.values()]
     items = [{"task": number, "trial": index} for number in range(len(tasks))]
     lines = trace(tasks, items, Resources(), instance=True, steps=True, step_residuals=True)
     return [
-        Replay(label, task, index, instance_of(line, task), line["steps"])
+        Replay(label, task, index, Instance.traced(line, task), line["steps"])
         for (label, task), line in zip(chosen.values(), lines, strict=True)
     ]

@@ -4,17 +4,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from qcdfr._base.errors import InputError
-from qcdfr._base.files import Folder, make_folder
-from qcdfr._methods.compare import compare_rows
-from qcdfr._methods.targets import cap_rows
+from qcdfr._base.files import Folder, make_folder, replace_file
+from qcdfr._base.records import Columns
+from qcdfr._methods.compare import Comparison, compare_rows
+from qcdfr._methods.targets import CapAnswer, smallest_caps
 from qcdfr._methods.tune.budget import Budget
 from qcdfr._methods.tune.candidates import rule_to_tune, task_for, with_cap
 from qcdfr._methods.tune.goals import Goal
 from qcdfr._methods.tune.search import search
 from qcdfr._methods.tune.state import State
 from qcdfr._methods.tune.study_file import study_text
-from qcdfr._report.rows import Row, report_rows
-from qcdfr._report.selection import Selection
+from qcdfr._report.records import Row
+from qcdfr._report.rows import report_rows
 from qcdfr._runs.resources import Resources
 from qcdfr._runs.run import orders_for, run_study
 from qcdfr._study.study import Study, read_study
@@ -29,15 +30,19 @@ class Tuning:
     search: State
     # On the fresh trials: the study's decoder, then the winner unless it is the same.
     rows: list[Row]
-    comparison: Row | None
-    selection: Selection
+    comparison: Comparison | None
+    caps: list[CapAnswer]  # for each row, if there is a target
 
-    @property
-    def table(self) -> list[Row]:
-        """The rows, with the comparison in the winner's."""
+    def table(self) -> list[Columns]:
+        """The columns of the rows. The winner's also hold its comparison with the first."""
+        table = [row.columns() for row in self.rows]
+        for line, cap in zip(table, self.caps, strict=False):
+            line |= {"target": cap.target, "verdict": cap.verdict, "smallest_cap": cap.smallest_cap}
         names = ["method", "ratio", "ratio_low", "ratio_high", "p_value", "conclusion"]
-        compared = {name: self.comparison[name] for name in names if self.comparison}
-        return [self.rows[0] | dict.fromkeys(names), *(row | compared for row in self.rows[1:])]
+        table[0] |= dict.fromkeys(names)
+        if self.comparison:
+            table[1] |= {name: getattr(self.comparison, name) for name in names}
+        return table
 
 
 def _comments(state: State) -> list[str]:
@@ -58,7 +63,7 @@ def _with_winner(study: Study, state: State, path: Path) -> Study:
     unmoved = task_for(with_cap(start.decoder, start.max_iterations), start)
     if task.engine_decoder == unmoved.engine_decoder:
         task, label = start, own_label
-    path.write_text(study_text(task, label, study, _comments(state)), encoding="utf-8")
+    replace_file(path, study_text(task, label, study, _comments(state)))
     [written] = read_study(path).tasks
     if written.id == start.id:
         return study
@@ -98,11 +103,6 @@ def tune_study(
         raise KeyboardInterrupt
 
     rows = report_rows(results)
-    selection = Selection(rows, {result.task.id: result for result in results})
-    winner_first = replace(selection, rows=rows[::-1])
-    comparison = compare_rows(winner_first, resources=resources)[0] if len(rows) > 1 else None
-    if goal.target:
-        judged = cap_rows(selection, goal.target)
-        names = ["target", "verdict", "smallest_cap"]
-        rows = [row | {n: each[n] for n in names} for row, each in zip(rows, judged, strict=True)]
-    return Tuning(folder, state, rows, comparison, selection)
+    comparison = compare_rows(rows[::-1], resources=resources)[0] if len(rows) > 1 else None
+    caps = smallest_caps(rows, goal.target) if goal.target else []
+    return Tuning(folder, state, rows, comparison, caps)

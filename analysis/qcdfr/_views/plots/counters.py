@@ -16,10 +16,10 @@ _MOST_ROWS, _MOST_PANELS = 8, 4
 
 
 def _draw_state(axes: Axes, replay: Replay, done: int) -> None:
-    code, key = replay.task.code, np.array(replay.instance["h"])
+    code, key = replay.task.code, np.array(replay.instance.h)
     residual = np.array(replay.states[done]["residual"], int)
     syndrome = syndrome_of(residual, key, code.r)
-    syndrome[replay.instance.get("noise", [])] ^= 1
+    syndrome[replay.instance.noise or []] ^= 1
     counters = all_counters(syndrome, key)
     edges = np.arange(code.d + 2) - 0.5
     for values, label, colour in [

@@ -13,19 +13,19 @@ from matplotlib.ticker import MaxNLocator
 
 from qcdfr._base.errors import InputError
 from qcdfr._base.text import percent, setting
-from qcdfr._report.rows import Row
-from qcdfr._report.selection import identity_names, short_names
+from qcdfr._report.records import Row
+from qcdfr._report.selection import short_names
 from qcdfr._views.plots.figures import COLOURS, MARKERS, literal
 from qcdfr._views.plots.series import AXIS_TITLES, MOST_SERIES, Series, is_numeric, series_along
 
 _MOST_TICKS = 8
 _MOST_NAMED_TICKS = 40
 # Of the width of the plot: how far apart the curves are drawn, so that no interval hides another.
-_DODGE = 0.008
+_SIDEWAYS_SHIFT = 0.008
 Legend = list[tuple[Any, str]]
 
 
-def _look(number: int, *, imported: bool) -> dict[str, Any]:
+def _style(number: int, *, imported: bool) -> dict[str, Any]:
     colour = COLOURS[number % len(COLOURS)]
     return {
         "color": colour,
@@ -38,26 +38,26 @@ def _look(number: int, *, imported: bool) -> dict[str, Any]:
 
 
 def draw_series(axes: Axes, series: Series, places: Sequence[float], number: int) -> Line2D:
-    look = _look(number, imported=series.rows[0]["imported"])
+    style = _style(number, imported=series.rows[0].imported)
     if not series.joined:
-        look["linestyle"] = "none"
+        style["linestyle"] = "none"
     points = sorted(zip(places, series.rows, strict=True), key=lambda point: point[0])
     xs = [x for x, _ in points]
     # A gap, not a line, passes a point without failures.
-    [line] = axes.plot(xs, [row["dfr"] or float("nan") for _, row in points], **look)
+    [line] = axes.plot(xs, [row.dfr.value or float("nan") for _, row in points], **style)
     line.set_label(literal(series.name))
-    if failed := [(x, row) for x, row in points if row["failures"]]:
-        lows, highs = ([row[end] for _, row in failed] for end in ("ci_low", "ci_high"))
-        axes.vlines([x for x, _ in failed], lows, highs, color=look["color"], linewidth=1.1)
-    if clean := [(x, row["upper"]) for x, row in points if not row["failures"]]:
-        limits = [limit for _, limit in clean]
+    if failed := [(x, row) for x, row in points if row.dfr.value]:
+        lows, highs = [row.dfr.low for _, row in failed], [row.dfr.high for _, row in failed]
+        axes.vlines([x for x, _ in failed], lows, highs, color=style["color"], linewidth=1.1)
+    if bounded := [(x, row.dfr.upper) for x, row in points if not row.dfr.value]:
+        limits = [limit for _, limit in bounded]
         axes.errorbar(
-            [x for x, _ in clean],
+            [x for x, _ in bounded],
             limits,
             yerr=[0.35 * limit for limit in limits],
             uplims=True,
             fmt="_",
-            color=look["color"],
+            color=style["color"],
             markersize=8,
             linewidth=1.1,
         )
@@ -88,27 +88,27 @@ def _place_names(axes: Axes, names: Sequence[str]) -> None:
 
 
 def _spread(
-    all_series: Sequence[Series], places: dict[int, float], step: float, *, steep: bool
-) -> dict[int, float]:
+    all_series: Sequence[Series], places: dict[Row, float], step: float, *, steep: bool
+) -> dict[Row, float]:
     """Sets side by side the points that several series have at one place."""
     sharing: dict[float, dict[int, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for number, series in enumerate(all_series):
         for row in series.rows:
-            # A steep curve would move visibly, so there only the upper limits step aside.
-            if not (steep and row["failures"]):
-                sharing[places[id(row)]][number].append(row)
+            # A steep curve would move visibly, so there only the upper limits are shifted.
+            if not (steep and row.dfr.value):
+                sharing[places[row]][number].append(row)
     moved = dict(places)
     for place, by_series in sharing.items():
         gap = step * min(1.5, 6 / len(by_series))
         for rank, rows in enumerate(by_series.values()):
-            moved |= {id(row): place + (rank - (len(by_series) - 1) / 2) * gap for row in rows}
+            moved |= {row: place + (rank - (len(by_series) - 1) / 2) * gap for row in rows}
     return moved
 
 
 def finish_dfr_axis(axes: Axes, rows: Sequence[Row]) -> Legend:
     legend: Legend = []
-    level = percent(rows[0]["confidence"])
-    if not all(row["failures"] for row in rows):
+    level = percent(rows[0].dfr.confidence)
+    if not all(row.dfr.value for row in rows):
         arrow = Line2D([], [], color="0.3", marker="$\u21a7$", markersize=9, linestyle="none")
         arrow.set_markeredgewidth(0.2)
         legend.append((arrow, f"no failures: {level} upper limit"))
@@ -124,41 +124,41 @@ def dfr_curves(axes: Axes, rows: Sequence[Row], x: str) -> Legend:
     """With x = "task", every row has a place of its own."""
     steep = False
     if x == "task":
-        names = short_names(rows, identity_names(rows))
-        places: dict[int, float] = {id(row): at for at, row in enumerate(rows)}
+        names = short_names(rows)
+        places: dict[Row, float] = {row: at for at, row in enumerate(rows)}
         _place_names(axes, names)
-        parts = [[row for row in rows if row["imported"] == kind] for kind in (False, True)]
+        parts = [[row for row in rows if row.imported == kind] for kind in (False, True)]
         titled = zip(["measured", "imported"], parts, strict=True)
         all_series = [Series(name, part, joined=False) for name, part in titled if part]
         width = 0.0
     elif is_numeric(x, rows):
-        places = {id(row): row[x] for row in rows}
+        places = {row: row.by_name[x] for row in rows}
         is_log = _place_numbers(axes, list(places.values()))
         width = 0.0 if is_log else max(places.values()) - min(places.values())
-        steep = max(row["ci_high"] for row in rows) > 300 * min(row["ci_high"] for row in rows)
+        steep = max(row.dfr.high for row in rows) > 300 * min(row.dfr.high for row in rows)
         all_series = series_along(x, rows)
     else:
         # A long value is shown cut short, so its text cannot stand for it.
-        shown = {repr(row[x]): setting(row[x]) for row in rows}
+        shown = {repr(row.by_name[x]): setting(row.by_name[x]) for row in rows}
         order, names = {value: at for at, value in enumerate(shown)}, list(shown.values())
-        places = {id(row): order[repr(row[x])] for row in rows}
+        places = {row: order[repr(row.by_name[x])] for row in rows}
         _place_names(axes, names)
         all_series = [Series(each.name, each.rows, joined=False) for each in series_along(x, rows)]
         width = 2.0 * len(names)
     axes.set_yscale("log")
     legend: Legend = []
-    moved = _spread(all_series, places, width * _DODGE, steep=steep)
+    moved = _spread(all_series, places, width * _SIDEWAYS_SHIFT, steep=steep)
     for number, series in enumerate(all_series):
-        repeats = len({places[id(row)] for row in series.rows}) < len(series.rows)
+        repeats = len({places[row] for row in series.rows}) < len(series.rows)
         drawn = replace(series, joined=series.joined and not repeats)
-        line = draw_series(axes, drawn, [moved[id(row)] for row in series.rows], number)
+        line = draw_series(axes, drawn, [moved[row] for row in series.rows], number)
         legend.append((line, series.name))
     axes.set_xlabel(literal(AXIS_TITLES.get(x, x)))
     return legend + finish_dfr_axis(axes, rows)
 
 
 def iteration_histograms(axes: Axes, rows: Sequence[Row]) -> Legend:
-    rows = [row for row in rows if row["histogram"] is not None]
+    rows = [row for row in rows if row.histogram is not None]
     if not rows:
         raise InputError("these imported counts have no histogram of iterations")
     if len(rows) > MOST_SERIES:
@@ -166,18 +166,18 @@ def iteration_histograms(axes: Axes, rows: Sequence[Row]) -> Legend:
             f"{len(rows):,} histograms are more than the {MOST_SERIES} that fit; "
             "choose some with --where"
         )
-    seen = [int(i) for row in rows for i in row["histogram"]] or [0]
+    seen = [i for row in rows for i in row.histogram or {}] or [0]
     first, last = min(seen), max(seen)
     failed_at = last + max(2, round((last - first) / 7))
     width = 0.84 / len(rows)
     legend: Legend = []
-    names = short_names(rows, identity_names(rows))
+    names = short_names(rows)
     axes.set_yscale("log")
     for number, (row, name) in enumerate(zip(rows, names, strict=True)):
-        counts = {int(i): n for i, n in row["histogram"].items()} | {failed_at: row["failures"]}
+        counts = {**(row.histogram or {}), failed_at: row.counts.failures}
         bars = axes.bar(
             [i + (number - (len(rows) - 1) / 2) * width for i in counts],
-            [n / row["trials"] for n in counts.values()],
+            [n / row.counts.trials for n in counts.values()],
             width,
             color=COLOURS[number % len(COLOURS)],
             hatch=["", "////", "...."][number // len(COLOURS)],
@@ -189,7 +189,7 @@ def iteration_histograms(axes: Axes, rows: Sequence[Row]) -> Legend:
     ticks = MaxNLocator(integer=True).tick_values(first, max(last, first + 1))
     shown = [int(tick) for tick in ticks if first <= tick <= last]
     axes.set_xticks([*shown, failed_at], [*map(str, shown), "failed"])
-    axes.set_ylim(0.5 / max(row["trials"] for row in rows), 1.5)
+    axes.set_ylim(0.5 / max(row.counts.trials for row in rows), 1.5)
     axes.set_xlabel("iterations")
     axes.set_ylabel("share of trials")
     return legend

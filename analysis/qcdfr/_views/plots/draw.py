@@ -2,14 +2,16 @@
 
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 
 from matplotlib.axes import Axes
 
 from qcdfr._base.errors import InputError, located
-from qcdfr._report.costs import rivals, with_costs
-from qcdfr._report.rows import Row, own_cap, row_for
-from qcdfr._report.selection import Selection, column_named, grouped, identity_names, varies
-from qcdfr._stats.bounds import bounds_for
+from qcdfr._report.costs import by_problem, with_costs
+from qcdfr._report.records import Row
+from qcdfr._report.rows import own_cap, row_for
+from qcdfr._report.selection import column_named, grouped, identity_names, varies
+from qcdfr._stats.bounds import counted_rate
 from qcdfr._study.schema import read_name
 from qcdfr._views.plots.curves import Legend, dfr_curves, iteration_histograms
 from qcdfr._views.plots.figures import literal, new_figure
@@ -25,58 +27,53 @@ _LEGEND_LINE_INCHES = 0.18
 _CHARACTER_INCHES = 0.06
 
 
-def _rows_by_cap(selection: Selection, rows: Sequence[Row]) -> list[Row]:
+def _rows_by_cap(rows: Sequence[Row]) -> list[Row]:
     """Up to the last cap at which any rate changes; of many, only those around a change."""
-    last = max([1, *(int(i) for row in rows for i in row["histogram"] or {})])
+    last = max([1, *(i for row in rows for i in row.histogram or {})])
     by_cap = []
     for row in rows:
-        if row["histogram"] is None:
+        if row.histogram is None:
             by_cap.append(row)
             continue
-        source = selection.sources[row["task"]]
-        end = min(max(last + 1, _CAPS_ALWAYS_DRAWN), row["cap"] or own_cap(source))
+        end = min(max(last + 1, _CAPS_ALWAYS_DRAWN), row.cap or own_cap(row.source))
         caps = list(range(1, end + 1))
         if end > _CAPS_DRAWN_ONE_BY_ONE:
-            changes = {int(i) - before for i in row["histogram"] for before in (0, 1)}
+            changes = {i - before for i in row.histogram for before in (0, 1)}
             caps = sorted(cap for cap in changes | {1, end} if cap > 0)
-        by_cap += [row_for(source, cap, row["confidence"]) for cap in caps]
-    return with_costs(by_cap, selection.sources, selection.costs) if selection.costs else by_cap
+        by_cap += [row_for(row.source, cap, row.dfr.confidence) for cap in caps]
+    return with_costs(by_cap, rows[0].cost.file) if rows[0].cost else by_cap
 
 
 def _pooled_by_multiplicity(rows: Sequence[Row]) -> list[Row]:
     """Adds up the distances of equal multiplicity, unless a stop rule chose their trials."""
-    if any(row["upper_method"] != "clopper-pearson" for row in rows):
+    if any(row.dfr.method != "clopper-pearson" for row in rows):
         return list(rows)
     names = [name for name in identity_names(rows) if name != "errors.distance"]
-    return [
-        group[0]
-        | bounds_for(
-            sum(row["failures"] for row in group),
-            sum(row["trials"] for row in group),
-            group[0]["confidence"],
-        )
-        for group in grouped(rows, [*names, "multiplicity"])
-    ]
+    pooled = []
+    for group in grouped(rows, [*names, "multiplicity"]):
+        counts = sum(r.counts.failures for r in group), sum(r.counts.trials for r in group)
+        pooled.append(replace(group[0], dfr=counted_rate(*counts, group[0].dfr.confidence)))
+    return pooled
 
 
 def _having(names: Sequence[str], rows: Sequence[Row]) -> list[Row]:
-    kept = [row for row in rows if all(row.get(name) is not None for name in names)]
+    kept = [row for row in rows if all(row.by_name.get(name) is not None for name in names)]
     if not kept:
         raise InputError(f"no task has a value for {' and '.join(names)}")
     return kept
 
 
 def default_x(rows: Sequence[Row]) -> str | None:
-    """None stands for every cap."""
-    if all("multiplicity" in row for row in rows) and varies("multiplicity", rows):
+    """The column for the horizontal axis. None means a curve over all caps."""
+    if all(row.multiplicity is not None for row in rows) and varies("multiplicity", rows):
         return "multiplicity"
     if swept := swept_settings(rows):
         return swept[0]
-    has_caps = all(row["histogram"] and row["cap"] for row in rows)
+    has_caps = all(row.histogram and row.cap for row in rows)
     if has_caps and len(rows) <= MOST_SERIES:
         return None
     varied = [name for name in ["decoder", *identity_names(rows)] if varies(name, rows)]
-    is_only = len(varied) == 1 and all(row.get(varied[0]) is not None for row in rows)
+    is_only = len(varied) == 1 and all(row.by_name.get(varied[0]) is not None for row in rows)
     return varied[0] if is_only else "task"
 
 
@@ -116,7 +113,7 @@ def _heat_map_axes(rows: Sequence[Row], x: str | None, y: str | None) -> tuple[s
 
 
 def draw(
-    selection: Selection,
+    rows: Sequence[Row],
     *,
     kind: str | None = None,
     x: str | None = None,
@@ -124,29 +121,29 @@ def draw(
     title: str | None = None,
     axes: Axes | None = None,
 ) -> Axes:
-    rows = [row for row in selection.rows if row["trials"]]
+    rows = [row for row in rows if row.dfr.value is not None]
     if not rows:
         raise InputError("no trials have been counted yet, so there is nothing to plot")
     x, y = _column("--x", x, rows), _column("--y", y, rows)
     with located("--kind"):
-        usual = "pareto" if selection.costs and x in (None, *COSTS) else "dfr"
+        usual = "pareto" if rows[0].cost and x in (None, *COSTS) else "dfr"
         chosen = read_name(kind or ("heatmap" if y else usual), KINDS)
-    if chosen == "pareto" and not (selection.costs and x in (None, *COSTS)):
+    if chosen == "pareto" and not (rows[0].cost and x in (None, *COSTS)):
         raise InputError(f"--kind pareto needs --costs, and its --x is {' or '.join(COSTS)}")
     if (y and chosen != "heatmap") or (x and chosen == "iterations"):
         raise InputError(f"--{'y' if y else 'x'} does not go with --kind {chosen}")
     if chosen == "cap" and x not in (None, "cap"):
         raise InputError("--x does not go with --kind cap")
     if chosen == "cap" or "cap" in (x, y):
-        rows, x = _rows_by_cap(selection, rows), x or ("cap" if chosen == "cap" else None)
+        rows, x = _rows_by_cap(rows), x or ("cap" if chosen == "cap" else None)
     elif chosen == "dfr" and not x and not (x := default_x(rows)):
-        rows, x = _rows_by_cap(selection, rows), "cap"
+        rows, x = _rows_by_cap(rows), "cap"
 
     target = axes or new_figure(height=3.7).axes[0]
     if chosen == "iterations":
         legend = iteration_histograms(target, rows)
     elif chosen == "pareto":
-        groups = rivals(_rows_by_cap(selection, _having(["cycles"], rows)), selection.sources)
+        groups = by_problem(_rows_by_cap(_having(["cycles"], rows)))
         legend = pareto_plot(target, groups, x or "cycles")
     elif chosen == "heatmap":
         x, y = _heat_map_axes(rows, x, y)

@@ -1,14 +1,16 @@
 """Figures in one style, fit for a paper. No pyplot, so no window and no global state."""
 
+import io
 import os
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import Any, cast
 
 import matplotlib as mpl
 from matplotlib.axes import Axes as Axes
 from matplotlib.figure import Figure as Figure
 
 from qcdfr._base.errors import InputError
+from qcdfr._base.files import make_folder, replace_file
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart; the markers serve in grey.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C8C8C"]
@@ -57,15 +59,13 @@ def figure_format(path: str | os.PathLike[str]) -> str:
     return suffix
 
 
-def write_figure(figure: Figure, file: str | os.PathLike[str] | IO[bytes], suffix: str) -> None:
-    with mpl.rc_context(_SAVE_STYLE):
+def image(figure: Figure, suffix: str) -> bytes:
+    with mpl.rc_context(_SAVE_STYLE), io.BytesIO() as file:
         figure.savefig(file, format=suffix, dpi=200, metadata=_METADATA[suffix])
+        return file.getvalue()
 
 
 def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
-    suffix = figure_format(path)
-    try:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        write_figure(figure, path, suffix)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    content = image(figure, figure_format(path))
+    make_folder(Path(path).parent)
+    replace_file(Path(path), content)

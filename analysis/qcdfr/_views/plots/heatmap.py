@@ -10,8 +10,8 @@ from matplotlib.patches import Patch, Rectangle
 
 from qcdfr._base.errors import InputError
 from qcdfr._base.text import percent, setting
-from qcdfr._report.rows import Row
-from qcdfr._report.selection import identity_names, label_of, varies
+from qcdfr._report.records import Row
+from qcdfr._report.selection import identity_names, varies
 from qcdfr._views.plots.curves import Legend
 from qcdfr._views.plots.figures import literal
 from qcdfr._views.plots.series import AXIS_TITLES, is_numeric
@@ -22,7 +22,7 @@ _NO_FAILURES: dict[str, Any] = {"facecolor": "white", "edgecolor": "0.8", "hatch
 
 
 def _places(name: str, rows: Sequence[Row]) -> dict[str, int]:
-    values = [row[name] for row in rows]
+    values = [row.by_name[name] for row in rows]
     ordered = sorted(values) if is_numeric(name, rows) else values
     return {text: at for at, text in enumerate(dict.fromkeys(map(setting, ordered)))}
 
@@ -30,14 +30,14 @@ def _places(name: str, rows: Sequence[Row]) -> dict[str, int]:
 def _cells(rows: Sequence[Row], x: str, y: str) -> dict[tuple[str, str], list[Row]]:
     cells: dict[tuple[str, str], list[Row]] = {}
     for row in rows:
-        cells.setdefault((setting(row[x]), setting(row[y])), []).append(row)
+        cells.setdefault((setting(row.by_name[x]), setting(row.by_name[y])), []).append(row)
     for cell in cells.values():
         if len(cell) > 1:
             names = (name for name in ["decoder", *identity_names(cell)] if varies(name, cell))
             name = next(names, "task")
             raise InputError(
                 f"{len(cell)} tasks fall in one cell of the heat map; "
-                f"choose one, as with --where {name}={cell[0].get(name)}"
+                f"choose one, as with --where {name}={cell[0].by_name.get(name)}"
             )
     return cells
 
@@ -45,18 +45,18 @@ def _cells(rows: Sequence[Row], x: str, y: str) -> dict[tuple[str, str], list[Ro
 def heat_map(axes: Axes, rows: Sequence[Row], x: str, y: str) -> Legend:
     cells, columns, lines = _cells(rows, x, y), _places(x, rows), _places(y, rows)
     rates = np.full((len(lines), len(columns)), np.nan)
-    measured = [row["dfr"] for row in rows if row["failures"]] or [rows[0]["upper"]]
+    measured = [row.dfr.value for row in rows if row.dfr.value] or [rows[0].dfr.upper]
     scale = LogNorm(min(min(measured), max(measured) / 10), max(measured))
     for (across, up), [row] in cells.items():
         column, line = columns[across], lines[up]
-        if row["failures"]:
-            rates[line, column] = row["dfr"]
+        if row.dfr.value:
+            rates[line, column] = row.dfr.value
         else:
             axes.add_patch(Rectangle((column - 0.5, line - 0.5), 1, 1, **_NO_FAILURES))
         if max(len(columns), len(lines)) <= _MOST_NUMBERED:
-            text = f"{row['dfr']:.1e}" if row["failures"] else f"<{_rounded_up(row['upper'])}"
-            text += "*" * row["imported"]
-            dark = row["failures"] and scale(row["dfr"]) < 0.6
+            text = f"{row.dfr.value:.1e}" if row.dfr.value else f"<{_rounded_up(row.dfr.upper)}"
+            text += "*" * row.imported
+            dark = row.dfr.value and scale(row.dfr.value) < 0.6
             colour = "white" if dark else "black"
             size = 8 if len(columns) < 8 else 6
             axes.text(column, line, text, ha="center", va="center", color=colour, fontsize=size)
@@ -69,10 +69,10 @@ def heat_map(axes: Axes, rows: Sequence[Row], x: str, y: str) -> Legend:
         axis.set_ticks([places[text] for text in shown], list(map(literal, shown)))
         axis.set_label_text(literal(AXIS_TITLES.get(name, name)))
     legend: Legend = []
-    if not all(row["failures"] for row in rows):
-        level = percent(rows[0]["confidence"])
+    if not all(row.dfr.value for row in rows):
+        level = percent(rows[0].dfr.confidence)
         legend.append((Patch(**_NO_FAILURES), f"no failures: {level} upper limit"))
-    for label in dict.fromkeys(label_of(row) for row in rows if row["imported"]):
+    for label in dict.fromkeys(row.label for row in rows if row.imported):
         legend.append((Patch(visible=False), f"* {label}"))
     return legend
 

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from qcdfr._report.costs import front
-from qcdfr._report.rows import Row
+from qcdfr._report.records import Row
 from qcdfr._views.plots.curves import Legend, draw_series, finish_dfr_axis
 from qcdfr._views.plots.figures import literal
 from qcdfr._views.plots.series import series_along
@@ -17,19 +17,19 @@ _WIDEST_LINEAR_RANGE = 8
 
 def _worth_drawing(row: Row) -> bool:
     """A cap that decodes nothing more than the one below it only costs more."""
-    return bool(row["histogram"].get(str(row["cap"])))
+    return row.cap in (row.histogram or {})
 
 
 def _draw_front(axes: Axes, best: Sequence[Row], x: str, end: float) -> Legend:
-    xs, limits = [row[x] for row in best], [row["upper"] for row in best]
+    xs, limits = [row.by_name[x] for row in best], [row.dfr.upper for row in best]
     [line] = axes.step(
         [*xs, end], [*limits, limits[-1]], where="post", color="0.75", linewidth=4, zorder=1
     )
     axes.plot(xs, limits, "o", color="0.2", markersize=10, fillstyle="none", markeredgewidth=0.7)
     for row in best:
         axes.annotate(
-            str(row["cap"]),
-            (row[x], row["upper"]),
+            str(row.cap),
+            (row.by_name[x], row.dfr.upper),
             xytext=(-7, -4),
             textcoords="offset points",
             horizontalalignment="right",
@@ -46,14 +46,14 @@ def pareto_plot(axes: Axes, groups: Sequence[Sequence[Row]], x: str) -> Legend:
     axes.set_yscale("log")
     legend: Legend = []
     for number, series in enumerate(series_along("cap", rows)):
-        costs = [row[x] for row in series.rows]
+        costs = [row.by_name[x] for row in series.rows]
         line = draw_series(axes, series, costs, number)
         legend.append((line, series.name))
         if series.joined:
             # Dots lead on to the upper limit at which a curve ends.
-            heights = [row["dfr"] or row["upper"] for row in series.rows]
+            heights = [row.dfr.value or row.dfr.upper for row in series.rows]
             axes.plot(costs, heights, ":", color=line.get_color(), linewidth=0.8)
-    least, most = min(row[x] for row in rows), max(row[x] for row in rows)
+    least, most = min(row.by_name[x] for row in rows), max(row.by_name[x] for row in rows)
     fronts = [best for group in groups if (best := front(group, x))]
     legend += [entry for best in fronts for entry in _draw_front(axes, best, x, most)][:1]
     if most > _WIDEST_LINEAR_RANGE * least:
@@ -61,6 +61,8 @@ def pareto_plot(axes: Axes, groups: Sequence[Sequence[Row]], x: str) -> Legend:
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_minor_formatter(NullFormatter())
     axes.xaxis.set_major_formatter(EngFormatter())
-    backends = ", ".join(dict.fromkeys(row["cost_backend"] for row in rows))
-    axes.set_xlabel(literal(f"constant-time {COSTS[x]}\n({rows[0]['cost_cpu']}, {backends})"))
+    backends = ", ".join(dict.fromkeys(row.by_name["cost_backend"] for row in rows))
+    axes.set_xlabel(
+        literal(f"constant-time {COSTS[x]}\n({rows[0].by_name['cost_cpu']}, {backends})")
+    )
     return legend + finish_dfr_axis(axes, rows)

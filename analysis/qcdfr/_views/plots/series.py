@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from qcdfr._report.rows import Row
-from qcdfr._report.selection import grouped, identity_names, label_of, short_names, varies
+from qcdfr._report.records import Row
+from qcdfr._report.selection import grouped, identity_names, short_names, varies
 
 # More than this cannot be told apart in a legend.
 MOST_SERIES = 16
@@ -26,7 +26,7 @@ class Series:
 
 
 def is_numeric(name: str, rows: Sequence[Row]) -> bool:
-    values = [row[name] for row in rows if row.get(name) is not None]
+    values = [row.by_name[name] for row in rows if row.by_name.get(name) is not None]
     return all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
 
 
@@ -37,13 +37,13 @@ def swept_settings(rows: Sequence[Row]) -> list[str]:
         for name in identity_names(rows)
         if name != "seed"
         and is_numeric(name, rows)
-        and all(row.get(name) is not None for row in rows)
+        and all(row.by_name.get(name) is not None for row in rows)
         and any(varies(name, group) for group in grouped(rows, []))
     ]
-    return sorted(names, key=lambda name: -len({row[name] for row in rows}))
+    return sorted(names, key=lambda name: -len({row.by_name[name] for row in rows}))
 
 
-def _decides(name: str, x: str, rows: Sequence[Row]) -> bool:
+def _determines(name: str, x: str, rows: Sequence[Row]) -> bool:
     """Whether the derived column x follows from this setting, given the others."""
     others = [other for other in identity_names(rows) if other != name]
     return any(varies(x, group) for group in grouped(rows, others))
@@ -52,9 +52,9 @@ def _decides(name: str, x: str, rows: Sequence[Row]) -> bool:
 def series_along(x: str, rows: Sequence[Row]) -> list[Series]:
     names = identity_names(rows)
     if x not in names:
-        # A curve runs along the setting behind x: of several, the one with most values.
-        behind = [name for name in names if varies(name, rows) and _decides(name, x, rows)]
-        x = max(reversed(behind), key=lambda name: len(grouped(rows, [name])), default=x)
+        # A curve runs along the setting that determines x: of several, the one with most values.
+        causes = [name for name in names if varies(name, rows) and _determines(name, x, rows)]
+        x = max(reversed(causes), key=lambda name: len(grouped(rows, [name])), default=x)
     names = [name for name in names if name != x]
     groups = grouped(rows, names)
     if len(groups) <= MOST_SERIES:
@@ -63,4 +63,4 @@ def series_along(x: str, rows: Sequence[Row]) -> list[Series]:
     groups = grouped(rows, [])
     if len(groups) > MOST_SERIES:
         return [Series(f"{len(groups):,} decoders", list(rows), joined=False)]
-    return [Series(f"{label_of(group[0])}, all settings", group, joined=False) for group in groups]
+    return [Series(f"{group[0].label}, all settings", group, joined=False) for group in groups]
