@@ -1,1 +1,7 @@
 """The public functions. Each calls one method, and returns its records as a DataFrame."""
+
+# ruff: noqa: F403 (qcdfr.__all__ says which of these names are public)
+from qcdfr._api.analysis import *
+from qcdfr._api.counting import *
+from qcdfr._api.tuning import *
+from qcdfr._theory.arithmetic import *

@@ -36,9 +36,29 @@ def params(
     t: int | None = None,
     security: int = 128,
 ) -> pd.DataFrame:
-    """The algebraic conditions and the costs of block sizes, one row for each.
+    """Gives the algebraic conditions and the costs of block sizes.
 
-    >>> qcdfr.params(32719, 32749, d=137, t=264)[["r", "two_is_primitive", "fake_bits"]]
+    Give exactly one of `r`, `near` and `between`.
+
+    Args:
+        *r: Block sizes.
+        near: Lists this r, and the five primes on each side of it.
+        between: Lists the primes from the first r to the second.
+        prime: Whether r must be prime.
+        primitive: Whether r must be a prime modulo which 2 is primitive.
+        n0: The number of blocks.
+        d: The column weight, which adds the number of fake bits.
+        t: The error weight, which adds a rough cost of an attack.
+        security: The security level in bits, for the fake bits.
+
+    Returns:
+        One row for each block size, with the fields of `qcdfr params --format json`.
+
+    Example:
+        >>> qcdfr.params(32719, 32749, d=137)[["r", "two_is_primitive", "fake_bits"]]
+               r  two_is_primitive  fake_bits
+        0  32719             False        124
+        1  32749              True        124
     """
     conditions: dict[str, Any] = {"prime": prime, "primitive": primitive, "security": security}
     return frame(block_sizes(r, near=near, between=between, n0=n0, d=d, t=t, **conditions))
@@ -54,17 +74,29 @@ def compare(
     threads: int | None = None,
     confidence: float = DEFAULT_CONFIDENCE,
 ) -> pd.DataFrame:
-    """Tests each pair of tasks, or of plain (failures, trials), for a difference in DFR.
+    """Tests whether failure rates differ.
 
-    >>> qcdfr.compare(counts=[(7, 1e8), (2, 1e8)]).conclusion[0]
+    Args:
+        *folders: Results folders.
+        counts: Plain counts in place of folders, each as (failures, trials) or "7/1e8".
+        where: Keeps only the rows with these values, such as `{"r": 12323}`. A list allows any of
+            its values.
+        baseline: Picks, as `where` does, the one task that every other is compared with. By
+            default, every pair is compared.
+        cap: Gives the DFR after at most this many iterations. By default, the decoder's own cap.
+        rerun: Whether trials may be decoded again, where a paired test needs that.
+        threads: The threads of each rank. By default, one for each CPU.
+        confidence: The confidence level of every interval and bound.
+
+    Returns:
+        One row for each pair, with the ratio of the two rates, its interval and a `conclusion`.
+
+    Example:
+        >>> qcdfr.compare(counts=[(7, 1e8), (2, 1e8)])[["ratio", "different"]]
+           ratio  different
+        0    3.5      False
     """
-    chosen: dict[str, Any] = {
-        "where": where,
-        "cap": cap,
-        "baseline": baseline,
-        "confidence": confidence,
-    }
-    return frame(comparisons(folders, counts=counts, rerun=rerun, threads=threads, **chosen))
+    return frame(comparisons(folders, counts, where, baseline, cap, rerun, threads, confidence))
 
 
 def extrapolate(
@@ -76,12 +108,28 @@ def extrapolate(
     cap: int | None = None,
     confidence: float = DEFAULT_CONFIDENCE,
 ) -> pd.DataFrame:
-    """The DFR at r = `to`, or else the r for `target` (2^-128). Neither is a measurement.
+    """Extends log DFR along a line in r. The result is not a measurement.
 
-    >>> qcdfr.extrapolate(points=[(10037, 66391, 3747161784), (10253, 5, 1445221866)], to=12323)
+    Args:
+        *folders: Results folders.
+        points: Counts in place of folders, each as (r, failures, trials).
+        to: Gives the DFR at this r.
+        target: Gives the r that reaches this DFR. Without `to`, the default is 2^-128.
+        where: Keeps only the rows with these values, such as `{"r": 12323}`. A list allows any of
+            its values.
+        cap: Gives the DFR after at most this many iterations. By default, the decoder's own cap.
+        confidence: The confidence level of every interval and bound.
+
+    Returns:
+        One row for each series of tasks that differ only in r. Read its `warnings` too.
+
+    Example:
+        >>> points = [(10037, 66391, 3747161784), (10253, 5, 1445221866)]
+        >>> qcdfr.extrapolate(points=points, to=12323)[["log2_dfr", "log2_high"]].round(1)
+           log2_dfr  log2_high
+        0    -146.2     -133.3
     """
-    chosen: dict[str, Any] = {"where": where, "cap": cap, "confidence": confidence}
-    return frame(extrapolations(folders, points=points, to=to, target=target, **chosen))
+    return frame(extrapolations(folders, points, to, target, where, cap, confidence))
 
 
 def search_cap(
@@ -90,17 +138,45 @@ def search_cap(
     where: Where = None,
     confidence: float = DEFAULT_CONFIDENCE,
 ) -> pd.DataFrame:
-    """For each task, the `smallest_cap` whose upper bound is at most the target."""
+    """Finds the smallest iteration cap at which the upper bound meets a target.
+
+    Args:
+        *folders: Results folders.
+        target: The DFR to show, such as 1e-7 or "2^-20".
+        where: Keeps only the rows with these values, such as `{"r": 12323}`. A list allows any of
+            its values.
+        confidence: The confidence level of every interval and bound.
+
+    Returns:
+        One row for each task, with its `verdict`, its `smallest_cap`, and its counts at that cap.
+
+    Example:
+        >>> decoder = {"max_iterations": 8, "threshold": {"rule": "schedule", "values": [9, 8, 7]}}
+        >>> study = {"code": {"r": 211, "d": 11, "t": 8}, "decoder": decoder, "trials": 1000}
+        >>> _ = qcdfr.run(study, out="results/toy", quiet=True)
+        >>> qcdfr.search_cap("results/toy", target=0.05)[["verdict", "smallest_cap"]]
+          verdict  smallest_cap
+        0   meets             5
+    """
     return frame(smallest_caps(select(folders, where=where, confidence=confidence), target))
 
 
 def search_trials(
     target: float | str, *, failures: int = 0, confidence: float = DEFAULT_CONFIDENCE
 ) -> int:
-    """The fewest independent trials that show the target, if at most `failures` of them fail.
+    """Finds how many independent trials it takes to show a target DFR.
 
-    >>> qcdfr.search_trials(1e-3)
-    2995
+    Args:
+        target: The DFR to show, such as 1e-7 or "2^-20".
+        failures: The number of failures to allow for.
+        confidence: The confidence level of every interval and bound.
+
+    Returns:
+        The fewest trials whose upper bound meets the target.
+
+    Example:
+        >>> qcdfr.search_trials(1e-3)
+        2995
     """
     return fewest_trials(target, failures, confidence).trials
 
@@ -122,7 +198,33 @@ def search_r(
     quiet: bool = False,
     confidence: float = DEFAULT_CONFIDENCE,
 ) -> pd.DataFrame:
-    """Runs a study's decoders to find, for each, the smallest `r` shown to meet the target."""
+    """Runs a study's decoders to find the smallest r that is shown to meet a target.
+
+    Args:
+        study: A path, the name of a shipped study, or a dictionary shaped like a study file.
+        target: The DFR to show, such as 1e-7 or "2^-20".
+        between: The first and the last r to consider, in place of the study's r.
+        step: Considers only every `step`-th r.
+        prime: Whether r must be prime.
+        primitive: Whether r must be a prime modulo which 2 is primitive.
+        trials: The most trials for one r. By default, the study's.
+        seed: Replaces the study's seed.
+        out: The results folder. By default, results/NAME-search.
+        threads: The threads of each rank. By default, one for each CPU.
+        ranks: The number of MPI ranks. By default, MPI is not used.
+        backend: One of `info()["backends"]`, or "constant-time". By default, the fastest.
+        quiet: Whether to show no progress.
+        confidence: The confidence level of every interval and bound.
+
+    Returns:
+        One row for each decoder. `r` is the answer, and `probes` lists every r that was run.
+
+    Example:
+        >>> decoder = {"max_iterations": 8, "threshold": {"rule": "schedule", "values": [9, 8, 7]}}
+        >>> study = {"code": {"r": 211, "d": 11, "t": 8}, "decoder": decoder, "trials": 1000}
+        >>> qcdfr.search_r(study, target=0.1, between=(100, 300), step=50, quiet=True).r.tolist()
+        [200]
+    """
     answers = smallest_sizes(
         read_study(study, trials=trials, seed=seed),
         Resources.read(threads=threads, ranks=ranks, backend=backend),
@@ -150,11 +252,31 @@ def plot(
     costs: Folder | None = None,
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """Draws onto `ax`, or else onto a new figure, and returns the axes.
+    """Draws stored results.
 
-    `kind` is "dfr", "cap", "iterations", "heatmap" or "pareto"; `x` and `y` are columns of `load`.
+    Args:
+        *folders: Results folders.
+        kind: "dfr", "cap", "iterations", "heatmap" or "pareto". By default "dfr", or "pareto" if
+            `costs` is given.
+        x: The column of `load` for the horizontal axis. By default, the widest sweep.
+        y: The second setting of a heat map.
+        title: The title of the plot.
+        where: Keeps only the rows with these values, such as `{"r": 12323}`. A list allows any of
+            its values.
+        cap: Gives the DFR after at most this many iterations. By default, the decoder's own cap.
+        confidence: The confidence level of every interval and bound.
+        costs: A cost file of `qcdfr bench`, whose cycles are added to the rows.
+        ax: The axes to draw on. By default, those of a new figure.
 
-    >>> qcdfr.plot("results/quickstart", kind="cap").figure.savefig("cap.pdf")
+    Returns:
+        The matplotlib axes.
+
+    Example:
+        >>> _ = qcdfr.run("quickstart", trials=100, quiet=True)
+        >>> axes = qcdfr.plot("results/quickstart", kind="cap")
+        >>> axes.figure.savefig("cap.pdf")
+        >>> axes.get_xlabel()
+        'iteration cap'
     """
     from qcdfr._views.plots.draw import draw
 
@@ -170,7 +292,26 @@ def report(
     confidence: float = DEFAULT_CONFIDENCE,
     costs: Folder | None = None,
 ) -> str:
-    """The text of `qcdfr report`: "table", "csv", "json", "markdown", "latex" or "html"."""
+    r"""Writes the table of stored results as text.
+
+    Args:
+        *folders: Results folders.
+        format: "table", "csv", "json", "markdown", "latex" or "html".
+        where: Keeps only the rows with these values, such as `{"r": 12323}`. A list allows any of
+            its values.
+        cap: Gives the DFR after at most this many iterations, or with "all" a row for every cap. By
+            default, the decoder's own cap.
+        confidence: The confidence level of every interval and bound.
+        costs: A cost file of `qcdfr bench`, whose cycles are added to the rows.
+
+    Returns:
+        What `qcdfr report` prints.
+
+    Example:
+        >>> _ = qcdfr.run("quickstart", trials=100, quiet=True)
+        >>> qcdfr.report("results/quickstart", format="latex").splitlines()[-1]
+        '\\end{tabular}'
+    """
     rows = select(folders, where=where, cap=cap, confidence=confidence, costs=costs, any_cap=True)
     return formatted(rows, format)
 
@@ -181,9 +322,23 @@ def import_counts(
     settings: Mapping[str, Any] | None = None,
     ignore: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """Adds other programs' counts to a folder. `settings` says what the files do not.
+    r"""Adds the counts of other programs to a results folder.
 
-    >>> qcdfr.import_counts("bgf.csv", settings={"decoder": "BGF", "d": 71, "t": 134})
+    Args:
+        *files: The output of qcmdpc_decoder or rust_bike_decoder, or CSV with failures and trials.
+        out: The results folder.
+        settings: What the files do not say, such as the decoder's name or d.
+        ignore: CSV columns that are not settings.
+
+    Returns:
+        One row for each imported count, with the columns of `load`.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("bgf.csv").write_text("r,failures,trials\n9803,12,1e8\n")
+        >>> qcdfr.import_counts("bgf.csv", settings={"d": 71})[["decoder", "r", "d", "dfr"]]
+          decoder     r   d           dfr
+        0     bgf  9803  71  1.200000e-07
     """
     columns = [ignore] if isinstance(ignore, str) else ignore
     return frame(report_rows(import_files(files, out, values=settings, ignore=columns)))

@@ -33,13 +33,33 @@ def run(
     first_trial: float | str | None = None,
     quiet: bool = False,
 ) -> pd.DataFrame:
-    """Runs what `out` still lacks of a study, and returns its table, one row for each task.
+    """Runs the trials of a study that its results folder still lacks.
 
-    `study` is a path, the name of a shipped study, or a dictionary shaped like a study file. The
-    other arguments are the flags of `qcdfr run`. After `max_time`, the column `complete` is False;
-    an interrupt commits the counts before it is raised.
+    An interrupt stores the counts so far before it is raised, and the same call then resumes.
 
-    >>> qcdfr.run("quickstart", trials=1000)[["r", "reduced_weight", "failures", "upper"]]
+    Args:
+        study: A path, the name of a shipped study, or a dictionary shaped like a study file.
+        out: The results folder. By default, results/NAME.
+        trials: Replaces the study's number of trials for each task.
+        seed: Replaces the study's seed.
+        threads: The threads of each rank. By default, one for each CPU.
+        ranks: The number of MPI ranks. By default, MPI is not used.
+        backend: One of `info()["backends"]`, or "constant-time". By default, the fastest.
+        max_time: Stops after this long, given in seconds or as "30m". The column `complete` is then
+            False.
+        shard: Runs only shard I of N, given as "I/N" or (I, N), with I counted from 0.
+        first_trial: The index of the first trial to run.
+        quiet: Whether to show no progress.
+
+    Returns:
+        One row for each task, with the columns of `load`.
+
+    Example:
+        >>> table = qcdfr.run("quickstart", trials=100, quiet=True)
+        >>> table[["r", "reduced_weight", "trials", "failures"]].head(2)
+               r  reduced_weight  trials  failures
+        0  32719               0     100         0
+        1  32719               5     100         0
     """
     resources = Resources.read(
         threads=threads, ranks=ranks, backend=backend, max_time=max_time, shard=shard
@@ -63,9 +83,27 @@ def load(
     confidence: float = DEFAULT_CONFIDENCE,
     costs: Folder | None = None,
 ) -> pd.DataFrame:
-    """The table of stored results, with the fields of `qcdfr report --format json`.
+    """Reads stored results as a table.
 
-    >>> qcdfr.load("results/quickstart", cap="all").plot(x="cap", y="upper", logy=True)
+    Args:
+        *folders: Results folders.
+        where: Keeps only the rows with these values, such as `{"r": 12323}`. A list allows any of
+            its values.
+        cap: Gives the DFR after at most this many iterations, or with "all" a row for every cap. By
+            default, the decoder's own cap.
+        confidence: The confidence level of every interval and bound.
+        costs: A cost file of `qcdfr bench`, whose cycles are added to the rows.
+
+    Returns:
+        One row for each task and cap, with the fields of `qcdfr report --format json`.
+
+    Example:
+        >>> _ = qcdfr.run("quickstart", trials=100, quiet=True)
+        >>> table = qcdfr.load("results/quickstart", where={"r": 32749}, cap=15)
+        >>> table[["reduced_weight", "failures", "upper"]]
+           reduced_weight  failures     upper
+        0               0         0  0.029513
+        1               5         0  0.029513
     """
     return frame(
         select(folders, where=where, cap=cap, confidence=confidence, costs=costs, any_cap=True)
@@ -75,10 +113,19 @@ def load(
 def bounds(
     failures: float | str, trials: float | str, confidence: float = DEFAULT_CONFIDENCE
 ) -> dict[str, Any]:
-    """The bounds for a number of failures in independent trials.
+    """Bounds the DFR, given a number of failures in independent trials.
 
-    >>> qcdfr.bounds(0, 1e8)["upper_classic"]
-    3e-08
+    Args:
+        failures: The number of trials that failed.
+        trials: The number of all trials.
+        confidence: The confidence level of every interval and bound.
+
+    Returns:
+        The fields of `qcdfr bounds --format json`. The bound to quote is `upper`.
+
+    Example:
+        >>> f"{qcdfr.bounds(0, 1e8)['upper']:.3e}"
+        '2.996e-08'
     """
     return given_rate(failures, trials, confidence).columns()
 
@@ -86,9 +133,23 @@ def bounds(
 def decode(
     study: StudySource, instances: InstanceSource, *, backend: str | None = None
 ) -> pd.DataFrame:
-    """Decodes given instances with each of a study's decoders, one row for each pair.
+    """Decodes your own keys and errors with each of a study's decoders.
 
-    `instances` is a file, or dictionaries {"h": [[...], [...]], "e": [...]} of supports.
+    Args:
+        study: A path, the name of a shipped study, or a dictionary shaped like a study file.
+        instances: A JSON Lines file, or dictionaries `{"h": [[...], [...]], "e": [...]}` that list
+            the positions of the ones in the key's blocks and in the error.
+        backend: One of `info()["backends"]`, or "constant-time". By default, the fastest.
+
+    Returns:
+        One row for each instance and decoder. `residual` lists the positions that are still wrong.
+
+    Example:
+        >>> decoder = {"max_iterations": 5, "threshold": {"rule": "schedule", "values": [3]}}
+        >>> study = {"code": {"r": 13, "d": 3, "t": 1}, "decoder": decoder}
+        >>> qcdfr.decode(study, [{"h": [[0, 1, 4], [0, 2, 7]], "e": [5]}])
+           decoder  success  iterations residual
+        0  bitflip     True           1       []
     """
     table = frame(decode_instances(read_study(study), instances, Resources.read(backend=backend)))
     return (
@@ -99,9 +160,24 @@ def decode(
 
 
 def failures(*folders: Folder, task: str | None = None, limit: int | None = None) -> pd.DataFrame:
-    """Explains each recorded failure: the rows of `qcdfr failures --format json`.
+    """Decodes each recorded failure again, and explains it.
 
-    >>> qcdfr.failures("results/error-floor").value_counts("cause")
+    Args:
+        *folders: Results folders.
+        task: A decoder's name, or the start of a task id. By default, every task.
+        limit: Explains only this many failures of each task.
+
+    Returns:
+        One row for each failure, with the fields of `qcdfr failures --format json`.
+
+    Example:
+        >>> decoder = {"max_iterations": 8, "threshold": {"rule": "schedule", "values": [9, 8, 7]}}
+        >>> study = {"code": {"r": 211, "d": 11, "t": 8}, "decoder": decoder, "trials": 1000}
+        >>> _ = qcdfr.run(study, out="results/toy", quiet=True)
+        >>> qcdfr.failures("results/toy", limit=2)[["trial", "cause", "residual_weight"]]
+           trial  cause  residual_weight
+        0     62  stall                6
+        1    147  stall                2
     """
     results, most = choose_tasks(folders, task), read_limit(limit)
     return frame(row for result in results for row in explain_failures(result, most))
@@ -110,11 +186,36 @@ def failures(*folders: Folder, task: str | None = None, limit: int | None = None
 def replay(
     *folders: Folder, trial: int, task: str | None = None, decoder: StudySource | None = None
 ) -> pd.DataFrame:
-    """One trial of the stored tasks, a row for each iteration; also under another `decoder`."""
+    """Shows one trial of stored tasks, iteration by iteration.
+
+    Args:
+        *folders: Results folders.
+        trial: The index of the trial.
+        task: A decoder's name, or the start of a task id. By default, every task.
+        decoder: A decoder preset, or a study, whose decoders also decode the trial.
+
+    Returns:
+        One row for each task and iteration. Iteration 0 is the start.
+
+    Example:
+        >>> decoder = {"max_iterations": 8, "threshold": {"rule": "schedule", "values": [9, 8, 7]}}
+        >>> study = {"code": {"r": 211, "d": 11, "t": 8}, "decoder": decoder, "trials": 1000}
+        >>> _ = qcdfr.run(study, out="results/toy", quiet=True)
+        >>> qcdfr.replay("results/toy", trial=0).residual_weight.tolist()
+        [8, 6, 4, 2, 0]
+    """
     replays = replay_trial(folders, trial=trial, task=task, decoder=decoder)
     return frame(step for each in replays for step in each.steps)
 
 
 def info() -> dict[str, Any]:
-    """The version, MPI and HDF5 of this installation, and the `backends` that this CPU can run."""
+    """Describes this installation.
+
+    Returns:
+        Its version, MPI and HDF5, and the `backends` that this CPU can run.
+
+    Example:
+        >>> "portable" in qcdfr.info()["backends"]
+        True
+    """
     return installation_info()

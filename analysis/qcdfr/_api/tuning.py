@@ -26,10 +26,32 @@ def tune(
 ) -> pd.DataFrame:
     """Searches for a better decoder than the study's, and measures both on fresh trials.
 
-    The arguments are the flags of `qcdfr tune`; a `budget` without a unit is a number of trials.
-    The last row is the winner's, and `out` gets its study file and a plot.
+    Args:
+        study: A path, the name of a shipped study, or a dictionary shaped like a study file.
+        budget: The length of the search: a time such as "10m", or a number of trials.
+        rule: The threshold rule to search in. By default, the study's.
+        minimize: "dfr", "cap" or "iterations".
+        target: The DFR to stay under, when minimising "cap" or "iterations".
+        trials: The number of fresh trials. By default, the study's.
+        seed: Replaces the study's seed.
+        out: The folder that gets the counts, a plot, and the winner as tuned.toml. By default,
+            results/NAME-tune.
+        threads: The threads of each rank. By default, one for each CPU.
+        ranks: The number of MPI ranks. By default, MPI is not used.
+        backend: One of `info()["backends"]`, or "constant-time". By default, the fastest.
+        quiet: Whether to show no progress.
 
-    >>> qcdfr.tune("start-qcbits-128", budget="5m", trials=1e6)[["decoder", "dfr", "ratio"]]
+    Returns:
+        A row for the study's decoder, and one for the winner if that is another decoder. The
+        winner's row has the `ratio` of its DFR to the first row's.
+
+    Example:
+        >>> decoder = {"max_iterations": 8, "threshold": {"rule": "schedule", "values": [9, 8, 7]}}
+        >>> study = {"code": {"r": 211, "d": 11, "t": 8}, "decoder": decoder, "trials": 1000}
+        >>> qcdfr.tune(study, budget=1e5, quiet=True)[["decoder", "failures"]]
+           decoder  failures
+        0  bitflip        10
+        1    tuned         6
     """
     tuning = tune_study(
         read_study(study, trials=trials, seed=seed),

@@ -224,7 +224,6 @@ def compare_rows(
 
 def comparisons(
     folders: Sequence[Folder],
-    *,
     counts: Sequence[object] | None,
     where: Where,
     baseline: Where,

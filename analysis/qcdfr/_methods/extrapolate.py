@@ -210,7 +210,6 @@ def _point_of(rows: Sequence[Row]) -> Point:
 
 def extrapolations(
     folders: Sequence[Folder],
-    *,
     points: Sequence[object] | None,
     to: object,
     target: object,
