@@ -59,7 +59,11 @@ def read_number(value: object) -> Decimal:
     raise InputError(f"{shown(value)} is not a usable number")
 
 
-def read_integer(value: object, low: int, high: int, *, high_is: str = "") -> int:
+def read_integer(value: object, low: int, high: int, name: str = "", *, high_is: str = "") -> int:
+    """An error begins with `name`, and explains the upper limit with `high_is`."""
+    if name:
+        with located(name):
+            return read_integer(value, low, high, high_is=high_is)
     number = read_number(value)
     if number != number.to_integral_value():
         raise InputError(f"{shown(value)} is not a whole number")

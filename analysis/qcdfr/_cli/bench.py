@@ -18,10 +18,10 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("-r", "--r", metavar="R,...", help="block sizes, in place of a study")
     parser.add_argument("-d", "--d", help="the column weight (default: a preset's, or 137)")
     parser.add_argument("-t", "--t", help="the error weight (default: a preset's, or 264)")
-    parser.add_argument("--backend", metavar="B,...", help="default: all that this CPU can run")
-    parser.add_argument("--only", metavar="GROUP,...", help="such as decoder (default: all)")
-    parser.add_argument("--out", metavar="FILE", help="default: results/costs/NAME.json")
-    parser.add_argument("--show", metavar="FILE", help="print a cost file, and measure nothing")
+    flags.add(parser, "--backend B,...", "default: all that this CPU can run")
+    flags.add(parser, "--only GROUP,...", "such as decoder (default: all)")
+    flags.add(parser, "--out FILE", "default: results/costs/NAME.json")
+    flags.add(parser, "--show FILE", "print a cost file, and measure nothing")
     flags.add_format(parser, "csv", "json")
 
 

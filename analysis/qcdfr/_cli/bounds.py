@@ -9,7 +9,7 @@ from qcdfr._views.tables import as_pairs
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("failures", metavar="FAILURES")
     parser.add_argument("trials", metavar="TRIALS")
-    flags.add_confidence(parser)
+    flags.add_shared(parser, "confidence")
     flags.add_format(parser, "json")
 
 

@@ -15,18 +15,13 @@ _METHODS = {
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("folders", metavar="DIR", nargs="*", help="a results folder")
-    parser.add_argument(
-        "--counts", metavar="K/N", nargs="+", action="extend", help="plain counts, such as 7/1e8"
-    )
-    flags.add_where(parser)
+    flags.add(parser, "--counts K/N", "plain counts, such as 7/1e8", nargs="+", action="extend")
+    flags.add_shared(parser, "where")
     meaning = "compare every task with this one (default: every pair)"
-    flags.add_named_values(parser, "--baseline", meaning)
-    flags.add_cap(parser)
-    parser.add_argument(
-        "--no-rerun", action="store_true", help="use a weaker test rather than decode again"
-    )
-    flags.add_threads(parser)
-    flags.add_confidence(parser)
+    flags.add(parser, "--baseline NAME=VALUE", meaning)
+    flags.add_shared(parser, "cap")
+    flags.add(parser, "--no-rerun", "use a weaker test rather than decode again")
+    flags.add_shared(parser, "threads", "confidence")
     flags.add_format(parser, "csv", "json")
 
 

@@ -8,14 +8,14 @@ from qcdfr._study.study import read_study
 
 
 def configure(parser: ArgumentParser) -> None:
-    flags.add_study(parser)
-    parser.add_argument(
-        "--instances",
-        metavar="FILE",
+    flags.add_shared(parser, "study")
+    flags.add(
+        parser,
+        "--instances FILE",
+        'JSON Lines of {"h": [[...], [...]], "e": [...]}; - for standard input',
         required=True,
-        help='JSON Lines of {"h": [[...], [...]], "e": [...]}; - for standard input',
     )
-    flags.add_backend(parser)
+    flags.add_shared(parser, "backend")
 
 
 def main(arguments: Namespace) -> None:

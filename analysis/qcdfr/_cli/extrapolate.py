@@ -7,21 +7,17 @@ from qcdfr._methods.extrapolate import CAVEAT, DEFAULT_TARGET, Answer, extrapola
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("folders", metavar="DIR", nargs="*", help="a results folder")
-    parser.add_argument(
-        "--point",
+    flags.add(
+        parser,
+        "--point R:K/N",
+        "K failures in N trials at block size R, in place of folders",
         dest="points",
-        metavar="R:K/N",
         nargs="+",
         action="extend",
-        help="K failures in N trials at block size R, in place of folders",
     )
-    parser.add_argument("--to", metavar="R", help="give the DFR at this r")
-    parser.add_argument(
-        "--target", metavar="P", help=f"give the r for this DFR (default: {DEFAULT_TARGET})"
-    )
-    flags.add_where(parser)
-    flags.add_cap(parser)
-    flags.add_confidence(parser)
+    flags.add(parser, "--to R", "give the DFR at this r")
+    flags.add(parser, "--target P", f"give the r for this DFR (default: {DEFAULT_TARGET})")
+    flags.add_shared(parser, "where", "cap", "confidence")
     flags.add_format(parser, "json")
 
 

@@ -15,9 +15,8 @@ _LISTED = 20
 
 
 def configure(parser: ArgumentParser) -> None:
-    flags.add_folders(parser)
-    flags.add_task(parser)
-    parser.add_argument("--limit", metavar="N", help="only the first N failures of each task")
+    flags.add_shared(parser, "folders", "task")
+    flags.add(parser, "--limit N", "only the first N failures of each task")
     flags.add_format(parser, "csv", "json", "jsonl")
 
 

@@ -8,6 +8,23 @@ from qcdfr._base.errors import InputError
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
 from qcdfr._views.tables import as_csv, as_json
 
+_SHARED = {
+    "--out DIR": "the results folder (default: results/NAME)",
+    "--trials N": "trials for each task, such as 1e8",
+    "--seed S": "in place of the study's seed",
+    "--first-trial I": "run the N trials from index I on (default: 0)",
+    "--task ID": "a decoder's name, or the start of a task id",
+    "--threads N": "threads a rank (default: its CPUs)",
+    "--ranks N": "MPI ranks (default: 1, without MPI)",
+    "--backend B": "reference, portable, avx2, avx512 or constant-time (default: the fastest)",
+    "--quiet": "show no progress",
+    "--where NAME=VALUE": "keep only such tasks; repeat it for more names or more values",
+    "--costs FILE": "join the cycles that `qcdfr bench` stored",
+    "--cap K": "the DFR after at most K iterations",
+    "--prime": "only prime r",
+    "--primitive": "only prime r modulo which 2 is primitive",
+}
+
 
 class _NamedValues(Action):
     """Gathers repeated NAME=VALUE arguments into a list of values for each name."""
@@ -27,85 +44,48 @@ def given(arguments: Namespace, *, without: str = "") -> dict[str, Any]:
     return {name: value for name, value in vars(arguments).items() if name not in unwanted}
 
 
+def to_run(arguments: Namespace, *, without: str = "") -> dict[str, Any]:
+    """Like `given`, with a `study` and `resources` in place of the flags that describe them."""
+    from qcdfr._runs.resources import Resources  # not needed by most commands
+    from qcdfr._study.study import read_study
+
+    rest = given(arguments, without=without)
+    study = read_study(rest.pop("study"), trials=rest.pop("trials"), seed=rest.pop("seed"))
+    names = rest.keys() & {"threads", "ranks", "backend", "max_time", "shard"}
+    return {"study": study, "resources": Resources.read(**{n: rest.pop(n) for n in names}), **rest}
+
+
 def show(arguments: Namespace, records: Any, as_text: Callable[[Any], str]) -> None:
     """Prints in the format that --format names."""
     print({"table": as_text, "csv": as_csv, "json": as_json}[arguments.format](records))
 
 
-def add_named_values(parser: ArgumentParser, flag: str, meaning: str) -> None:
-    parser.add_argument(flag, metavar="NAME=VALUE", action=_NamedValues, help=meaning)
+def add(parser: ArgumentParser, usage: str, meaning: str, **options: Any) -> None:
+    """Adds a flag as --help shows it: "--quiet", "--out DIR" or "--between A B"."""
+    flag, *values = usage.split()
+    if len(values) > 1:
+        options |= {"metavar": tuple(values), "nargs": len(values)}
+    elif values == ["NAME=VALUE"]:
+        options |= {"metavar": values[0], "action": _NamedValues}
+    else:
+        options |= {"metavar": values[0]} if values else {"action": "store_true"}
+    parser.add_argument(flag, help=meaning, **options)
 
 
-def add_study(parser: ArgumentParser) -> None:
-    parser.add_argument("study", metavar="STUDY", help="a study file, or a shipped study's name")
-
-
-def add_seed(parser: ArgumentParser) -> None:
-    parser.add_argument("--seed", metavar="S", help="in place of the study's seed")
-
-
-def add_study_to_run(parser: ArgumentParser) -> None:
-    add_study(parser)
-    parser.add_argument("--out", metavar="DIR", help="the results folder (default: results/NAME)")
-    parser.add_argument("--trials", metavar="N", help="trials for each task, such as 1e8")
-    add_seed(parser)
-    parser.add_argument(
-        "--first-trial", metavar="I", help="run the N trials from index I on (default: 0)"
-    )
-
-
-def add_folders(parser: ArgumentParser) -> None:
-    parser.add_argument("folders", metavar="DIR", nargs="+", help="a results folder")
-
-
-def add_task(parser: ArgumentParser) -> None:
-    parser.add_argument("--task", metavar="ID", help="a decoder's name, or the start of a task id")
-
-
-def add_backend(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--backend",
-        metavar="B",
-        help="reference, portable, avx2, avx512 or constant-time (default: the fastest)",
-    )
-
-
-def add_threads(parser: ArgumentParser) -> None:
-    parser.add_argument("--threads", metavar="N", help="threads a rank (default: its CPUs)")
-
-
-def add_how_to_run(parser: ArgumentParser) -> None:
-    add_threads(parser)
-    parser.add_argument("--ranks", metavar="N", help="MPI ranks (default: 1, without MPI)")
-    add_backend(parser)
-    parser.add_argument("--quiet", action="store_true", help="show no progress")
-
-
-def add_confidence(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--confidence", metavar="C", default=DEFAULT_CONFIDENCE, help="default: %(default)s"
-    )
+def add_shared(parser: ArgumentParser, *names: str) -> None:
+    for name in names:
+        if name == "study":
+            parser.add_argument(
+                name, metavar="STUDY", help="a study file, or a shipped study's name"
+            )
+        elif name == "folders":
+            parser.add_argument(name, metavar="DIR", nargs="+", help="a results folder")
+        elif name == "confidence":
+            add(parser, "--confidence C", "default: %(default)s", default=DEFAULT_CONFIDENCE)
+        else:
+            usage = next(usage for usage in _SHARED if usage.split()[0] == f"--{name}")
+            add(parser, usage, _SHARED[usage])
 
 
 def add_format(parser: ArgumentParser, *others: str) -> None:
     parser.add_argument("--format", type=str.lower, choices=["table", *others], default="table")
-
-
-def add_where(parser: ArgumentParser) -> None:
-    meaning = "keep only such tasks; repeat it for more names, or for more values of one"
-    add_named_values(parser, "--where", meaning)
-
-
-def add_costs(parser: ArgumentParser) -> None:
-    parser.add_argument("--costs", metavar="FILE", help="join the cycles that `qcdfr bench` stored")
-
-
-def add_cap(parser: ArgumentParser) -> None:
-    parser.add_argument("--cap", metavar="K", help="the DFR after at most K iterations")
-
-
-def add_conditions_on_r(parser: ArgumentParser) -> None:
-    parser.add_argument("--prime", action="store_true", help="only prime r")
-    parser.add_argument(
-        "--primitive", action="store_true", help="only prime r modulo which 2 is primitive"
-    )

@@ -13,14 +13,10 @@ def configure(parser: ArgumentParser) -> None:
         nargs="+",
         help="the output of qcmdpc_decoder or rust_bike_decoder, or CSV with failures and trials",
     )
-    parser.add_argument(
-        "--out", metavar="DIR", default="results/imported", help="default: %(default)s"
-    )
+    flags.add(parser, "--out DIR", "default: %(default)s", default="results/imported")
     meaning = "what the file does not say, such as d=71, decoder=BGF or trials_per_key=1e4"
-    flags.add_named_values(parser, "--set", meaning)
-    parser.add_argument(
-        "--ignore", metavar="COLUMN", action="append", help="a CSV column that is no setting"
-    )
+    flags.add(parser, "--set NAME=VALUE", meaning)
+    flags.add(parser, "--ignore COLUMN", "a CSV column that is no setting", action="append")
     flags.add_format(parser, "json")
 
 

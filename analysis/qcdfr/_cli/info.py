@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import flags
 from qcdfr._runs.resources import installation_info
-from qcdfr._views.tables import as_json, as_pairs
+from qcdfr._views.tables import as_pairs
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -12,4 +12,4 @@ def configure(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> None:
     info = installation_info()
     lines = info | {"backends": ", ".join(info["backends"]), "mpi": info["mpi"] or "none"}
-    print(as_json(info) if arguments.format == "json" else as_pairs(lines))
+    flags.show(arguments, info, lambda _: as_pairs(lines))

@@ -7,8 +7,8 @@ from qcdfr._views.dfr_table import as_table
 
 
 def configure(parser: ArgumentParser) -> None:
-    flags.add_folders(parser)
-    parser.add_argument("--out", metavar="DIR", required=True, help="gets one new file")
+    flags.add_shared(parser, "folders")
+    flags.add(parser, "--out DIR", "gets one new file", required=True)
 
 
 def main(arguments: Namespace) -> None:

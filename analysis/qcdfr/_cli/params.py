@@ -8,15 +8,13 @@ from qcdfr._views.tables import aligned
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("listed", metavar="R", nargs="*", help="a block size")
-    parser.add_argument("--near", metavar="R", help="R, and the five primes on each side of it")
-    parser.add_argument("--between", metavar=("A", "B"), nargs=2, help="the primes from A to B")
-    flags.add_conditions_on_r(parser)
-    parser.add_argument("--n0", default=2, help="the number of blocks (default: 2)")
+    flags.add(parser, "--near R", "R, and the five primes on each side of it")
+    flags.add(parser, "--between A B", "the primes from A to B")
+    flags.add_shared(parser, "prime", "primitive")
+    flags.add(parser, "--n0 N0", "the number of blocks (default: 2)", default=2)
     parser.add_argument("-d", "--d", help="the column weight, for the number of fake bits")
     parser.add_argument("-t", "--t", help="the error weight, for a rough cost of an attack")
-    parser.add_argument(
-        "--security", metavar="BITS", default=128, help="for the fake bits (default: 128)"
-    )
+    flags.add(parser, "--security BITS", "for the fake bits (default: 128)", default=128)
     flags.add_format(parser, "csv", "json")
 
 

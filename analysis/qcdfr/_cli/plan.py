@@ -4,22 +4,19 @@ from argparse import ArgumentParser, Namespace
 from qcdfr._base.installed import find_runner
 from qcdfr._cli import flags
 from qcdfr._methods.plan import plan_study
-from qcdfr._runs.resources import Resources, runner_path
-from qcdfr._study.study import read_study
+from qcdfr._runs.resources import runner_path
 from qcdfr._views.dfr_table import identity_columns
 from qcdfr._views.tables import aligned, as_json
 
 
 def configure(parser: ArgumentParser) -> None:
-    flags.add_study_to_run(parser)
-    flags.add_backend(parser)
+    flags.add_shared(parser, "study", "out", "trials", "seed", "first-trial", "backend")
     flags.add_format(parser, "json")
 
 
 def main(arguments: Namespace) -> None:
-    study = read_study(arguments.study, trials=arguments.trials, seed=arguments.seed)
-    resources = Resources.read(backend=arguments.backend)
-    rows, job = plan_study(study, resources, out=arguments.out, first_trial=arguments.first_trial)
+    given = flags.to_run(arguments)
+    (rows, job), stop = plan_study(**given), given["study"].stop
     hours = sum(row.core_hours for row in rows)
     runner, mpi_runner = runner_path(mpi=False), find_runner(mpi=True)
     if arguments.format == "json":
@@ -41,7 +38,7 @@ def main(arguments: Namespace) -> None:
     columns["core-hours"] = [f"{row.core_hours:,.3f}" for row in rows]
     print(aligned(columns, left=["task", "decoder"]), end="\n\n")
     print(
-        f"{len(rows)} task{'s' * (len(rows) > 1)}, {'at most ' if study.stop else ''}about "
+        f"{len(rows)} task{'s' * (len(rows) > 1)}, {'at most ' if stop else ''}about "
         f"{hours:,.3f} core-hours: an estimate, from a short run on one core of this machine."
     )
     if not all(row.measured for row in rows):

@@ -7,22 +7,15 @@ from qcdfr._views.plots.figures import figure_format, figure_of, save_figure
 
 
 def configure(parser: ArgumentParser) -> None:
-    flags.add_folders(parser)
-    parser.add_argument(
-        "--out", metavar="FILE", default="dfr.png", help=".png, .svg or .pdf (default: %(default)s)"
-    )
+    flags.add_shared(parser, "folders")
+    flags.add(parser, "--out FILE", ".png, .svg or .pdf (default: %(default)s)", default="dfr.png")
     parser.add_argument(
         "--kind", metavar="|".join(KINDS), help="default: dfr, or pareto with --costs"
     )
-    parser.add_argument(
-        "--x", metavar="NAME", help="any column of the report (default: the widest sweep)"
-    )
-    parser.add_argument("--y", metavar="NAME", help="the second setting of a heat map")
-    parser.add_argument("--title", metavar="TEXT", help="default: none")
-    flags.add_where(parser)
-    flags.add_costs(parser)
-    flags.add_cap(parser)
-    flags.add_confidence(parser)
+    flags.add(parser, "--x NAME", "any column of the report (default: the widest sweep)")
+    flags.add(parser, "--y NAME", "the second setting of a heat map")
+    flags.add(parser, "--title TEXT", "default: none")
+    flags.add_shared(parser, "where", "costs", "cap", "confidence")
 
 
 def main(arguments: Namespace) -> None:

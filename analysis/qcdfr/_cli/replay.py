@@ -16,13 +16,11 @@ _SHOWN = [
 
 
 def configure(parser: ArgumentParser) -> None:
-    flags.add_folders(parser)
-    parser.add_argument("--trial", metavar="I", required=True, help="the trial's index")
-    flags.add_task(parser)
-    parser.add_argument(
-        "--decoder", metavar="D", help="also under a decoder preset, or the decoders of a study"
-    )
-    parser.add_argument("--plot", metavar="FILE", help="draw the counters: .png, .svg or .pdf")
+    flags.add_shared(parser, "folders")
+    flags.add(parser, "--trial I", "the trial's index", required=True)
+    flags.add_shared(parser, "task")
+    flags.add(parser, "--decoder D", "also under a decoder preset, or the decoders of a study")
+    flags.add(parser, "--plot FILE", "draw the counters: .png, .svg or .pdf")
     flags.add_format(parser, "csv", "json")
 
 

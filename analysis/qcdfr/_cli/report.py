@@ -6,11 +6,9 @@ from qcdfr._views.formats import FORMATS, formatted
 
 
 def configure(parser: ArgumentParser) -> None:
-    flags.add_folders(parser)
-    parser.add_argument("--cap", metavar="K|all", help="the DFR after at most K iterations")
-    flags.add_where(parser)
-    flags.add_costs(parser)
-    flags.add_confidence(parser)
+    flags.add_shared(parser, "folders")
+    flags.add(parser, "--cap K|all", "the DFR after at most K iterations")
+    flags.add_shared(parser, "where", "costs", "confidence")
     flags.add_format(parser, *FORMATS[1:])
 
 

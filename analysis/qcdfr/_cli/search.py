@@ -5,10 +5,8 @@ from qcdfr._cli import flags
 from qcdfr._methods.r_search import SizeAnswer, smallest_sizes
 from qcdfr._methods.targets import fewest_trials, smallest_caps
 from qcdfr._report.selection import select
-from qcdfr._runs.resources import Resources
-from qcdfr._study.study import read_study
 from qcdfr._views.dfr_table import identity_columns, interval
-from qcdfr._views.tables import aligned, as_json
+from qcdfr._views.tables import aligned
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -16,30 +14,27 @@ def configure(parser: ArgumentParser) -> None:
 
     def add(name: str, summary: str, search: object) -> ArgumentParser:
         goal = goals.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        goal.add_argument("--target", metavar="P", required=True, help="a DFR: 1e-7, or 2^-20")
-        flags.add_confidence(goal)
+        flags.add(goal, "--target P", "a DFR: 1e-7, or 2^-20", required=True)
+        flags.add_shared(goal, "confidence")
         flags.add_format(goal, "json")
         goal.set_defaults(search=search)
         return goal
 
     cap = add("cap", "the smallest cap whose upper bound meets the target", _search_cap)
-    flags.add_folders(cap)
-    flags.add_where(cap)
+    flags.add_shared(cap, "folders", "where")
 
     trials = add("trials", "the trials that it takes to show the target", _search_trials)
-    trials.add_argument("--failures", metavar="K", default=0, help="to allow for (default: 0)")
+    flags.add(trials, "--failures K", "to allow for (default: 0)", default=0)
 
     size = add("r", "run a study's decoders to find the smallest r that meets it", _search_r)
-    flags.add_study(size)
-    size.add_argument(
-        "--between", metavar=("A", "B"), nargs=2, required=True, help="in place of the study's r"
-    )
-    size.add_argument("--step", metavar="S", default=1, help="only r = A, A + S, ...")
-    flags.add_conditions_on_r(size)
-    size.add_argument("--trials", metavar="N", help="the most for one r (default: the study's)")
-    flags.add_seed(size)
-    size.add_argument("--out", metavar="DIR", help="default: results/NAME-search")
-    flags.add_how_to_run(size)
+    flags.add_shared(size, "study")
+    flags.add(size, "--between A B", "in place of the study's r", required=True)
+    flags.add(size, "--step S", "only r = A, A + S, ...", default=1)
+    flags.add_shared(size, "prime", "primitive")
+    flags.add(size, "--trials N", "the most for one r (default: the study's)")
+    flags.add_shared(size, "seed")
+    flags.add(size, "--out DIR", "default: results/NAME-search")
+    flags.add_shared(size, "threads", "ranks", "backend", "quiet")
 
 
 def _search_cap(arguments: Namespace) -> tuple[object, str]:
@@ -96,15 +91,11 @@ def _paragraph(row: SizeAnswer) -> str:
 
 
 def _search_r(arguments: Namespace) -> tuple[object, str]:
-    rows = smallest_sizes(
-        read_study(arguments.study, trials=arguments.trials, seed=arguments.seed),
-        Resources.read(threads=arguments.threads, ranks=arguments.ranks, backend=arguments.backend),
-        **flags.given(arguments, without="search study trials seed threads ranks backend"),
-    )
+    rows = smallest_sizes(**flags.to_run(arguments, without="search"))
     note = "Bisection assumes that the DFR falls as r grows; only the listed r were run."
     return rows, "\n\n".join([*map(_paragraph, rows), note])
 
 
 def main(arguments: Namespace) -> None:
     answer, text = arguments.search(arguments)
-    print(as_json(answer) if arguments.format == "json" else text)
+    flags.show(arguments, answer, lambda _: text)

@@ -8,32 +8,28 @@ from qcdfr._methods.tune.candidates import RULES
 from qcdfr._methods.tune.goals import OBJECTIVES
 from qcdfr._methods.tune.tuning import DEFAULT_BUDGET, PLOT_FILE, STUDY_FILE, Tuning, tune_study
 from qcdfr._runs.progress import duration
-from qcdfr._runs.resources import Resources
-from qcdfr._study.study import read_study
 from qcdfr._views import tune as view
 from qcdfr._views.dfr_table import as_table
 from qcdfr._views.tables import as_json
 
 
 def configure(parser: ArgumentParser) -> None:
-    flags.add_study(parser)
-    parser.add_argument(
-        "--budget",
-        metavar="B",
+    flags.add_shared(parser, "study")
+    flags.add(
+        parser,
+        "--budget B",
+        "of the search: a time, or trials such as 1e7 (default: %(default)s)",
         default=DEFAULT_BUDGET,
-        help="of the search: a time, or trials such as 1e7 (default: %(default)s)",
     )
-    parser.add_argument(
-        "--rule", metavar="R", help=f"to search in: {', '.join(RULES)} (default: the study's)"
-    )
+    flags.add(parser, "--rule R", f"to search in: {', '.join(RULES)} (default: the study's)")
     parser.add_argument(
         "--minimize", metavar="|".join(OBJECTIVES), default="dfr", help="default: %(default)s"
     )
-    parser.add_argument("--target", metavar="P", help="the DFR limit, for cap and iterations")
-    parser.add_argument("--trials", metavar="N", help="fresh trials (default: the study's)")
-    flags.add_seed(parser)
-    parser.add_argument("--out", metavar="DIR", help="default: results/NAME-tune")
-    flags.add_how_to_run(parser)
+    flags.add(parser, "--target P", "the DFR limit, for cap and iterations")
+    flags.add(parser, "--trials N", "fresh trials (default: the study's)")
+    flags.add_shared(parser, "seed")
+    flags.add(parser, "--out DIR", "default: results/NAME-tune")
+    flags.add_shared(parser, "threads", "ranks", "backend", "quiet")
     flags.add_format(parser, "json")
 
 
@@ -64,13 +60,8 @@ def _as_text(tuning: Tuning) -> str:
 
 
 def main(arguments: Namespace) -> int:
-    given = flags.given(arguments, without="study trials seed threads ranks backend")
-    study = read_study(arguments.study, trials=arguments.trials, seed=arguments.seed)
-    resources = Resources.read(
-        threads=arguments.threads, ranks=arguments.ranks, backend=arguments.backend
-    )
     try:
-        tuning = tune_study(study, resources, **given)
+        tuning = tune_study(**flags.to_run(arguments))
         view.save_plot(tuning)
     except KeyboardInterrupt:
         print("qcdfr: stopped early, with the work saved; run again to resume", file=sys.stderr)

@@ -9,13 +9,10 @@ from qcdfr._views.tables import aligned
 
 
 def configure(parser: ArgumentParser) -> None:
-    flags.add_folders(parser)
-    parser.add_argument(
-        "--max-time", metavar="T", default="20s", help="about how long to take (default: 20s)"
-    )
-    parser.add_argument("--seed", metavar="S", help="chooses the sample (default: at random)")
-    flags.add_threads(parser)
-    flags.add_backend(parser)
+    flags.add_shared(parser, "folders")
+    flags.add(parser, "--max-time T", "about how long to take (default: 20s)", default="20s")
+    flags.add(parser, "--seed S", "chooses the sample (default: at random)")
+    flags.add_shared(parser, "threads", "backend")
 
 
 def main(arguments: Namespace) -> None:

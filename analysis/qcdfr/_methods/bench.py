@@ -166,13 +166,10 @@ def _chosen(flag: str, text: str | None, known: list[str]) -> list[str]:
 
 
 def _code(size: str, d: object, t: object) -> Code:
-    with located("--r"):
-        r = read_integer(size.strip(), 3, MAX_BLOCK_SIZE)
+    r = read_integer(size.strip(), 3, MAX_BLOCK_SIZE, "--r")
     usual = next((c.code for c in CODES.values() if (c.code.n0, c.code.r) == (2, r)), _PAPERS_CODE)
-    with located("--d"):
-        d = read_integer(d or usual.d, 1, min(r, MAX_COLUMN_WEIGHT))
-    with located("--t"):
-        return Code(r, d, read_integer(t or usual.t, 0, 2 * r))
+    d = read_integer(d or usual.d, 1, min(r, MAX_COLUMN_WEIGHT), "--d")
+    return Code(r, d, read_integer(t or usual.t, 0, 2 * r, "--t"))
 
 
 def _tasks_to_time(

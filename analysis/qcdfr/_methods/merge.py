@@ -24,14 +24,14 @@ _RECOUNT_SECONDS = 60
 
 
 def _left_out(stored: StoredTask) -> list[grid.Span]:
-    """The trials that were run, but only in ranges that straddle those chosen."""
+    """The trials that lie only in ranges that were dropped for overlapping others in part."""
     chosen = grid.union(stored.ranges.without_overlap().spans)
     per_key = stored.task.trials_per_key
     lost = grid.difference(grid.union(stored.ranges.spans), chosen)
     return [(first - first % per_key, end) for first, end in lost]
 
 
-def _with_straddled_trials(tasks: list[StoredTask]) -> list[StoredTask]:
+def _with_left_out_trials(tasks: list[StoredTask]) -> list[StoredTask]:
     wanted = [(runnable(stored), spans) for stored in tasks if (spans := _left_out(stored))]
     if not wanted:
         return tasks
@@ -59,7 +59,7 @@ def _each_trial_once(stored: StoredTask) -> StoredTask:
     per_key = stored.task.trials_per_key
     merged = replace(stored, ranges=stored.ranges.without_overlap().coalesced(per_key))
     counted = result_of(stored).ranges
-    # Where a stop rule confines the table, a longer range can displace the one that ends it.
+    # Under a stop rule, a longer range can displace the one that ends at the stopping point.
     if result_of(merged).ranges.trials == counted.trials:
         return merged
     warn(f"task {stored.id}: keeping only the {counted.trials:,} trials that its table counts")
@@ -72,7 +72,7 @@ def merge_folders(folders: Sequence[Folder], out: Folder) -> None:
     tasks = read_folders(measured) if measured else []
     imported = {file.name: read_imported(file) for each in folders for file in imported_files(each)}
     folder = make_folder(out)
-    merged = [_each_trial_once(stored) for stored in _with_straddled_trials(tasks)]
+    merged = [_each_trial_once(stored) for stored in _with_left_out_trials(tasks)]
     for stored in merged:
         if not stored.ranges.lists_its_failures:
             raise RunError(

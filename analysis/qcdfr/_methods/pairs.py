@@ -55,7 +55,8 @@ class FailingTrials:
         successes = ranges.per_range(rows["successes"] * (rows["iterations"] <= self.cap))
         self._by_range = ranges.end - ranges.first - successes.astype(np.int64)
         listed = np.diff(np.searchsorted(ranges.recorded, [ranges.first, ranges.end]), axis=0)[0]
-        # A recorded failure fails at every cap, so a range that lists enough of them lists all.
+        # A recorded failure fails at every cap. So if a range records as many failures as it has at
+        # this cap, those are all of them.
         short = listed < self._by_range
         self._unknown = grid.union(span for span, s in zip(ranges.spans, short, strict=True) if s)
         self._known = ranges.recorded

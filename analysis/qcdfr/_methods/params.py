@@ -106,14 +106,10 @@ def block_sizes(
     t: object = None,
     security: object = 128,
 ) -> list[BlockSize]:
-    with located("--n0"):
-        blocks = read_integer(n0, 2, MAX_BLOCKS)
-    with located("--d"):
-        weight = None if d is None else read_integer(d, 1, MAX_COLUMN_WEIGHT)
-    with located("--t"):
-        errors = None if t is None else read_integer(t, 0, MAX_BLOCKS * MAX_BLOCK_SIZE)
-    with located("--security"):
-        level = read_integer(security, 1, 512)
+    blocks = read_integer(n0, 2, MAX_BLOCKS, "--n0")
+    weight = None if d is None else read_integer(d, 1, MAX_COLUMN_WEIGHT, "--d")
+    errors = None if t is None else read_integer(t, 0, MAX_BLOCKS * MAX_BLOCK_SIZE, "--t")
+    level = read_integer(security, 1, 512, "--security")
     fake = None if weight is None else fake_bits(weight, level)
     sizes = _sizes(listed, near, between, prime, primitive)
     return [_block_size(r, blocks, weight, errors, fake) for r in sizes]

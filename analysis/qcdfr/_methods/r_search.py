@@ -161,8 +161,7 @@ def smallest_sizes(
 ) -> list[SizeAnswer]:
     """One answer for each of the study's tasks that differ in more than r."""
     rate, level = read_target(target), read_confidence(confidence)
-    with located("--step"):
-        stride = read_integer(step, 1, 2**20)
+    stride = read_integer(step, 1, 2**20, "--step")
     sizes = list(admissible(read_between(between)[::stride], prime=prime, primitive=primitive))
     if not sizes:
         raise InputError("--between: no r there meets the conditions; widen it")

@@ -4,7 +4,7 @@ import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from qcdfr._base.errors import InputError, located
+from qcdfr._base.errors import InputError
 from qcdfr._base.reading import MAX_TRIALS, read_confidence, read_integer, read_target
 from qcdfr._base.records import Record
 from qcdfr._report.records import Row
@@ -49,8 +49,7 @@ def trials_for(target: float, failures: int, confidence: float) -> int | None:
 
 def fewest_trials(target: object, failures: object, confidence: object) -> TrialsAnswer:
     rate, level = read_target(target), read_confidence(confidence)
-    with located("--failures"):
-        failed = read_integer(failures, 0, 10**12)
+    failed = read_integer(failures, 0, 10**12, "--failures")
     trials = trials_for(rate, failed, level)
     if trials is None:
         raise InputError(

@@ -38,7 +38,7 @@ class Audit:
     problems: list[str] = field(default_factory=list)
 
 
-def _open_audit(stored: StoredTask) -> Audit:
+def _checked_file_contents(stored: StoredTask) -> Audit:
     task = runnable(stored)
     audit = Audit(stored, task, stored.ranges.without_overlap().coalesced(task.trials_per_key))
     if {name: tuple(table.tolist()) for name, table in stored.tables.items()} != task.tables:
@@ -107,12 +107,11 @@ def verify_folders(
     """
     with located("--max-time"):
         seconds = read_seconds(max_time)
-    with located("--seed"):
-        seed = secrets.randbits(32) if seed is None else read_integer(seed, 0, MAX_SEED)
+    seed = secrets.randbits(32) if seed is None else read_integer(seed, 0, MAX_SEED, "--seed")
     measured = measured_folders(folders)
     if not measured:
         raise InputError("these counts are all imported, and only measured ones can be verified")
-    audits = [_open_audit(stored) for stored in read_folders(measured)]
+    audits = [_checked_file_contents(stored) for stored in read_folders(measured)]
     random = np.random.default_rng(seed)
     threads = resources.threads or installation_info()["cpus"]
     costs = seconds_per_trial([audit.task for audit in audits], resources.backend)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from qcdfr._base.errors import located
 from qcdfr._base.files import Folder
 from qcdfr._base.reading import read_confidence, read_integer
 from qcdfr._report.records import Row, Source
@@ -99,11 +98,6 @@ def report_rows(
     if str(cap).lower() == "all":
         rows = [row_for(source, each, level) for source in sources for each in _every_cap(source)]
         return _with_floors(rows, level)
-    wanted = None
-    if cap is not None:
-        with located("--cap"):
-            largest = max(map(own_cap, sources))
-            wanted = read_integer(
-                cap, 0, largest, high_is="the largest max_iterations that was run"
-            )
+    most, meaning = max(map(own_cap, sources), default=0), "the largest max_iterations that was run"
+    wanted = None if cap is None else read_integer(cap, 0, most, "--cap", high_is=meaning)
     return _with_floors([row_for(source, wanted, level) for source in sources], level)

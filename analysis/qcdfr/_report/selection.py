@@ -75,8 +75,7 @@ def select(
 ) -> list[Row]:
     """The folders' rows that match `where`. Only with `any_cap` may the cap be "all" or 0."""
     if cap is not None and not any_cap:
-        with located("--cap"):
-            read_integer(cap, 1, MAX_TRIALS)
+        read_integer(cap, 1, MAX_TRIALS, "--cap")
     rows = report_rows(read_sources(folders), cap=cap, confidence=confidence)
     with located("--where"):
         rows = matching(rows, where)

@@ -21,8 +21,8 @@ CONSTANT_TIME = "constant-time"
 _MAX_THREADS = 4096
 _MAX_RANKS = _MAX_SHARDS = 10**6
 
-# Variables rather than flags, because other MPIs ignore them. Bound to one core, as Open MPI does
-# by default, a rank's threads would starve.
+# Variables rather than flags, because other MPIs ignore them. Open MPI binds a rank to one core
+# by default, and all the rank's threads would then share that core.
 _OPEN_MPI = {
     "OMPI_MCA_hwloc_base_binding_policy": "none",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
@@ -118,10 +118,10 @@ class Resources:
         max_time: object = None,
         shard: object = None,
     ) -> "Resources":
-        with located("--threads"):
-            thread_count = None if threads is None else read_integer(threads, 1, _MAX_THREADS)
-        with located("--ranks"):
-            rank_count = 1 if ranks is None else read_integer(ranks, 1, _MAX_RANKS)
+        thread_count = (
+            None if threads is None else read_integer(threads, 1, _MAX_THREADS, "--threads")
+        )
+        rank_count = 1 if ranks is None else read_integer(ranks, 1, _MAX_RANKS, "--ranks")
         with located("--backend"):
             name = None if backend in (None, "auto") else _read_backend(backend)
         with located("--max-time"):

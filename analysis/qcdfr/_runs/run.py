@@ -4,7 +4,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from qcdfr._base.errors import InputError, located
+from qcdfr._base.errors import InputError
 from qcdfr._base.files import Folder
 from qcdfr._base.reading import MAX_TRIALS, read_integer
 from qcdfr._runs.job import Order, make_order
@@ -22,10 +22,13 @@ _SHORTEST_PASS_SECONDS = 0.1
 def orders_for(study: Study, first_trial: object = None) -> list[Order]:
     if study.trials is None:
         raise InputError(f"{study.name}: 'trials' is missing; add trials = 1e6, or give --trials")
-    with located("--first-trial"):
-        first = read_integer(
-            first_trial or 0, 0, MAX_TRIALS - study.trials, high_is="2^62 less the trials"
-        )
+    first = read_integer(
+        first_trial or 0,
+        0,
+        MAX_TRIALS - study.trials,
+        "--first-trial",
+        high_is="2^62 less the trials",
+    )
     if first and study.stop:
         raise InputError("[stop] needs all trials from 0, so it cannot go with --first-trial")
     return [

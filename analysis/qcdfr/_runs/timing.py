@@ -13,7 +13,7 @@ from qcdfr._study.task import Task
 
 _SECONDS_EACH = 0.25
 _MOST_MEASURED = 24
-# Enough to spread the cost of a key thin, and few enough to finish one.
+# Enough to make the cost of drawing a key negligible, and few enough to finish one key in time.
 _MOST_TRIALS_PER_KEY = 100
 
 

@@ -33,10 +33,6 @@ class Beta:
     nodes: int = 721
 
     @property
-    def log_mean(self) -> float:
-        return float(special.digamma(self.a) - special.digamma(self.a + self.b))
-
-    @property
     def log_variance(self) -> float:
         if not self.a or not self.b:
             return 0.0

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-from qcdfr._base.errors import located
 from qcdfr._base.reading import MAX_TRIALS, read_confidence, read_integer
 from qcdfr._stats.rate import Clustering, Rate, Tally
 
@@ -181,10 +180,8 @@ def rate_from_totals(
 
 
 def read_counts(failures: object, trials: object) -> tuple[int, int]:
-    with located("trials"):
-        total = read_integer(trials, 1, MAX_TRIALS)
-    with located("failures"):
-        return read_integer(failures, 0, total, high_is="the trials"), total
+    total = read_integer(trials, 1, MAX_TRIALS, "trials")
+    return (read_integer(failures, 0, total, "failures", high_is="the trials"), total)
 
 
 def given_rate(failures: object, trials: object, confidence: object) -> Rate:

@@ -23,7 +23,7 @@ _VERSION_ATTRIBUTE = "qcdfr_format"
 _RANGE = np.dtype([("task", "<u8"), ("first", "<u8"), ("end", "<u8")])
 _FAILURE = np.dtype([("task", "<u8"), ("trial", "<u8")])
 _DATASETS = ["about", "ranges", "outcomes", "failures", "tables"]
-# On NFS, reading fails if the file's owner replaces it meanwhile.
+# On NFS, reading fails if the process that writes the file replaces it meanwhile.
 _READ_ATTEMPTS = 3
 
 

@@ -14,7 +14,7 @@ OUTCOME = np.dtype([(name, "<u8") for name in ["range", "iterations", *COUNTED]]
 
 
 def sum_by(groups: Array, values: Array, length: int) -> Array:
-    """Exact, unlike np.bincount, which goes through floating point."""
+    """Sums by index, in integers. np.bincount would round, since it uses floating point."""
     sums = np.zeros(length, np.uint64)
     np.add.at(sums, groups.astype(np.intp), values)
     return sums
@@ -52,7 +52,7 @@ class Ranges:
 
     @property
     def failures(self) -> Array:
-        """By range, at the decoder's own cap."""
+        """The failures in each range, at the decoder's own cap."""
         successes = self.per_range(self.outcomes["successes"]).astype(np.int64)
         return np.asarray(self.end - self.first - successes)
 
@@ -112,7 +112,7 @@ class Ranges:
         return self.taken(order)
 
     def coalesced(self, trials_per_key: int) -> "Ranges":
-        """Joins neighbours within a cell. Part of a key stays apart."""
+        """Joins adjacent ranges within a cell of the grid, unless one holds only part of a key."""
         joined: list[list[int]] = []
         group, limit = [], 0
         for first, end in self.spans:

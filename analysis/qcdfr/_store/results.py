@@ -70,7 +70,7 @@ class Result:
             failing_keys=keys - cleared,
             size_squares=size_squares,
             size_times_failures=size * failures - sum((size - n) * failed for n, failed in parts),
-            failure_squares=(size_squares - drop) % 2**64,  # `drop` may have wrapped
+            failure_squares=(size_squares - drop) % 2**64,  # stored sums wrap at 2^64
         )
 
     def counts(self, cap: int | None = None) -> Counts:
@@ -109,9 +109,10 @@ def result_of(stored: StoredTask, request: Settings | None = None) -> Result:
     stop = StopRule(**latest["stop"]) if latest["stop"] else None
     fixed = [each for each in stored.requests if not each["stop"]]
     planned = _windows([latest] if request or stop else fixed)
-    # How far a run with a stop rule went depends on its failures, so it must not extend another.
-    confined = request or len(fixed) < len(stored.requests)
-    ranges = stored.ranges.without_overlap(planned if confined else None)
+    # The length of a run with a stop rule depends on its failures, so adding its trials to those of
+    # another request would bias the rate.
+    only_planned = request or len(fixed) < len(stored.requests)
+    ranges = stored.ranges.without_overlap(planned if only_planned else None)
     kept = stop and _ranges_until_stop(ranges, stop, planned[-1][1], stored.task.trials_per_key)
     if kept:
         ranges = ranges.taken(np.arange(kept))

@@ -113,8 +113,7 @@ def _read_instance(record: Any, code: Code, noise: int, default_trial: int) -> S
         instance["error"] = read_support(given["e"], code.t, "t", code.n)
     with located("noise"):
         instance["noise"] = read_support(given.get("noise", []), noise, "syndrome_noise", code.r)
-    with located("trial"):
-        instance["trial"] = read_integer(given.get("trial", default_trial), 0, MAX_TRIALS)
+    instance["trial"] = read_integer(given.get("trial", default_trial), 0, MAX_TRIALS, "trial")
     return instance
 
 

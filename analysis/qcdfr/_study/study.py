@@ -53,12 +53,10 @@ def _build(
         for key in ("trials", "seed"):
             if isinstance(table, Mapping) and key in table:
                 raise InputError(f"{key!r} is for the whole study; put it above the first [table]")
-    with located("seed"):
-        own_seed = read_integer(document.get("seed", 1), 0, MAX_SEED)
-    with located("trials"):
-        own_trials = (
-            read_integer(document["trials"], 1, MAX_TRIALS) if "trials" in document else None
-        )
+    own_seed = read_integer(document.get("seed", 1), 0, MAX_SEED, "seed")
+    own_trials = (
+        read_integer(document["trials"], 1, MAX_TRIALS, "trials") if "trials" in document else None
+    )
     with located("stop"):
         stop = read_stop_rule(document["stop"]) if "stop" in document else None
     study = Study(read_label(document.get("name", name)), trials or own_trials, stop)
@@ -114,10 +112,8 @@ def _syntax_hint(text: str, error: Exception) -> str:
 
 def read_study(source: StudySource, *, trials: object = None, seed: object = None) -> Study:
     """Reads a path, the name of a shipped study, or a dictionary shaped like the file."""
-    with located("--trials"):
-        trials = None if trials is None else read_integer(trials, 1, MAX_TRIALS)
-    with located("--seed"):
-        seed = None if seed is None else read_integer(seed, 0, MAX_SEED)
+    trials = None if trials is None else read_integer(trials, 1, MAX_TRIALS, "--trials")
+    seed = None if seed is None else read_integer(seed, 0, MAX_SEED, "--seed")
     if isinstance(source, Mapping):
         return _build(dict(source), "study", trials, seed, Path())
     path = _find(source)

@@ -32,8 +32,7 @@ def log2_inversion_failure(r: int, factor: float) -> float:
         >>> round(qcdfr.log2_inversion_failure(32749, 0.5255), 1)
         -128.2
     """
-    with located("r"):
-        steps = 2 * read_integer(r, 3, MAX_BLOCK_SIZE)
+    steps = 2 * read_integer(r, 3, MAX_BLOCK_SIZE, "r")
     with located("factor"):
         if not 0 < (share := Fraction(read_number(factor))) <= 1:
             raise InputError(f"must be above 0 and at most 1, not {shown(factor)}")
@@ -64,14 +63,10 @@ def log2_multiplication_failure(r: int, d: int, longest_gap: int, auxiliary: int
         >>> round(qcdfr.log2_multiplication_failure(32749, 137, 1024, 21), 1)
         -140.5
     """
-    with located("r"):
-        r = read_integer(r, 3, MAX_BLOCK_SIZE)
-    with located("d"):
-        d = read_integer(d, 1, min(r, MAX_COLUMN_WEIGHT))
-    with located("longest_gap"):
-        longest_gap = read_integer(longest_gap, 1, MAX_BLOCK_SIZE)
-    with located("auxiliary"):
-        auxiliary = read_integer(auxiliary, 0, MAX_BLOCK_SIZE)
+    r = read_integer(r, 3, MAX_BLOCK_SIZE, "r")
+    d = read_integer(d, 1, min(r, MAX_COLUMN_WEIGHT), "d")
+    longest_gap = read_integer(longest_gap, 1, MAX_BLOCK_SIZE, "longest_gap")
+    auxiliary = read_integer(auxiliary, 0, MAX_BLOCK_SIZE, "auxiliary")
     if auxiliary >= r // longest_gap:
         return -math.inf
     if not _is_countable(r, d, longest_gap):

@@ -12,6 +12,8 @@ from qcdfr._study.study import read_study
 from qcdfr._theory.densities import log_density, log_expected_words
 from scipy import stats
 
+pytestmark = pytest.mark.slow
+
 KEY = [[0, 1, 3], [0, 2, 6]]
 FIXED = {"family": "fixed", "h": KEY}
 

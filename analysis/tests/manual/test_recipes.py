@@ -17,6 +17,8 @@ from pages import PAGES, ROOT, blocks_of
 from qcdfr._cli import parser_for
 from qcdfr._study.study import read_study
 
+pytestmark = pytest.mark.slow
+
 # Of two values for one flag, the last one counts.
 SCALED_DOWN = {
     "run": "--trials 200",

@@ -4,6 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from qcdfr._theory.block_sizes import is_prime
 
+pytestmark = pytest.mark.slow
+
 DECODER = {"max_iterations": 8, "threshold": {"rule": "max-delta", "delta": 3}}
 STUDY = {"trials": 20_000, "code": {"r": [5000, 6000], "d": 11, "t": 8}, "decoder": DECODER}
 

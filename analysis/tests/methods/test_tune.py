@@ -16,6 +16,8 @@ from qcdfr._runs.resources import Resources
 from qcdfr._study.study import read_study
 from running import ending_of, started, wait_until
 
+pytestmark = pytest.mark.slow
+
 CODE = {"r": 211, "d": 11, "t": 7}
 POOR = {"max_iterations": 5, "threshold": {"rule": "schedule", "values": [6]}}
 QUICK = ["--budget", "5e4", "--quiet"]

@@ -15,6 +15,8 @@ from qcdfr._papers.verdicts import AGREES, DIFFERS, TOO_FEW, judge_failures, jud
 from qcdfr._store.results import read_results
 from qcdfr._study.study import read_study
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[3]
 PUBLISHED = ROOT / "results" / "published"
 
@@ -101,7 +103,7 @@ def test_the_studies_have_the_papers_size():
 
 
 def test_the_stored_counts_are_those_that_the_laptop_scale_asks_for():
-    yaml = pytest.importorskip("yaml")
+    yaml = pytest.importorskip("yaml", reason="the `workflows` extra is not installed")
     laptop = yaml.safe_load((ROOT / "workflows" / "papers.yaml").read_text())["laptop"]
     assert list(laptop) == study_names()
     wanted = {}

@@ -8,12 +8,14 @@ from pathlib import Path
 import pytest
 from running import completed, extended, needs_mpi, report, run, trials_computed
 
+pytestmark = pytest.mark.slow
+
 WORKFLOWS = Path(__file__).parents[3] / "workflows"
 PATH = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 
 def snakemake(folder, *targets, **config):
-    pytest.importorskip("snakemake")
+    pytest.importorskip("snakemake", reason="the `workflows` extra is not installed")
     command = [sys.executable, "-m", "snakemake", *targets, "--snakefile", WORKFLOWS / "Snakefile"]
     command += ["--profile", WORKFLOWS / "profiles" / "local", "--config"]
     command += [f"{key}={value}" for key, value in config.items()]

@@ -9,8 +9,9 @@ import sys
 import time
 from contextlib import suppress
 
-import h5py
 import pytest
+from qcdfr._base import grid
+from qcdfr._store.results import read_results
 from running import (
     ENDLESS,
     QCDFR,
@@ -31,7 +32,10 @@ from running import (
     write_job,
 )
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds its children in /proc")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="finds its children in /proc"),
+]
 threads_and_mpi = pytest.mark.parametrize(
     "ranks", [pytest.param(1, id="threads"), pytest.param(2, id="mpi", marks=needs_mpi)]
 )
@@ -57,7 +61,7 @@ def test_twenty_kills_change_no_count(cli, toy, tmp_path, ranks):
     command = runner_command(
         write_job(study, out, ENDLESS), threads=2 // ranks, ranks=ranks, backend="reference"
     )
-    moments, stored = random.Random(ranks), 0
+    moments, stored, spans = random.Random(ranks), 0, []
     for kill in range(20):
         # Listed before the start, since a runner uses one name for all its writes.
         leftovers = set(out.glob("*.tmp"))
@@ -70,11 +74,12 @@ def test_twenty_kills_change_no_count(cli, toy, tmp_path, ranks):
             time.sleep(moments.uniform(0, 0.001 if kill % 2 else 0.06))
             assert process.poll() is None
             kill_family(process)
-        for path in out.glob("*.h5"):
-            with h5py.File(path) as file:
-                assert all(len(file[name][()]) == len(file[name]) for name in file)
-        before, stored = stored, trials_stored(out)
-        assert stored >= before
+        # Reading refuses a damaged file, and every trial that was committed must still be there.
+        results = read_results([out]) if any(out.glob("*.h5")) else []
+        before, spans = spans, [span for result in results for span in result.ranges.spans]
+        assert grid.union(before + spans) == grid.union(spans)
+        stored = grid.size(spans)
+    assert stored > 0
     assert_resumes_exactly(cli, study, out)
 
 

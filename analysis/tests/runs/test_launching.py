@@ -30,6 +30,8 @@ from running import (
     write_job,
 )
 
+pytestmark = pytest.mark.slow
+
 
 @needs_mpi
 def test_32_oversubscribed_ranks_give_the_same_counts(cli, toy):

@@ -8,6 +8,8 @@ from qcdfr._store.results import read_results
 from qcdfr._study.study import read_study
 from running import needs_mpi
 
+pytestmark = pytest.mark.slow
+
 DECODERS = [
     {"max_iterations": 8, "threshold": {"rule": "schedule", "values": [9, 8, 7]}},
     {

@@ -24,6 +24,8 @@ from running import (
     with_shared_keys,
 )
 
+pytestmark = pytest.mark.slow
+
 alone_and_shared = pytest.mark.parametrize("per_key", [1, 7, 300])
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qcdfr._base.errors import InputError, RunError, located
+from qcdfr._base.errors import InputError, RunError
 from qcdfr._base.files import Folder
 from qcdfr._base.reading import read_integer
 from qcdfr._base.records import Record
@@ -130,8 +130,9 @@ def _explain(
 
 
 def read_limit(limit: object) -> int:
-    with located("--limit"):
-        return RECORDED_FAILURES if limit is None else read_integer(limit, 1, RECORDED_FAILURES)
+    return (
+        RECORDED_FAILURES if limit is None else read_integer(limit, 1, RECORDED_FAILURES, "--limit")
+    )
 
 
 def explain_failures(result: Result, limit: int) -> Iterator[Failure]:

@@ -82,8 +82,7 @@ def replay_trial(
     folders: Sequence[Folder], *, trial: object, task: str | None, decoder: StudySource | None
 ) -> list[Replay]:
     results = choose_tasks(folders, task)
-    with located("--trial"):
-        index = read_integer(trial, 0, MAX_TRIALS - 1)
+    index = read_integer(trial, 0, MAX_TRIALS - 1, "--trial")
     chosen: dict[str, tuple[str, Task]] = {}
     for result in results:
         own = runnable(result.stored)

@@ -127,15 +127,15 @@ def _breakpoints(
     return [[0, table]]
 
 
-def task_for(candidate: Settings, like: Task) -> Task:
+def task_for(candidate: Settings, template: Task) -> Task:
     """Raises InputError if a study could not hold the candidate."""
     threshold = candidate["threshold"]
     if threshold["rule"] == LINES:
         rounding, minimum = threshold["rounding"], threshold["minimum"]
-        rows = [_breakpoints(like.code, a, b, rounding, minimum) for a, b in threshold["lines"]]
+        rows = [_breakpoints(template.code, a, b, rounding, minimum) for a, b in threshold["lines"]]
         table = {"rule": "table", "breakpoints": rows, "minimum": minimum}
         candidate = candidate | {"threshold": table}
-    [decoder] = expand_choice(DECODER, candidate, like.code)
-    task = replace(like, decoder=decoder)
+    [decoder] = expand_choice(DECODER, candidate, template.code)
+    task = replace(template, decoder=decoder)
     _ = task.engine_decoder
     return task

@@ -17,9 +17,10 @@ OBJECTIVES = ["dfr", "cap", "iterations"]
 # From outcomes and the weights of their trials: a loss for each trial and decoder.
 Loss: TypeAlias = Callable[[Outcomes, Array], Array]
 
-# With fewer failures than this, the slowest successes count too, together as a few failures.
+# With fewer failures than this, the slowest successes add to the loss too. Together they weigh as
+# much as a few failures.
 _ENOUGH_FAILURES = 30
-_WORTH_OF_NEAR_MISSES = 3
+_WEIGHT_OF_SLOW_SUCCESSES = 3
 # A winner looks better on the trials that chose it, so the search aims below the target.
 _AIMED_SHARE_OF_TARGET = 0.8
 
@@ -63,10 +64,10 @@ def loss_for(goal: Goal, by_cap: Array, screened: int) -> Loss:
     if goal.minimize == "iterations" and failures <= allowed:
         return iterations
     if failures > 0.9 * screened:
-        # Where nearly everything fails, only the effort shows the way.
+        # Where nearly every trial fails, only the residuals' weights tell candidates apart.
         return lambda outcomes, _: outcomes.failed * (1.0 + outcomes.effort)
     lower_cap = int(np.flatnonzero(by_cap >= _ENOUGH_FAILURES).max(initial=0))
-    worth = _WORTH_OF_NEAR_MISSES / max(by_cap[lower_cap], _ENOUGH_FAILURES)
+    weight = _WEIGHT_OF_SLOW_SUCCESSES / max(by_cap[lower_cap], _ENOUGH_FAILURES)
     return lambda outcomes, _: np.where(
-        outcomes.failed, 1.0, worth * (outcomes.iterations > lower_cap)
+        outcomes.failed, 1.0, weight * (outcomes.iterations > lower_cap)
     )

@@ -19,7 +19,7 @@ def _blocks(length: int) -> Iterator[range]:
     return itertools.starmap(range, itertools.combinations(range(length + 1), 2))
 
 
-def _retimed(entries: list[Any]) -> Iterator[Move]:
+def _with_entry_dropped_or_repeated(entries: list[Any]) -> Iterator[Move]:
     """Skips an entry, or holds it for one more iteration."""
     for i in range(len(entries) - 1):
         yield False, entries[:i] + entries[i + 1 :] + entries[-1:]
@@ -37,7 +37,7 @@ def _schedule_moves(values: list[int], code: Code) -> Iterator[Move]:
             yield False, changed({i: 2 * sign})
             yield False, changed({i: sign, i + 1: -sign})
             yield False, changed({i: sign, i + 2: -sign})
-    yield from _retimed(values)
+    yield from _with_entry_dropped_or_repeated(values)
 
 
 def _line_steps(code: Code) -> Iterator[tuple[bool, tuple[float, float]]]:
@@ -59,7 +59,7 @@ def _lines_moves(lines: list[list[float]], code: Code) -> Iterator[Move]:
         if len(block) == 1 or block.stop == len(lines) or not step[1]:
             moved = [_stepped(each, step) if i in block else each for i, each in enumerate(lines)]
             yield basic and len(block) == 1, moved
-    yield from _retimed(lines)
+    yield from _with_entry_dropped_or_repeated(lines)
 
 
 def _whole_number_moves(table: Settings) -> Iterator[Move]:

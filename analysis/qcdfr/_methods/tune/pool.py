@@ -30,7 +30,7 @@ class Pool:
 
     def extended(self, outcomes: Outcomes, random: np.random.Generator) -> "Pool":
         """With the next trials, as one decoder found them."""
-        # Iterations show a last few errors that linger, and effort a narrow escape early on.
+        # A trial is hard if it takes many iterations, or if its residual stays heavy (its effort).
         shares = np.minimum(
             _share_at_least(outcomes.iterations[:, 0]), _share_at_least(outcomes.effort[:, 0])
         )

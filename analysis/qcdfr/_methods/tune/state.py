@@ -1,4 +1,4 @@
-"""All that a search knows between two steps, and the file that it resumes from."""
+"""The state of a search between two steps. The names of its fields are stored in search.npz."""
 
 import io
 import json
@@ -20,9 +20,9 @@ FILE_NAME = "search.npz"
 class State:
     question: Settings  # what is being tuned, and for what
     leader: Settings
-    rivals: list[Settings]  # the other starting points, then the leaders before this one
+    rivals: list[Settings]  # also in every race: the other starting points, and earlier leaders
     shown_to_meet: Settings | None = None  # the last leader that met the target
-    last_screener: Settings | None = None
+    last_screener: Settings | None = None  # the leader when trials were last screened
     run_off_trials: int = 0
     run_off_margin: int = 0  # the last screener's failures in them, less the leader's
     pool: Pool = field(default_factory=Pool)
@@ -37,8 +37,8 @@ class State:
 
     @property
     def winner(self) -> Settings:
-        overruled = self.last_screener if self.run_off_margin < 0 else None
-        return self.shown_to_meet or overruled or self.leader
+        earlier = self.last_screener if self.run_off_margin < 0 else None
+        return self.shown_to_meet or earlier or self.leader
 
     def save(self, folder: Path) -> None:
         pool = self.pool

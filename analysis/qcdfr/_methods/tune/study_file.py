@@ -20,12 +20,12 @@ def _inline(value: Any) -> Any:
     return table
 
 
-def study_text(task: Task, label: str, like: Study, comments: Sequence[str]) -> str:
-    """The study has the trials and the stop rule of `like`."""
+def study_text(task: Task, label: str, template: Study, comments: Sequence[str]) -> str:
+    """The study has the trials and the stop rule of `template`."""
     document = tomlkit.document()
     for line in comments:
         document.add(tomlkit.comment(line))
-    document.update({"seed": task.seed, "trials": like.trials, "code": asdict(task.code)})
+    document.update({"seed": task.seed, "trials": template.trials, "code": asdict(task.code)})
     if instances := task.population["instances"]:
         document["instances"] = {key: _inline(value) for key, value in instances.items()}
     decoder = {"name": label, "kind": None, "max_iterations": task.max_iterations}
@@ -36,6 +36,6 @@ def study_text(task: Task, label: str, like: Study, comments: Sequence[str]) -> 
     decoders.append(table)
     document.add(tomlkit.nl())
     document["decoder"] = decoders
-    if like.stop:
-        document["stop"] = like.stop.settings
+    if template.stop:
+        document["stop"] = template.stop.settings
     return tomlkit.dumps(document)

@@ -60,8 +60,8 @@ def _with_winner(study: Study, state: State, path: Path) -> Study:
     [start] = study.tasks
     task, own_label = task_for(state.winner, start), study.labels[start.id]
     label = "tuned again" if own_label == "tuned" else "tuned"
-    unmoved = task_for(with_cap(start.decoder, start.max_iterations), start)
-    if task.engine_decoder == unmoved.engine_decoder:
+    unchanged = task_for(with_cap(start.decoder, start.max_iterations), start)
+    if task.engine_decoder == unchanged.engine_decoder:
         task, label = start, own_label
     replace_file(path, study_text(task, label, study, _comments(state)))
     [written] = read_study(path).tasks
@@ -88,7 +88,7 @@ def tune_study(
             "give it one code and one decoder, without sweeps"
         )
     [start] = study.tasks
-    # Whatever would stop the fresh run must do so before the search.
+    # Checks the study now, so that a long search does not end in a run that is refused.
     orders_for(study)
     goal, allowance = Goal.read(minimize, target), Budget.read(budget)
     tuned_rule = rule_to_tune(start.decoder, rule)
