@@ -9,8 +9,11 @@ from pathlib import Path
 from qcdfr._base.errors import InputError, located
 
 MAX_TRIALS = 2**62
-_POWER = re.compile(r"(?:([\d.]+)\s*[*x]\s*)?(\d{1,9})\s*(?:\^|\*\*)\s*([+-]?\d{1,3})")
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:([, ])\d{3})(?:\1\d{3})*")
+_POWER = re.compile(r"(?:([\d.]+)\s*[*x]\s*)?(\d{1,9})\s*(?:\^|\*\*)\s*[{(]?([+-]?\d{1,3})[)}]?")
+# A single dot may be a decimal point, so it takes two to mark thousands.
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:([,\s'])\d{3}(?:\1\d{3})*|(?:\.\d{3}){2,})")
+# What a number that was copied from a paper has in place of - and *.
+_TYPESET = str.maketrans("\u2212\u00d7\u00b7", "-**")
 _SECONDS_IN = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
@@ -42,9 +45,9 @@ def shown(value: object) -> str:
 def read_number(value: object) -> Decimal:
     """Takes 100000000, 1e8, "100_000_000", "100,000,000", "10^8", "2^-128" and "5*10^7"."""
     if not isinstance(value, bool) and isinstance(value, str | Decimal | numbers.Real):
-        text = str(value).strip()
+        text = str(value).strip().translate(_TYPESET)
         if _THOUSANDS.fullmatch(text):
-            text = re.sub("[, ]", "", text)
+            text = re.sub(r"\D", "", text)
         try:
             power = _POWER.fullmatch(text)
             number = (
@@ -56,7 +59,24 @@ def read_number(value: object) -> Decimal:
                 return number
         except InvalidOperation:
             pass
-    raise InputError(f"{shown(value)} is not a usable number")
+    raise InputError(f"{shown(value)} is not a usable number; write it as in 1000, 0.5 or 1e8")
+
+
+def read_real(value: object) -> float:
+    if isinstance(value, str) and re.fullmatch(r"\s*[+-]?\d+,\d+\s*", value):
+        raise InputError(f"{shown(value)} has a comma; write a decimal point, or no separator")
+    return float(read_number(value))
+
+
+def refuse_list(value: object, smallest_usual: int, layout: str) -> None:
+    """Where several values may be given, "587,659" could be two. `layout` is how to list them."""
+    if isinstance(value, str) and re.fullmatch(r"\d+([, ]+[1-9]\d*)+", value.strip()):
+        parts = re.findall(r"\d+", value)
+        is_one_number = bool(_THOUSANDS.fullmatch(value.strip()))
+        if not is_one_number or int(parts[0]) >= smallest_usual:
+            several = layout.format((", " if "[" in layout else " ").join(parts))
+            one = f", or {''.join(parts)} for one" * is_one_number
+            raise InputError(f"{shown(value)} is unclear; write {several} for several values{one}")
 
 
 def read_integer(value: object, low: int, high: int, name: str = "", *, high_is: str = "") -> int:
@@ -65,6 +85,13 @@ def read_integer(value: object, low: int, high: int, name: str = "", *, high_is:
         with located(name):
             return read_integer(value, low, high, high_is=high_is)
     number = read_number(value)
+    if isinstance(value, str | Decimal) and re.fullmatch(
+        r"[1-9]\d{0,2}\.\d{3}", str(value).strip()
+    ):
+        raise InputError(
+            f"the dot in {shown(value)} could mark thousands or decimals; "
+            f"write a whole number without it, such as {int(number * 1000)}"
+        )
     if number != number.to_integral_value():
         raise InputError(f"{shown(value)} is not a whole number")
     if not low <= number <= high:

@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from qcdfr._base.errors import InputError, located
-from qcdfr._base.reading import read_integer
+from qcdfr._base.reading import read_integer, refuse_list
 from qcdfr._base.records import Columns, Record
 from qcdfr._theory.block_sizes import (
     admissible,
     fake_bits,
+    key_attack_bits,
+    message_attack_bits,
     order_of_two,
     rejection_rate,
-    rough_attack_bits,
 )
-from qcdfr._theory.code import MAX_BLOCK_SIZE, MAX_BLOCKS, MAX_COLUMN_WEIGHT
+from qcdfr._theory.code import MAX_BLOCK_SIZE, MAX_BLOCKS, MAX_COLUMN_WEIGHT, SMALLEST_USUAL_R
 
 SMALLEST_R = 3
 _NEIGHBOURS = 5
@@ -35,17 +36,22 @@ class BlockSize(Record):
     padding_avx512_sliced_bits: int
     rejection_rate: float
     error_rejection_rate: float
-    fake_bits: int | None  # a column only if d was given
-    rough_attack_bits: float | None  # a column only if t was given
+    # These are columns only if the weight that they need was given.
+    fake_bits: int | None
+    rough_attack_bits: float | None  # the smaller of the next two
+    rough_message_attack_bits: float | None
+    rough_key_attack_bits: float | None
     d: int | None = field(repr=False)
     t: int | None = field(repr=False)
 
     def columns(self) -> Columns:
-        absent = {"fake_bits": self.d is None, "rough_attack_bits": self.t is None}
-        return {name: value for name, value in super().columns().items() if not absent.get(name)}
+        absent = ["fake_bits", "rough_key_attack_bits"] * (self.d is None)
+        absent += ["rough_attack_bits", "rough_message_attack_bits"] * (self.t is None)
+        return {name: value for name, value in super().columns().items() if name not in absent}
 
 
 def read_r(value: object) -> int:
+    refuse_list(value, SMALLEST_USUAL_R, "{}")
     return read_integer(value, SMALLEST_R, MAX_BLOCK_SIZE)
 
 
@@ -59,13 +65,17 @@ def read_between(between: Sequence[object]) -> range:
 
 def _block_size(r: int, n0: int, d: int | None, t: int | None, fake: int | None) -> BlockSize:
     order = order_of_two(r)
+    message = None if t is None else message_attack_bits(n0, r, t)
+    key = None if d is None else key_attack_bits(n0, r, d)
     return BlockSize(
         *(r, order is not None, order == r - 1, order),
         *((n0 - 1) * r, (n0 - 1) * -(-r // 8)),
         *(-r % 2**9, -r % 2**11, -r % 256, -r % 512),
         *(rejection_rate(r), rejection_rate(n0 * r)),
         fake_bits=fake if d and fake is not None and fake < r - d else None,
-        rough_attack_bits=None if t is None else rough_attack_bits(n0, r, t),
+        rough_attack_bits=message if message is None or key is None else min(message, key),
+        rough_message_attack_bits=message,
+        rough_key_attack_bits=key,
         d=d,
         t=t,
     )

@@ -4,7 +4,7 @@ import bisect
 import math
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from qcdfr._base.errors import InputError, located
@@ -19,6 +19,7 @@ from qcdfr._report.rows import row_for
 from qcdfr._report.selection import identity_names, short_names
 from qcdfr._runs.job import make_order
 from qcdfr._runs.launch import count
+from qcdfr._runs.progress import warn_all
 from qcdfr._runs.resources import Resources
 from qcdfr._stats.bounds import is_ruled_out
 from qcdfr._store.countfile import StoredTask, read_countfile
@@ -171,6 +172,7 @@ def smallest_sizes(
         study, sizes, rate, each, _most_trials(study, rate, each), folder, resources, quiet
     )
     tasks = list({_task_at(task, sizes[0]).id: task for task in study.tasks}.values())
+    warn_all(study.notes_on(lambda code: [replace(code, r=r) for r in (sizes[0], sizes[-1])]))
     rows = [Subject.of(task, study.labels[task.id]) for task in tasks]
     names = short_names(rows, [name for name in identity_names(rows) if name != "r"])
     return [search.run(task, name, level) for name, task in zip(names, tasks, strict=True)]

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -125,6 +126,8 @@ def design_effect(failures: int, trials: int, by_key: KeyCounts) -> float:
     return float(squares * by_key.keys / (by_key.keys - 1) / (trials * rate * (1 - rate)))
 
 
+# With a row for every cap, thousands of rows can have the same counts.
+@lru_cache(maxsize=1024)
 def counted_rate(
     failures: int,
     trials: int,

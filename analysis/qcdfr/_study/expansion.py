@@ -14,6 +14,7 @@ from qcdfr._study import presets
 from qcdfr._study.families import INSTANCES
 from qcdfr._study.given_instances import read_key_file
 from qcdfr._study.kinds import DECODER
+from qcdfr._study.presets import Fit
 from qcdfr._study.rules import tabulate
 from qcdfr._study.schema import (
     Fields,
@@ -28,11 +29,11 @@ from qcdfr._study.schema import (
     swept_values,
 )
 from qcdfr._study.task import Task
-from qcdfr._theory.code import MAX_BLOCK_SIZE, MAX_BLOCKS, MAX_COLUMN_WEIGHT, Code
+from qcdfr._theory.code import MAX_BLOCK_SIZE, MAX_BLOCKS, MAX_COLUMN_WEIGHT, SMALLEST_USUAL_R, Code
 
 _CODE: Fields = {
     "n0": integer(2, MAX_BLOCKS, 2),
-    "r": integer(3, MAX_BLOCK_SIZE),
+    "r": integer(3, MAX_BLOCK_SIZE, smallest_usual=SMALLEST_USUAL_R),
     "d": integer(1, MAX_COLUMN_WEIGHT),
     "t": integer(0, MAX_BLOCKS * MAX_BLOCK_SIZE),
 }
@@ -134,8 +135,8 @@ def _expand_decoder(decoder: Settings, code: Code) -> list[Settings]:
     return expand_choice(DECODER, decoder, code)
 
 
-def _decoder_tables(tables: object) -> Iterator[tuple[str, str | None, str | None, Settings]]:
-    """Each decoder's place in the file, its label, its preset, and its settings."""
+def _decoder_tables(tables: object) -> Iterator[tuple[str, str | None, Fit | None, Settings]]:
+    """Each decoder's place in the file, its label, what it keeps of a preset, and its settings."""
     for where, table in _numbered("decoder", tables):
         with located(where):
             names, given = _split_presets(table, presets.DECODERS)
@@ -145,43 +146,26 @@ def _decoder_tables(tables: object) -> Iterator[tuple[str, str | None, str | Non
                 for n in names
             ]
         for name, settings in zip(names, merged, strict=True):
-            yield where, label or name, name, settings
-
-
-def _preset_warning(name: str, decoder: Settings, code: Code) -> str | None:
-    """A warning, if the decoder keeps thresholds that its preset fitted to other weights."""
-    preset = presets.DECODERS[name]
-    made_for, fitted = presets.CODES[preset.code].code, preset.settings.get("threshold", {})
-    numbers = [key for key in ("intercept", "slope", "values") if key in fitted]
-    kept = numbers and all(decoder["threshold"].get(key) == fitted[key] for key in numbers)
-    if not kept or (code.d, code.t) == (made_for.d, made_for.t):
-        return None
-    return (
-        f"the thresholds of preset {name!r} were made for d = {made_for.d}, t = {made_for.t}, "
-        f"and may decode badly at d = {code.d}, t = {code.t}"
-    )
+            yield where, label or name, presets.fit_of(name, given) if name else None, settings
 
 
 def expand_tasks(
-    document: Settings, seed: int, folder: Path, notes: list[str] | None = None
-) -> Iterator[tuple[str, str, Task]]:
-    """Each task, with its decoder's place in the file and its label.
+    document: Settings, seed: int, folder: Path
+) -> Iterator[tuple[str, str, Fit | None, Task]]:
+    """Each task, after its decoder's place in the file, its label and what it keeps of a preset.
 
-    Key files lie in `folder`. Warnings are added to `notes`.
+    Key files lie in `folder`.
     """
     shared_codes = _expand_codes(document["code"]) if "code" in document else None
     with located("instances"):
         instances = _with_key_files_read(document.get("instances", {}), folder)
-    for where, label, preset, decoder in _decoder_tables(document.get("decoder")):
+    for where, label, fit, decoder in _decoder_tables(document.get("decoder")):
         with located(where):
             codes = _expand_codes(decoder.pop("code")) if "code" in decoder else shared_codes
-        for code, noise in codes or _expand_codes(preset and presets.DECODERS[preset].code):
+        for code, noise in codes or _expand_codes(fit and presets.DECODERS[fit.preset].code):
             with located("instances"):
                 families = expand(INSTANCES, {"syndrome_noise": noise} | instances, code)
             with located(where):
                 decoders = _expand_decoder(decoder, code)
             for family, settings in itertools.product(families, decoders):
-                note = preset and _preset_warning(preset, settings, code)
-                if note and notes is not None and note not in notes:
-                    notes.append(note)
-                yield where, label or settings["kind"], Task(seed, code, family, settings)
+                yield where, label or settings["kind"], fit, Task(seed, code, family, settings)

@@ -27,42 +27,38 @@ def _fixed(code: Code, *, h: list[list[int]]) -> EngineSettings:
     return {"h": tuple(index for block in h for index in block)}
 
 
-def _filtered(code: Code, *, threshold: int) -> EngineSettings:
+def _check_filtered(code: Code, *, threshold: int) -> None:
     rates = estimate_pass_rates(code, threshold, passes=64)
     if code.n0 * (code.d**2 + 64) > _MOST_FILTER_PAIRS * rates.block * rates.together:
         raise InputError(
             f"almost no key at r = {code.r}, d = {code.d} has every multiplicity below "
             f"{threshold}, so sampling would hardly end; raise the threshold"
         )
-    return {"threshold": threshold}
 
 
-def _gathering(code: Code, *, window: int, outside: int) -> EngineSettings:
+def _check_gathering(code: Code, *, window: int, outside: int) -> None:
     if not code.d - outside <= window <= code.r - outside:
         raise InputError(
             f"window: must be from d - outside = {code.d - outside} "
             f"to r - outside = {code.r - outside}, not {window}"
         )
-    return {"window": window, "outside": outside}
 
 
-def _qcbits(code: Code) -> EngineSettings:
+def _check_qcbits(code: Code) -> None:
     if code.d % 2 == 0 or code.d == code.r:
         raise InputError(
             f"qcbits inverts h_0, which needs an odd d below r, not d = {code.d} at r = {code.r}"
         )
     if code.t > _MOST_QCBITS_ERRORS:
         raise InputError(f"qcbits takes t up to {_MOST_QCBITS_ERRORS}, not {code.t}")
-    return {}
 
 
-def _split(code: Code) -> EngineSettings:
+def _check_split(code: Code) -> None:
     if code.t % code.n0:
         raise InputError(f"split errors need t = {code.t} to be a multiple of n0 = {code.n0}")
-    return {}
 
 
-def _near_codeword(code: Code, *, set: str, overlap: int) -> EngineSettings:
+def _check_near_codeword(code: Code, *, set: str, overlap: int) -> None:
     if set != "N" and code.n0 != 2:
         raise InputError(f"set: {set} is defined for n0 = 2 only")
     if overlap not in (possible := possible_overlaps(code, set)):
@@ -70,17 +66,19 @@ def _near_codeword(code: Code, *, set: str, overlap: int) -> EngineSettings:
             f"overlap: must be from {possible[0]} to {possible[-1]}, not {overlap}: "
             f"t = {code.t}, and a word of {set} has weight {word_weight(code, set)}"
         )
+
+
+def _near_codeword(code: Code, *, set: str, overlap: int) -> EngineSettings:
     return {"set": NEAR_CODEWORD_SETS.index(set), "overlap": overlap}
 
 
-def _pairs(code: Code, *, distance: int) -> EngineSettings:
+def _check_pairs(code: Code, *, distance: int) -> None:
     if code.t % 2:
         raise InputError(f"pairs need an even t, not {code.t}")
     pairs, cycles = code.t // 2, math.gcd(distance, code.r)
     fit = pairs <= cycles * (code.r // cycles // 2)
     if not fit or pairs**2 > _MOST_EXPECTED_CLASHES * (code.r - 2 * pairs + 1):
         raise InputError(f"{pairs} pairs almost always overlap in a block of {code.r}; lower t")
-    return {"distance": distance}
 
 
 def _forced_overlap(code: Code) -> int:
@@ -98,20 +96,24 @@ _NEAR_CODEWORD = {
 _KEY_FAMILIES: dict[str, Option[EngineSettings]] = {
     "uniform": Option({}, _as_given),
     "fixed": Option({"h": Field(read_key, depth=2)}, _fixed),
-    "filtered": Option({"threshold": integer(1, MAX_COLUMN_WEIGHT + 1)}, _filtered),
+    "filtered": Option(
+        {"threshold": integer(1, MAX_COLUMN_WEIGHT + 1)}, _as_given, _check_filtered
+    ),
     "weak-1": Option({"f": integer(1, lambda code: code.d, high_is="d")}, _as_given),
     "weak-2": Option(
         {"m": integer(_forced_overlap, lambda code: code.d - 1, high_is="d - 1")}, _as_given
     ),
     "weak-3": Option({"m": integer(_forced_overlap, lambda code: code.d, high_is="d")}, _as_given),
-    "gathering": Option(_GATHERING, _gathering),
-    "qcbits": Option({}, _qcbits),
+    "gathering": Option(_GATHERING, _as_given, _check_gathering),
+    "qcbits": Option({}, _as_given, _check_qcbits),
 }
 _ERROR_FAMILIES: dict[str, Option[EngineSettings]] = {
     "uniform": Option({}, _as_given),
-    "split": Option({}, _split),
-    "near-codeword": Option(_NEAR_CODEWORD, _near_codeword),
-    "pairs": Option({"distance": integer(1, lambda code: code.r // 2, high_is="r/2")}, _pairs),
+    "split": Option({}, _as_given, _check_split),
+    "near-codeword": Option(_NEAR_CODEWORD, _near_codeword, _check_near_codeword),
+    "pairs": Option(
+        {"distance": integer(1, lambda code: code.r // 2, high_is="r/2")}, _as_given, _check_pairs
+    ),
 }
 KEYS = Choice("family", _KEY_FAMILIES, default="uniform")
 ERRORS = Choice("family", _ERROR_FAMILIES, default="uniform")

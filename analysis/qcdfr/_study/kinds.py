@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from qcdfr._base.errors import InputError, located
+from qcdfr._base.errors import InputError
 from qcdfr._study.beliefs import belief_tables
 from qcdfr._study.lifetimes import TTL
 from qcdfr._study.rules import MAX_ITERATIONS, THRESHOLD, by_column_weight, threshold_with
@@ -33,7 +33,12 @@ _MOST_EDGES = 2**28
 
 
 def kind(
-    name: str, *, revision: int, cap: Any = 100, **fields: Field | Choice[Any]
+    name: str,
+    *,
+    revision: int,
+    cap: Any = 100,
+    check: Callable[..., None] | None = None,
+    **fields: Field | Choice[Any],
 ) -> Callable[[_Kind], _Kind]:
     """Registers a kind, and gives it `max_iterations`, with the default `cap`."""
 
@@ -41,7 +46,8 @@ def kind(
         def build(code: Code, *, max_iterations: int, **settings: Any) -> EngineSettings:
             return {"max_iterations": max_iterations} | function(code, **settings)
 
-        KINDS[name] = Option({"max_iterations": integer(1, MAX_ITERATIONS, cap)} | fields, build)
+        own = {"max_iterations": integer(1, MAX_ITERATIONS, cap)} | fields
+        KINDS[name] = Option(own, build, check)
         REVISIONS[name] = revision
         return function
 
@@ -49,13 +55,18 @@ def kind(
 
 
 def _table_for(threshold: Settings, code: Code) -> Table:
-    with located("threshold"):
-        return THRESHOLD.build(threshold, code)
+    return THRESHOLD.build(threshold, code)
+
+
+def _check_bitflip(code: Code, *, threshold: Settings, **others: Any) -> None:
+    if "attempt_iterations" in others and threshold["rule"] != "max-delta":
+        raise InputError("attempt_iterations: a restart lowers delta, so it needs max-delta")
 
 
 @kind(
     "bitflip",
     revision=1,
+    check=_check_bitflip,
     threshold=THRESHOLD,
     update=one_of("parallel", "sequential", default="parallel"),
     reduced_weight=integer(0, lambda code: code.d - 1, 0, high_is="d - 1"),
@@ -71,8 +82,6 @@ def bitflip(
 ) -> EngineSettings:
     attempts = [threshold]
     if attempt_iterations:
-        if threshold["rule"] != "max-delta":
-            raise InputError("attempt_iterations: a restart lowers delta, so it needs max-delta")
         attempts = [threshold | {"delta": delta} for delta in range(threshold["delta"], -1, -1)]
     table = steps(Input.STAGE, enumerate(_table_for(each, code) for each in attempts))
     return {
@@ -93,9 +102,15 @@ _VARIANTS = {
 }
 
 
+def _check_black_gray(code: Code, *, variant: str, gray_gap: int, **_: Any) -> None:
+    if variant == "B" and gray_gap != _USUAL_GRAY_GAP:
+        raise InputError("gray_gap: variant B has no gray step")
+
+
 @kind(
     "black-gray",
     revision=1,
+    check=_check_black_gray,
     variant=one_of(*_VARIANTS, default="BGF"),
     threshold=THRESHOLD,
     gray_gap=integer(0, MAX_COLUMN_WEIGHT, _USUAL_GRAY_GAP),
@@ -104,8 +119,6 @@ _VARIANTS = {
 def black_gray(
     code: Code, *, variant: str, threshold: Settings, gray_gap: int, masked_threshold: int
 ) -> EngineSettings:
-    if variant == "B" and gray_gap != _USUAL_GRAY_GAP:
-        raise InputError("gray_gap: variant B has no gray step")
     return {
         "threshold": flattened(_table_for(threshold, code)),
         "gray_gap": gray_gap,
@@ -118,16 +131,15 @@ def black_gray(
 _BY_ESTIMATE = threshold_with("syndrome", default="syndrome", errors="estimate")
 
 
-@kind("backflip", revision=1, ttl=TTL, threshold=_BY_ESTIMATE)
-def backflip(code: Code, *, ttl: Settings, threshold: Settings) -> EngineSettings:
-    with located("ttl"):
-        lifetimes = TTL.build(ttl, code)
-    if lifetimes.threshold is None:
-        table = _table_for(threshold, code)
-    elif [threshold] == expand_choice(_BY_ESTIMATE, "syndrome", code):
-        table = lifetimes.threshold
-    else:
+def _check_backflip(code: Code, *, ttl: Settings, threshold: Settings, **_: Any) -> None:
+    if ttl["rule"] == "alpha" and [threshold] != expand_choice(_BY_ESTIMATE, "syndrome", code):
         raise InputError("threshold: the alpha ttl sets its own thresholds; leave this out")
+
+
+@kind("backflip", revision=1, check=_check_backflip, ttl=TTL, threshold=_BY_ESTIMATE)
+def backflip(code: Code, *, ttl: Settings, threshold: Settings) -> EngineSettings:
+    lifetimes = TTL.build(ttl, code)
+    table = _table_for(threshold, code) if lifetimes.threshold is None else lifetimes.threshold
     return {
         "threshold": flattened(table),
         "levels": flattened(steps(Input.STAGE, enumerate(lifetimes.levels or [0]))),
@@ -168,10 +180,13 @@ def bf_max(code: Code) -> EngineSettings:
     return {}
 
 
-@kind("belief-propagation", revision=1, scale=real(0.4, positive=True))
-def belief_propagation(code: Code, *, scale: float) -> EngineSettings:
+def _check_beliefs(code: Code, *, scale: float, **_: Any) -> None:
     if scale > 1:
         raise InputError(f"scale: must be at most 1, not {scale}")
     if code.n * code.d > _MOST_EDGES:
         raise InputError("belief propagation keeps n0 * r * d messages; the limit is 2^28")
+
+
+@kind("belief-propagation", revision=1, check=_check_beliefs, scale=real(0.4, positive=True))
+def belief_propagation(code: Code, *, scale: float) -> EngineSettings:
     return dict(belief_tables(code, scale))

@@ -20,15 +20,21 @@ class Lifetimes:
     threshold: Table | None = None
 
 
-def _affine(code: Code, *, intercept: float, slope: float, max: int) -> Lifetimes:
+def _check_affine(code: Code, *, slope: float, **_: float) -> None:
     if slope < 0:
         raise InputError("slope: must not be negative")
+
+
+def _affine(code: Code, *, intercept: float, slope: float, max: int) -> Lifetimes:
     ttls = [math.floor(as_written(intercept) + as_written(slope) * h) for h in range(code.d + 1)]
     return Lifetimes([sum(ttl < wanted for ttl in ttls) for wanted in range(2, max + 1)])
 
 
-def _alpha(code: Code, *, alphas: list[float]) -> Lifetimes:
+def _check_alpha(code: Code, *, alphas: list[float]) -> None:
     check_table_size(code.t * code.d, "t * d")
+
+
+def _alpha(code: Code, *, alphas: list[float]) -> Lifetimes:
     threshold, *levels = (models.alpha_table(code, alpha) for alpha in alphas)
     return Lifetimes(levels, threshold)
 
@@ -41,6 +47,9 @@ _AFFINE = {
 _ALPHAS = list_of(real(positive=True), [4, 1, 0.25, 0.0625, 0.015625], longest=_LONGEST_TTL)
 TTL = Choice(
     "rule",
-    {"affine": Option(_AFFINE, _affine), "alpha": Option({"alphas": _ALPHAS}, _alpha)},
+    {
+        "affine": Option(_AFFINE, _affine, _check_affine),
+        "alpha": Option({"alphas": _ALPHAS}, _alpha, _check_alpha),
+    },
     default="alpha",
 )

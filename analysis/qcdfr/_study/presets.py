@@ -1,8 +1,9 @@
 """The published codes and decoders, by name."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from qcdfr._study.schema import Settings
+from qcdfr._study.schema import Settings, read_table
 from qcdfr._theory.code import Code
 
 
@@ -104,3 +105,34 @@ DECODERS = {
         _settings("black-gray", 7, "syndrome", form="arpin", minimum=1) | {"masked_threshold": 8},
     ),
 }
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A decoder keeps numbers of `preset` that were chosen for these parameters of its code."""
+
+    preset: str
+    parameters: tuple[str, ...]
+
+    def warning(self, codes: Iterable[Code]) -> str | None:
+        preset = DECODERS[self.preset]
+        own, used = vars(CODES[preset.code].code), [vars(code) for code in codes]
+        changed = [key for key in self.parameters if any(code[key] != own[key] for code in used)]
+        if not changed:
+            return None
+        derivable: bool = preset.settings["threshold"]["rule"] == "bike-flip"
+        return (
+            f"the thresholds of preset {self.preset!r} were made for "
+            f"{', '.join(f'{key} = {own[key]}' for key in changed)}, and may decode badly on "
+            "another code" + '; threshold = "bike-flip" derives them for each code' * derivable
+        )
+
+
+def fit_of(name: str, given: Settings) -> Fit:
+    """For a decoder that overrides the preset with `given`. Numbers given there are the user's."""
+    settings, changes = DECODERS[name].settings, given.get("threshold", {})
+    if isinstance(changes, Mapping) and "rule" not in (keys := read_table(changes).keys()):
+        kept = settings.get("threshold", {}).keys() - keys
+        if kept & {"intercept", "slope", "values"}:
+            return Fit(name, ("n0", "r", "d", "t"))
+    return Fit(name, ("d",) if "masked_threshold" in settings.keys() - given.keys() else ())

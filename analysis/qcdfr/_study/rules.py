@@ -43,7 +43,13 @@ THRESHOLD = Choice("rule", RULES)
 _Rule = Callable[..., Table]
 
 
-def rule(name: str, *, default_minimum: Any = None, **fields: Field) -> Callable[[_Rule], _Rule]:
+def rule(
+    name: str,
+    *,
+    default_minimum: Any = None,
+    check: Callable[..., None] | None = None,
+    **fields: Field,
+) -> Callable[[_Rule], _Rule]:
     """Registers a rule, and gives it the lower clamp `minimum`: by default, a majority of d."""
 
     def register(function: _Rule) -> _Rule:
@@ -51,7 +57,7 @@ def rule(name: str, *, default_minimum: Any = None, **fields: Field) -> Callable
             return clamped(function(code, **settings), minimum)
 
         minimum = integer(0, LARGEST_THRESHOLD, default_minimum or (lambda code: code.majority))
-        RULES[name] = Option(fields | {"minimum": minimum}, build)
+        RULES[name] = Option(fields | {"minimum": minimum}, build, check)
         return function
 
     return register
@@ -95,14 +101,13 @@ def affine(code: Code, *, intercept: float, slope: float, rounding: str) -> Tabl
     return line(Input.SYNDROME, code.r, as_written(intercept), as_written(slope), rounding)
 
 
-def _needs_errors(code: Code, name: str) -> None:
+def _needs_errors(code: Code, **_: Any) -> None:
     if not 0 < 2 * code.t < code.n:
-        raise InputError(f"the {name} rule models errors of weight t between 0 and n/2")
+        raise InputError("this rule models errors of weight t between 0 and n/2")
 
 
-@rule("gallager")
+@rule("gallager", check=_needs_errors)
 def gallager(code: Code) -> Table:
-    _needs_errors(code, "gallager")
     return steps(Input.ITERATION, enumerate(models.gallager_schedule(code, MAX_ITERATIONS), 1))
 
 
@@ -111,28 +116,50 @@ def check_table_size(entries: int, what: str) -> None:
         raise InputError(f"{what} = {entries:,} is above the limit of 2^20 for this rule's table")
 
 
+def _check_syndrome(code: Code, *, form: str, errors: str, **_: Any) -> None:
+    if form == "arpin":
+        if errors != "initial":
+            raise InputError("the arpin form always assumes t errors; leave `errors` out")
+        _needs_errors(code)
+    elif errors == "estimate":
+        check_table_size(code.t * code.d, "t * d")
+    elif errors == "oracle":
+        check_table_size(code.n, "n0 * r")
+
+
 @rule(
     "syndrome",
+    check=_check_syndrome,
     form=one_of("vasseur", "arpin", default="vasseur"),
     errors=one_of("initial", "estimate", "oracle", default="initial"),
 )
 def syndrome(code: Code, *, form: str, errors: str) -> Table:
     if form == "arpin":
-        if errors != "initial":
-            raise InputError("the arpin form always assumes t errors; leave `errors` out")
-        _needs_errors(code, "syndrome")
         return models.arpin_table(code)
     if errors == "initial":
         return models.vasseur_rows(code, [code.t])[0]
     if errors == "estimate":
-        check_table_size(code.t * code.d, "t * d")
         return models.by_estimate(code, models.vasseur_rows(code, models.estimated_errors(code)))
-    check_table_size(code.n, "n0 * r")
     return steps(Input.RESIDUAL, enumerate(models.vasseur_rows(code, list(range(code.n + 1)))))
+
+
+def _bike_flip_line(
+    code: Code, intercept: float | None, slope: float | None
+) -> tuple[Fraction, Fraction]:
+    if intercept is not None and slope is not None:
+        return as_written(intercept), as_written(slope)
+    if intercept is None and slope is None and (derived := models.bike_flip_line(code)):
+        return derived
+    raise InputError("give both intercept and slope, or neither where they can be derived")
+
+
+def _check_bike_flip(code: Code, **settings: Any) -> None:
+    _bike_flip_line(code, settings.get("intercept"), settings.get("slope"))
 
 
 @rule(
     "bike-flip",
+    check=_check_bike_flip,
     intercept=real(None),
     slope=real(None),
     delta=integer(0, MAX_COLUMN_WEIGHT, by_column_weight(3, 5, 6)),
@@ -146,12 +173,7 @@ def bike_flip(
     intercept: float | None = None,
     slope: float | None = None,
 ) -> Table:
-    if intercept is not None and slope is not None:
-        base, rise = as_written(intercept), as_written(slope)
-    elif intercept is None and slope is None and (derived := models.bike_flip_line(code)):
-        base, rise = derived
-    else:
-        raise InputError("give both intercept and slope, or neither where they can be derived")
+    base, rise = _bike_flip_line(code, intercept, slope)
     current = line(Input.SYNDROME, code.r, base, rise, rounding)
     stages = []
     for share in (Fraction(thirds, 3) for thirds in (3, 2, 1, 0)):
@@ -210,5 +232,5 @@ def threshold_with(name: str, *, default: Any = REQUIRED, **defaults: Any) -> Ch
     """THRESHOLD, for a kind that gives one rule other defaults."""
     usual = RULES[name]
     fields = {key: replace(usual.fields[key], default=value) for key, value in defaults.items()}
-    own = {name: Option({**usual.fields, **fields}, usual.build)}
+    own = {name: replace(usual, fields={**usual.fields, **fields})}
     return Choice("rule", ChainMap(own, RULES), default)

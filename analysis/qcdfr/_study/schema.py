@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 import numpy as np
 
 from qcdfr._base.errors import InputError, located, suggestion
-from qcdfr._base.reading import read_integer, read_number, shown
+from qcdfr._base.reading import MAX_TRIALS, read_integer, read_number, read_real, refuse_list, shown
 from qcdfr._theory.code import Code
 
 MAX_TASKS = 10_000
@@ -31,10 +31,13 @@ class Field:
 
 @dataclass(frozen=True)
 class Option(Generic[Built]):
-    """A rule, kind or family. `build(code, **settings)` raises InputError if they do not fit."""
+    """A rule, kind or family. Both functions take the code, and the settings as keywords."""
 
     fields: "Fields"
     build: Callable[..., Built]
+    # Raises InputError if the settings do not fit together. It is apart from `build`, which can be
+    # slow, so that a whole study is checked before any table is built.
+    check: Callable[..., None] | None = None
 
 
 @dataclass(frozen=True)
@@ -46,18 +49,40 @@ class Choice(Generic[Built]):
     default: Any = REQUIRED
     default_option: str | None = None
 
-    def build(self, settings: Settings, code: Code) -> Built:
+    def _chosen(self, settings: Settings) -> tuple[Option[Built], Settings]:
         rest = {key: value for key, value in settings.items() if key != self.tag}
-        return self.options[settings[self.tag]].build(code, **rest)
+        return self.options[settings[self.tag]], rest
+
+    def check(self, settings: Settings, code: Code) -> None:
+        option, rest = self._chosen(settings)
+        if option.check:
+            option.check(code, **rest)
+        for key, field in option.fields.items():
+            if isinstance(field, Choice):
+                with located(key):
+                    field.check(rest[key], code)
+
+    def build(self, settings: Settings, code: Code) -> Built:
+        self.check(settings, code)
+        option, rest = self._chosen(settings)
+        return option.build(code, **rest)
 
 
 Fields: TypeAlias = Mapping[str, Field | Choice[Any]]
 _Limit: TypeAlias = int | Callable[[Code], int]
 
 
-def integer(low: _Limit, high: _Limit, default: Any = REQUIRED, *, high_is: str = "") -> Field:
+def integer(
+    low: _Limit,
+    high: _Limit,
+    default: Any = REQUIRED,
+    *,
+    high_is: str = "",
+    smallest_usual: int = 1,
+) -> Field:
     def read(value: Any, code: Code) -> int:
         first, last = (limit(code) if callable(limit) else limit for limit in (low, high))
+        refuse_list(value, smallest_usual, "[{}]")
         return read_integer(value, first, last, high_is=high_is)
 
     return Field(read, default)
@@ -65,7 +90,7 @@ def integer(low: _Limit, high: _Limit, default: Any = REQUIRED, *, high_is: str 
 
 def real(default: Any = REQUIRED, *, positive: bool = False) -> Field:
     def read(value: Any, code: Code) -> float:
-        number = float(read_number(value)) + 0.0  # -0.0 and 0.0 must hash alike
+        number = read_real(value) + 0.0  # -0.0 and 0.0 must hash alike
         if positive and number <= 0:
             raise InputError(f"must be positive, not {shown(value)}")
         return number
@@ -137,6 +162,9 @@ def _read_range(table: Mapping[str, Any]) -> list[Any]:
     if len(ends) < 3:
         raise InputError("a range needs both ends: { from = 1, to = 9, step = 2 }")
     first, last, step = (read_number(ends[key]) for key in ("from", "to", "step"))
+    if not first.as_tuple().exponent and step == step.to_integral_value():
+        with located("step"):  # 1.000 may be a thousand
+            read_integer(ends["step"], -MAX_TRIALS, MAX_TRIALS)
     if step == 0 or (last - first) / step < 0:
         raise InputError(f"steps of {step} never lead from {first} to {last}")
     count = int((last - first) / step) + 1

@@ -3,7 +3,8 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -13,18 +14,30 @@ from qcdfr._base.errors import InputError, located, suggestion
 from qcdfr._base.installed import shipped_studies
 from qcdfr._base.reading import MAX_TRIALS, read_integer, read_text
 from qcdfr._study.expansion import expand_tasks, read_label
+from qcdfr._study.kinds import DECODER
+from qcdfr._study.presets import Fit
 from qcdfr._study.schema import Settings, as_list, check_sweep_size, read_table
 from qcdfr._study.stop import StopRule, read_stop_rule
 from qcdfr._study.task import Task
+from qcdfr._theory.code import Code
 
 MAX_STUDY_BYTES = 2**20
 MAX_SEED = 2**63 - 1
 StudySource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+# What comes along when a study is copied from a web page: code fences and no-break spaces.
+# Quoted text is matched so that it can be kept as it is.
+_COPIED = re.compile(r"""("[^"\n]*"|'[^'\n]*')|^```\w*$|\xa0""", re.MULTILINE)
 # What a line that is not TOML may hold, and the fix.
 _COMMON_MISTAKES = {
     r"=\s*[\d.*]+(\^|\*\*)": 'write a power in quotes, as "10^8"',
     r"=\s*\d+[, ]\d": "write a number as 1_000_000 or 0.5, and several in [brackets]",
-    "[\u00a0\u2018\u2019\u201c\u201d]": "use plain quotes and spaces, not a word processor's",
+    "[\u2018\u2019\u201c\u201d]": "use plain quotes, not a word processor's",
+    r"[=,[]\s*-?(\.\d|0\d|\d+\.(?![\d.]))": "write a number as 0.5 or 5.0, with no leading zeros",
+    r"\d\s*(\.\.|-|:)\s*\d": "write a range as { from = 1, to = 9, step = 2 }",
+    r'=.*".*\\': "write a path with / between its folders",
+    r"^\s*[\w-]+\s*:": "write key = value, with an equals sign",
+    r"(?i)^\s*\[\s*(code|decoder)\s*\]": "give each of several tables two brackets, as [[decoder]]",
+    r"=\s*\{[^}]*$": "keep a table in { braces } on one line",
     r"=[\s[]*[A-Za-z]": 'write a name in quotes, as "bitflip"',
 }
 
@@ -36,7 +49,21 @@ class Study:
     stop: StopRule | None
     tasks: list[Task] = field(default_factory=list)
     labels: dict[str, str] = field(default_factory=dict)  # by task id
-    notes: list[str] = field(default_factory=list)
+    fits: dict[str, Fit] = field(default_factory=dict)  # by task id, for decoders with a preset
+    repeats: list[str] = field(default_factory=list)  # a warning for each task given twice
+
+    @property
+    def notes(self) -> list[str]:
+        """The warnings for running the study as it is."""
+        return self.notes_on(lambda code: [code])
+
+    def notes_on(self, codes_for: Callable[[Code], Iterable[Code]]) -> list[str]:
+        """The warnings for running each decoder on other codes in place of its own."""
+        codes: dict[Fit, list[Code]] = defaultdict(list)
+        for task in self.tasks:
+            if task.id in self.fits:
+                codes[self.fits[task.id]] += codes_for(task.code)
+        return [*self.repeats, *filter(None, (fit.warning(used) for fit, used in codes.items()))]
 
     @property
     def default_folder(self) -> Path:
@@ -62,27 +89,30 @@ def _build(
     study = Study(read_label(document.get("name", name)), trials or own_trials, stop)
 
     expanded = []
-    for entry in expand_tasks(document, own_seed if seed is None else seed, folder, study.notes):
+    for entry in expand_tasks(document, own_seed if seed is None else seed, folder):
         expanded.append(entry)
         check_sweep_size(len(expanded))
-    for where, label, task in expanded:
+    for where, label, fit, task in expanded:
         if task.id in study.labels:
             if label != study.labels[task.id]:
-                study.notes.append(
+                study.repeats.append(
                     f"decoder {label!r} repeats a task of {study.labels[task.id]!r}, "
                     "and is shown under that name"
                 )
             continue
-        # Building is what checks that the settings fit together.
-        with located("instances"):
-            _ = task.engine_families
         with located(where):
-            _ = task.engine_decoder
+            DECODER.check(task.decoder, task.code)
         if stop:
             with located("stop"):
                 stop.check_fits(task.trials_per_key)
         study.tasks.append(task)
         study.labels[task.id] = label
+        if fit:
+            study.fits[task.id] = fit
+    # These come last, because checking a filter on keys takes a sample.
+    for task in study.tasks:
+        with located("instances"):
+            _ = task.engine_families
     return study
 
 
@@ -118,6 +148,7 @@ def read_study(source: StudySource, *, trials: object = None, seed: object = Non
         return _build(dict(source), "study", trials, seed, Path())
     path = _find(source)
     text = read_text(path, max_bytes=MAX_STUDY_BYTES)
+    text = _COPIED.sub(lambda found: found[1] or " ", text)
     with located(path):
         try:
             document = tomllib.loads(text, parse_float=Decimal)

@@ -47,13 +47,23 @@ def fake_bits(d: int, security: int) -> int:
     return high
 
 
-def rough_attack_bits(n0: int, r: int, t: int) -> float | None:
-    """Prange's iterations, less the square root of r that the r shifts of a syndrome save."""
-    if t > r:
+def _prange_bits(length: int, checks: int, weight: int, gain: float) -> float | None:
+    """log2 of C(length, weight) / C(checks, weight) iterations, divided by `gain`."""
+    if weight > checks:
         return None
-    iterations = math.lgamma(n0 * r + 1) - math.lgamma(n0 * r - t + 1)
-    iterations -= math.lgamma(r + 1) - math.lgamma(r - t + 1)
-    return round(max(iterations / math.log(2) - math.log2(r) / 2, 0.0), 1)
+    iterations = math.lgamma(length + 1) - math.lgamma(length - weight + 1)
+    iterations -= math.lgamma(checks + 1) - math.lgamma(checks - weight + 1)
+    return round(max(iterations / math.log(2) - math.log2(gain), 0.0), 1)
+
+
+def message_attack_bits(n0: int, r: int, t: int) -> float | None:
+    """Finding the error. The r shifts of a syndrome save a factor of the square root of r."""
+    return _prange_bits(n0 * r, r, t, math.sqrt(r))
+
+
+def key_attack_bits(n0: int, r: int, d: int) -> float | None:
+    """Finding any of the r rows of the parity-check matrix, as light words of the dual code."""
+    return _prange_bits(n0 * r, (n0 - 1) * r, n0 * d, r)
 
 
 def rejection_rate(length: int) -> float:

@@ -2,6 +2,8 @@ from dataclasses import dataclass
 
 MAX_BLOCKS = 8
 MAX_BLOCK_SIZE = 2**20
+# Smaller block sizes are allowed, but nobody who writes "12,323" means r = 12 and r = 323.
+SMALLEST_USUAL_R = 100
 MAX_COLUMN_WEIGHT = 1023
 
 

@@ -44,7 +44,9 @@ def _log_key_density(code: Code, keys: dict[str, Any]) -> float | None:
         case {"family": "gathering", "window": window, "outside": outside}:
             # Counting only windows that begin with a one avoids counting a key for each slide.
             begins_with_one = math.log((d - outside) / window)
-            return _log_any_of(r, _log_overlap(r, window, d, d - outside) + begins_with_one)
+            # The keys drawn stand for those with the window in any block and under any multiplier.
+            log_each = _log_overlap(r, window, d, d - outside) + begins_with_one
+            return _log_any_of(r * scales, log_each)
     return None
 
 

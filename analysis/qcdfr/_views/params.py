@@ -6,6 +6,12 @@ from qcdfr._base.text import setting
 from qcdfr._methods.params import BlockSize
 
 
+def _attacked(row: BlockSize) -> str:
+    if row.rough_attack_bits is None:
+        return "-"
+    return "message" if row.rough_attack_bits == row.rough_message_attack_bits else "key"
+
+
 def size_columns(rows: Sequence[BlockSize]) -> dict[str, list[str]]:
     columns = {
         "r": [str(row.r) for row in rows],
@@ -23,6 +29,7 @@ def size_columns(rows: Sequence[BlockSize]) -> dict[str, list[str]]:
     if rows[0].t is not None:
         costs = [row.rough_attack_bits for row in rows]
         columns["attack (rough)"] = ["-" if cost is None else f"2^{cost:.0f}" for cost in costs]
+        columns["on"] = [_attacked(row) for row in rows]
     return columns
 
 
@@ -33,6 +40,15 @@ def size_notes(rows: Sequence[BlockSize]) -> list[str]:
     ]
     if rows[0].t is not None:
         notes.append(
-            "The attack cost is rough: Prange's iterations over sqrt(r). It is no security claim."
+            "The attack cost is rough: it counts Prange's iterations. It is no security claim."
         )
+        notes.append(
+            "It leaves out the attack on the key, which can be far cheaper; give --d to include it."
+            if rows[0].d is None
+            else "It is that of the cheaper of two attacks, on the message and on the key."
+        )
+        if not all(row.prime for row in rows):
+            notes.append(
+                "Where r is not prime, attacks that fold the code can be far cheaper still."
+            )
     return notes

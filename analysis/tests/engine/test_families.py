@@ -181,11 +181,9 @@ def test_weak_key_densities_are_near_the_enumerated_share(keys):
     r, shifts = 101, range(101)
     if keys["family"] == "weak-3":
         share = r / math.comb(r, 4)
-    elif keys["family"] == "gathering":
-        gathered = {moved(h, r, z) for h in combinations(range(6), 4) for z in shifts}
-        share = len(gathered) / math.comb(r, 4)
     else:
-        weak = {moved(range(4), r, z, scale) for z in shifts for scale in range(1, r)}
+        shapes = [(0, *h) for h in combinations(range(1, keys.get("window", 4)), 3)]
+        weak = {moved(h, r, z, scale) for h in shapes for z in shifts for scale in range(1, r)}
         share = 1 - (1 - len(weak) / math.comb(r, 4)) ** 2
     assert density(r, 4, 0, keys=keys) == pytest.approx(share, rel=0.01)
 
@@ -195,6 +193,12 @@ def test_the_published_weak_1_density():
     assert log_density(task.code, task.instances) / math.log(2) == pytest.approx(
         -120.170447, abs=1e-6
     )
+
+
+def test_the_published_gathering_density():
+    task = task_of(12323, 71, 134, keys={"family": "gathering", "window": 4000, "outside": 1})
+    # Wang, Wang and Wang's 2^-87.28 also counts the few keys with nothing outside.
+    assert log_density(task.code, task.instances) / math.log(2) == pytest.approx(-87.29, abs=0.005)
 
 
 def test_the_density_of_a_filter_against_plain_rejection():

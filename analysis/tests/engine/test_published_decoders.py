@@ -80,16 +80,31 @@ def test_the_listed_settings_are_the_preset(cli):
 
 
 @pytest.mark.parametrize(
-    ("code", "decoder", "warnings"),
+    ("code", "decoder", "made_for"),
     [
-        ({"preset": "bike-l3", "r": [20011, 24659]}, "bgf-l1", 1),
-        ({"preset": "bike-l1", "t": 140}, "bike-flip-l1", 1),
-        ("mdpc-128", "qcbits-80", 1),
-        ({"preset": "bike-l1", "r": 9801}, "bgf-l1", 0),
-        ("bike-l3", "toolbox", 0),
-        ("bike-l3", {"preset": "bgf-l1", "threshold": {"intercept": 15.2, "slope": 0.005}}, 0),
+        ({"preset": "bike-l3", "r": [20011, 24659]}, "bgf-l1", "r = 12323, d = 71, t = 134"),
+        ({"preset": "bike-l1", "t": 140}, "bike-flip-l1", "t = 134"),
+        ({"preset": "bike-l1", "r": [9901, 10301]}, "bike-flip-l1", "r = 12323"),
+        ({"preset": "mdpc-80", "n0": 3}, "qcbits-80", "n0 = 2"),
+        (
+            {"preset": "bike-l1", "r": 9801},
+            {"preset": "bgf-l1", "threshold": {"slope": 0.007}},
+            "r = 12323",
+        ),
+        ("bike-l1", "error-floor-bgf", "d = 15"),
+        ({"preset": "error-floor", "r": 659}, "error-floor-bgf", None),
+        ("bike-l1", "bgf-l1", None),
+        ("bike-l3", "toolbox", None),
+        ("bike-l3", {"preset": "bike-flip-l1", "threshold": "bike-flip"}, None),
+        ("bike-l3", {"preset": "bgf-l1", "threshold": {"intercept": 15.2, "slope": 0.005}}, None),
     ],
 )
-def test_thresholds_made_for_other_weights_bring_a_warning(code, decoder, warnings):
+def test_thresholds_made_for_another_code_bring_one_warning(code, decoder, made_for):
     notes = read_study({"code": code, "decoder": decoder}).notes
-    assert ["were made for d = " in note for note in notes] == [True] * warnings
+    assert [f"were made for {made_for}, and" in note for note in notes] == [True] * bool(made_for)
+
+
+def test_a_search_for_r_warns_of_thresholds_made_for_one_r(capsys, tmp_path):
+    study = {"decoder": "qcbits-80"}
+    qcdfr.search_r(study, target=0.5, between=(601, 602), trials=50, out=tmp_path, quiet=True)
+    assert "were made for r = 4801, and" in capsys.readouterr().err

@@ -44,6 +44,25 @@ def test_the_attack_cost_is_pranges_and_is_called_rough(cli):
     assert "rough" in cli("params", 12323, "--t", 134).out
 
 
+@pytest.mark.parametrize(("d", "key", "cheaper"), [(11, 8.4, "key"), (71, 129.0, "message")])
+def test_the_attack_cost_is_that_of_the_cheaper_attack(cli, d, key, cheaper):
+    [row] = cli("params", 12323, "--d", d, "--t", 134, "--format", "json").json
+    assert (row["rough_key_attack_bits"], row["rough_message_attack_bits"]) == (key, 127.7)
+    assert row["rough_attack_bits"] == min(key, 127.7)
+    line = cli("params", 12323, "--d", d, "--t", 134).out.splitlines()[2]
+    assert line.split()[-2:] == [f"2^{min(key, 127.7):.0f}", cheaper]
+
+
+def test_the_key_attack_with_more_blocks():
+    exact = math.log2(math.comb(3 * 3593, 153) / math.comb(2 * 3593, 153) / 3593)
+    assert qcdfr.params(3593, n0=3, d=51).rough_key_attack_bits[0] == round(exact, 1)
+
+
+def test_the_table_names_the_attacks_that_it_leaves_out(cli):
+    assert "leaves out the attack on the key" in cli("params", 12323, "--t", 134).out
+    assert "r is not prime" in cli("params", 12324, "--d", 71, "--t", 134).out
+
+
 def test_near_and_between_list_primes():
     assert qcdfr.params(between=(32719, 32771)).r.tolist() == [32719, 32749, 32771]
     assert qcdfr.params(between=(32719, 32771), primitive=True).r.tolist() == [32749, 32771]

@@ -170,7 +170,10 @@ def test_the_plot_shows_the_counters(cli, folder, tmp_path):
 
 
 def test_replay_warns_of_a_preset_made_for_other_weights(cli, folder):
-    assert "were made for d = 71" in cli("replay", folder, "--trial", 0, "--decoder", "bgf-l1").err
+    assert (
+        "were made for r = 12323, d = 71"
+        in cli("replay", folder, "--trial", 0, "--decoder", "bgf-l1").err
+    )
 
 
 @pytest.mark.parametrize(

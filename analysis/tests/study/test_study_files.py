@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from qcdfr._base.installed import shipped_studies
 from qcdfr._study.study import read_study
+from qcdfr._study.task import Task
 from running import TOY_STUDY
 
 CODE = {"r": 211, "d": 11, "t": 8}
@@ -80,6 +81,9 @@ def test_numpy_values_and_python_ranges_are_read():
     ("spelling", "trials"),
     [
         *((each, 10**8) for each in ["1e8", "100_000_000", '"10^8"', '"100,000,000"', '"1E8"']),
+        *((f'"{mark.join(["1", "000", "000"])}"', 10**6) for mark in ".' \u00a0\u202f"),
+        ("100.0", 100),
+        ('"5\u00d710^{7}"', 5 * 10**7),
         ('"2^20"', 2**20),
         ('"5*10^7"', 5 * 10**7),
         ('"2^62"', 2**62),
@@ -98,11 +102,13 @@ def test_spellings_of_a_number(toy, spelling, trials):
         TOY_STUDY.replace("\n", "\r\n").encode(),
         TOY_STUDY.replace("\n", "\r\n").encode("utf-16"),
         ("# Guimarães\n" + TOY_STUDY).encode("cp1252"),
+        f"```toml\n{TOY_STUDY}```\n".encode(),
+        TOY_STUDY.replace(" ", "\u00a0").encode(),
         TOY_STUDY.upper().encode(),
         TOY_STUDY.replace("max_iterations", "Max-Iterations").encode(),
         TOY_STUDY.replace("[code]", "[[code]]").replace("[[decoder]]", "[decoder]").encode(),
     ],
-    ids=["bom", "crlf", "utf-16", "cp1252", "upper-case", "hyphens", "brackets"],
+    ids=["bom", "crlf", "utf-16", "cp1252", "fence", "nbsp", "upper-case", "hyphens", "brackets"],
 )
 def test_ways_of_saving_a_file(toy, saved):
     plain = read_study(toy)
@@ -146,8 +152,10 @@ def test_any_value_gives_tasks_or_an_input_error(place, value):
     for parent in parents:
         table = table.setdefault(parent, {})
     table[key] = value
+    tasks = None
     with contextlib.suppress(qcdfr.InputError):
-        assert read_study(study).tasks
+        tasks = read_study(study).tasks
+    assert tasks is None or all(task.engine_decoder for task in tasks[:3])
 
 
 @pytest.mark.parametrize(
@@ -168,6 +176,30 @@ def test_any_value_gives_tasks_or_an_input_error(place, value):
 def test_past_a_limit_the_refusal_states_it(changes, limit):
     with pytest.raises(qcdfr.InputError, match=limit):
         tasks_of(**changes)
+
+
+def test_a_block_size_may_have_a_thousands_separator():
+    assert [task.code.r for task in tasks_of(code=CODE | {"r": "12,323"})] == [12323]
+
+
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        ({"kind": "backflip", "ttl": {"rule": "affine", "slope": -1}}, "ttl: slope"),
+        ({"kind": "backflip", "threshold": "gallager"}, "threshold: the alpha ttl"),
+        ({"kind": "belief-propagation", "scale": 2}, "scale: must be at most 1"),
+        ({"preset": "bgf-l1", "variant": "B", "gray_gap": 1}, "gray_gap"),
+        ({"preset": "classic", "attempt_iterations": 2}, "attempt_iterations"),
+        ({"preset": "classic", "code": {"r": 2**20, "d": 9, "t": 9}}, "threshold: n0 \\* r"),
+        ({"preset": "backflip", "code": {"r": 9999, "d": 999, "t": 9999}}, "ttl: t \\* d"),
+        ({"threshold": {"rule": "bike-flip", "slope": 1}}, "threshold: give both"),
+        ({"threshold": "gallager", "code": CODE | {"t": 0}}, "threshold: this rule models"),
+    ],
+)
+def test_a_study_is_refused_before_any_table_is_built(monkeypatch, wrong, message):
+    monkeypatch.setattr(Task, "engine_decoder", property(lambda _: pytest.fail("it was built")))
+    with pytest.raises(qcdfr.InputError, match=f"decoder 2: {message}"):
+        read_study({"code": "bike-l5", "decoder": ["backflip", wrong]})
 
 
 def test_a_file_may_hold_one_mebibyte(toy):

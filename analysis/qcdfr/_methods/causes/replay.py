@@ -71,7 +71,7 @@ def _other_decoders(source: StudySource, task: Task) -> list[tuple[str, Task]]:
     ):
         source = {"code": vars(task.code), "decoder": source}
     study = read_study(source)
-    warn_all(study.notes)
+    warn_all(study.notes_on(lambda _: [task.code]))
     fitting = [each for each in study.tasks if each.code == task.code] or study.tasks
     others = [(study.labels[each.id], replace(task, decoder=each.decoder)) for each in fitting]
     checked = [(label, read_study(other.settings).tasks[0]) for label, other in others]

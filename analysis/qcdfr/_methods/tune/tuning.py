@@ -16,6 +16,7 @@ from qcdfr._methods.tune.state import State
 from qcdfr._methods.tune.study_file import study_text
 from qcdfr._report.records import Row
 from qcdfr._report.rows import report_rows
+from qcdfr._runs.progress import warn_all
 from qcdfr._runs.resources import Resources
 from qcdfr._runs.run import orders_for, run_study
 from qcdfr._study.study import Study, read_study
@@ -92,6 +93,8 @@ def tune_study(
     orders_for(study)
     goal, allowance = Goal.read(minimize, target), Budget.read(budget)
     tuned_rule = rule_to_tune(start.decoder, rule)
+    warn_all(study.notes)
+    study = replace(study, fits={})  # so that the fresh run does not warn again
     folder = make_folder(out or f"{study.default_folder}-tune")
 
     state = search(
