@@ -20,12 +20,8 @@ def main(arguments: Namespace) -> None:
     hours = sum(row.core_hours for row in rows)
     runner, mpi_runner = runner_path(mpi=False), find_runner(mpi=True)
     if arguments.format == "json":
-        paths = {
-            "job": str(job),
-            "runner": str(runner),
-            "mpi_runner": mpi_runner and str(mpi_runner),
-        }
-        print(as_json({"core_hours": hours, **paths, "tasks": rows}))
+        runners = {"runner": str(runner), "mpi_runner": mpi_runner and str(mpi_runner)}
+        print(as_json({"core_hours": hours, "job": str(job), **runners, "tasks": rows}))
         return
     columns = {"task": [row.subject.task for row in rows]} | identity_columns(
         [row.subject for row in rows]

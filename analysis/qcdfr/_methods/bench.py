@@ -89,10 +89,8 @@ def usual_task(code: Code) -> Task:
 
 def _primitives(code: Code, backend: str, groups: Sequence[str]) -> list[PrimitiveCost]:
     lines = _timed([usual_task(code)], backend, groups, _margins(code.r, code.d))
-    return [
-        PrimitiveCost(**asdict(code), **{k: v for k, v in line.items() if k != "task"})
-        for line in lines
-    ]
+    measured = [{name: line[name] for name in line.keys() - {"task"}} for line in lines]
+    return [PrimitiveCost(**asdict(code), **each) for each in measured]
 
 
 def _with_constant_time_form(labelled: Iterable[tuple[str, Task]]) -> list[tuple[str, Task]]:
@@ -118,11 +116,8 @@ def _decoders(labelled: Sequence[tuple[str, Task]], backend: str) -> list[Decode
 
 
 def _least(costs: Sequence[DecoderCost]) -> DecoderCost:
-    return replace(
-        costs[0],
-        cycles_at_1=min(cost.cycles_at_1 for cost in costs),
-        cycles_at_5=min(cost.cycles_at_5 for cost in costs),
-    )
+    at_1, at_5 = min(each.cycles_at_1 for each in costs), min(each.cycles_at_5 for each in costs)
+    return replace(costs[0], cycles_at_1=at_1, cycles_at_5=at_5)
 
 
 def measure(

@@ -87,16 +87,11 @@ def _figure(entry: dict[str, Any]) -> Figure:
 def _paper(path: Path) -> Paper:
     document = tomllib.loads(path.read_text(encoding="utf-8"))
     by_title = {entry["title"]: entry for entry in document["experiment"]}
-    experiments = [
-        Experiment(
-            title,
-            entry.get("note", ""),
-            entry["studies"],
-            entry.get("plot_against", "cap"),
-            list(map(_figure, by_title[entry.get("figures_of", title)]["figures"])),
-        )
-        for title, entry in by_title.items()
-    ]
+    experiments = []
+    for title, entry in by_title.items():
+        figures = list(map(_figure, by_title[entry.get("figures_of", title)]["figures"]))
+        note, x = entry.get("note", ""), entry.get("plot_against", "cap")
+        experiments.append(Experiment(title, note, entry["studies"], x, figures))
     errors = [Erratum(**entry) for entry in document.get("error", [])]
     # The number in a file's name only orders the papers.
     name = path.stem.partition("-")[2]

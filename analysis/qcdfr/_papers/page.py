@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,10 @@ _WORDS = [verdicts.AGREES, verdicts.DIFFERS, verdicts.TOO_FEW]
 class Section:
     experiment: Experiment
     pairings: list[Pairing]
-    lines: list[Line]
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return table_lines(self.pairings)
 
     @property
     def table(self) -> str:
@@ -50,33 +54,22 @@ def _summary(papers: Sequence[tuple[Paper, list[Section]]]) -> str:
 
 
 def _sizes(results: Mapping[str, Result], timings: Any) -> str:
-    lines = []
-    for name in study_names():
-        study = read_study(name)
-        assert study.trials
-        run = sorted({results[task.id].ranges.trials for task in study.tasks})
-        lines.append(
-            {
-                "study": f"`{name}`",
-                "tasks": str(len(study.tasks)),
-                "trials run, each": " or ".join(map(power, run)),
-                "full size": power(study.trials),
-                "core-hours at full size": f"{timings['core_hours'][name]:g}" if timings else "",
-            }
-        )
-    return _table(lines, list(lines[0]), text=["study"])
-
-
-def _section(experiment: Experiment, results: Mapping[str, Result]) -> Section:
-    paired = pairings(experiment, results)
-    return Section(experiment, paired, table_lines(paired))
+    studies = {name: read_study(name) for name in study_names()}
+    run = [sorted({results[task.id].ranges.trials for task in s.tasks}) for s in studies.values()]
+    columns = {
+        "study": [f"`{name}`" for name in studies],
+        "tasks": [str(len(study.tasks)) for study in studies.values()],
+        "trials run, each": [" or ".join(map(power, each)) for each in run],
+        "full size": [power(study.trials or 0) for study in studies.values()],
+    }
+    if timings:
+        columns["core-hours at full size"] = [f"{timings['core_hours'][n]:g}" for n in studies]
+    return markdown_table(columns, left=["study"])
 
 
 def write_page(counts: Path, out: Path) -> None:
     results = {result.task.id: result for result in read_results([counts])}
-    papers = [
-        (paper, [_section(each, results) for each in paper.experiments]) for paper in read_papers()
-    ]
+    papers = [(p, [Section(e, pairings(e, results)) for e in p.experiments]) for p in read_papers()]
     timings = read_timings(counts)
     tables = {"summary": _summary(papers), "sizes": _sizes(results, timings)}
     make_folder(out)

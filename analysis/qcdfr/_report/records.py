@@ -1,7 +1,7 @@
 """The rows of a report. What a row measures (its settings) is kept apart from its results."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self, TypeAlias
 
@@ -36,7 +36,7 @@ class Subject(Record):
     @classmethod
     def of(cls, task: Task, label: str, **others: Any) -> Self:
         own: Columns = {"task": task.id, "cap": task.max_iterations, "settings": settings_of(task)}
-        return cls(decoder=label, imported=False, **asdict(task.code), **own | others)
+        return cls(decoder=label, imported=False, **vars(task.code), **own | others)
 
     @property
     def label(self) -> str:

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from qcdfr._base.records import Columns
 from qcdfr._base.text import count, setting
-from qcdfr._store.costs import Costs, Machine
+from qcdfr._store.costs import Costs
 from qcdfr._store.imported.values import one_line
 from qcdfr._study.task import dotted
 from qcdfr._views.tables import aligned
@@ -55,22 +55,16 @@ def _table(primitive: str, rows: Sequence[Columns]) -> str:
             own = cycles.get(backends[-1])
             base = own and first.setdefault(tuple(row[name] for name in _CODE), own)
             ratios.append(f"{own / base:.2f}" if own and base else "-")
-    headed = {
-        one_line(primitive if name == "variant" else name): list(map(one_line, cells))
-        for name, cells in columns.items()
-    }
-    return aligned(headed, left=[primitive])
-
-
-def _machine_note(machine: Machine) -> str:
-    return one_line(f"Cycles ({machine.clock}) on {machine.cpu}, compiled by {machine.compiler}.")
+    headed = {primitive if name == "variant" else name: cells for name, cells in columns.items()}
+    return aligned({one_line(h): [*map(one_line, c)] for h, c in headed.items()}, left=[primitive])
 
 
 def as_tables(costs: Costs) -> str:
     by_primitive = defaultdict(list)
     for row in flat_rows(costs):
         by_primitive[row["primitive"]].append(row)
-    notes = [_machine_note(costs.machine)]
+    cpu, clock, compiler = costs.machine.cpu, costs.machine.clock, costs.machine.compiler
+    notes = [one_line(f"Cycles ({clock}) on {cpu}, compiled by {compiler}.")]
     if costs.primitives:
         notes.append("`time vs. first` compares a code's rows on the last back end.")
     return "\n\n".join([*(_table(*each) for each in by_primitive.items()), "\n".join(notes)])

@@ -8,6 +8,8 @@ import qcdfr
 from qcdfr._store.results import read_results
 from stream_model import Population
 
+pytestmark = pytest.mark.slow
+
 CODE = {"r": 131, "d": 9, "t": 7}
 SCHEDULE = {"rule": "schedule", "values": [8, 7, 7, 6]}
 MAX_DELTA = {"rule": "max-delta", "delta": 1}

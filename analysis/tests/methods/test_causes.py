@@ -13,6 +13,8 @@ from qcdfr._methods.causes.replay import replay_trial
 from qcdfr._views.plots.counters import counter_figure
 from stream_model import Population
 
+pytestmark = pytest.mark.slow
+
 R, D, T, CAP = 53, 5, 4, 3
 DECODER = {"max_iterations": CAP, "threshold": {"rule": "schedule", "values": [5, 4, 3]}}
 STUDY = {"code": {"r": R, "d": D, "t": T}, "decoder": DECODER}

@@ -6,6 +6,8 @@ from qcdfr._runs.resources import Resources
 from qcdfr._study.study import read_study
 from scipy import stats
 
+pytestmark = pytest.mark.slow
+
 
 def study(*, r=211, deltas=(2, 3), **more):
     decoder = {"max_iterations": 8, "threshold": {"rule": "max-delta", "delta": list(deltas)}}

@@ -10,6 +10,8 @@ from qcdfr._methods.bench import available
 from qcdfr._store.costs import cost_key, read_costs
 from qcdfr._study.study import read_study
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[3]
 PUBLISHED = ROOT / "results/published/costs"
 SCHEDULE = {"rule": "schedule", "values": [9, 8, 7]}

@@ -10,6 +10,8 @@ from qcdfr._store.results import read_results
 from qcdfr._study.stop import StopRule
 from running import ENDLESS, extended, needs_mpi, report, run, with_shared_keys
 
+pytestmark = pytest.mark.slow
+
 RULES = [{"failures": 100}, {"relative_error": 0.3}, {"below": 0.018}]
 
 

@@ -64,11 +64,8 @@ class Replay:
 
 def _other_decoders(source: StudySource, task: Task) -> list[tuple[str, Task]]:
     """A preset, or a study's decoders, on the task's own instances."""
-    if (
-        isinstance(source, str)
-        and source.lower() in presets.DECODERS
-        and not Path(source).is_file()
-    ):
+    is_preset = isinstance(source, str) and source.lower() in presets.DECODERS
+    if is_preset and not Path(str(source)).is_file():
         source = {"code": vars(task.code), "decoder": source}
     study = read_study(source)
     warn_all(study.notes_on(lambda _: [task.code]))

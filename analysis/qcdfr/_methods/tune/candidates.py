@@ -108,9 +108,8 @@ def starting_points(task: Task, rule: str | None) -> list[Settings]:
     if rule is None:
         usual = expand_choice(TTL, _USUAL_TTL[task.decoder["ttl"]["rule"]], task.code)
         return [task.decoder, *(task.decoder | {"ttl": ttl} for ttl in usual)]
-    thresholds = _starting_thresholds(
-        task.decoder["threshold"], rule, task.code, min(cap, MOST_ENTRIES)
-    )
+    own = task.decoder["threshold"]
+    thresholds = _starting_thresholds(own, rule, task.code, min(cap, MOST_ENTRIES))
     return [with_cap(task.decoder | {"threshold": each}, cap) for each in thresholds]
 
 

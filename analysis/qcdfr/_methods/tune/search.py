@@ -114,9 +114,8 @@ class _Search:
         """The leader, its rivals, the basic moves, and other moves at random; no two alike."""
         state, random = self.state, self._random()
         moves = list(neighbours(state.leader, self.search_task.code))
-        shuffled = sorted(
-            (moves[i] for i in random.permutation(len(moves))), key=lambda m: not m[0]
-        )
+        shuffled = [moves[i] for i in random.permutation(len(moves))]
+        shuffled.sort(key=lambda move: not move[0])
         candidates: dict[str, tuple[Settings, Task]] = {}
         for candidate in [state.leader, *state.rivals, *(move for _, move in shuffled)]:
             with suppress(InputError):
@@ -237,9 +236,8 @@ def search(
     question = {"version of qcdfr": _SEARCH_VERSION, "study or seed": start.id, "rule": rule}
     question |= {"objective": goal.minimize, "target": goal.target}
     leader, *rivals = starting_points(start, rule)
-    state = saved_state(folder, question) or State(
-        question, leader, rivals, screen_until=_FIRST_BATCH
-    )
+    fresh = State(question, leader, rivals, screen_until=_FIRST_BATCH)
+    state = saved_state(folder, question) or fresh
     running = _Search(start, goal, state, folder, resources)
     signals: list[int] = []
 

@@ -32,10 +32,8 @@ def study_text(task: Task, label: str, template: Study, comments: Sequence[str])
     decoder |= without_defaults(DECODER, task.decoder, task.code)
     table = tomlkit.table()
     table.update({key: _inline(value) for key, value in decoder.items()})
-    decoders = tomlkit.aot()
-    decoders.append(table)
     document.add(tomlkit.nl())
-    document["decoder"] = decoders
+    document["decoder"] = tomlkit.items.AoT([table])
     if template.stop:
         document["stop"] = template.stop.settings
     return tomlkit.dumps(document)

@@ -44,9 +44,8 @@ def counter_figure(replays: Sequence[Replay]) -> Figure:
     # After a success there is nothing left to draw.
     lengths = [max(len(each.states) - (each.outcome == "success"), 1) for each in replays]
     columns = min(max(lengths), _MOST_PANELS)
-    figure = new_figure(
-        len(replays), columns, width=1 + 2.6 * columns, height=0.4 + 2.3 * len(replays)
-    )
+    rows = len(replays)
+    figure = new_figure(rows, columns, width=1 + 2.6 * columns, height=0.4 + 2.3 * rows)
     for row, (replay, length) in enumerate(zip(replays, lengths, strict=True)):
         panels = figure.axes[row * columns : (row + 1) * columns]
         shown = np.linspace(0, length - 1, min(length, columns)).round().astype(int).tolist()
@@ -55,10 +54,6 @@ def counter_figure(replays: Sequence[Replay]) -> Figure:
         for axes in panels[len(shown) :]:
             axes.set_visible(False)
         panels[0].set_ylabel(f"{literal(replay.label)}, r = {replay.task.code.r}\npositions")
-    figure.legend(
-        *figure.axes[0].get_legend_handles_labels(),
-        loc="outside upper center",
-        ncols=3,
-        frameon=False,
-    )
+    handles, labels = figure.axes[0].get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside upper center", ncols=3, frameon=False)
     return figure

@@ -1,6 +1,7 @@
 """The DFR against constant-time cycles: a curve over the cap for each task, and the front."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
@@ -13,6 +14,7 @@ from qcdfr._views.plots.series import series_along
 
 COSTS = {"cycles": "cycles at a fixed cap", "uniform_cycles": "mean cycles, stopping early"}
 _WIDEST_LINEAR_RANGE = 8
+_CAP_LABEL: dict[str, Any] = {"textcoords": "offset points", "ha": "right", "va": "top", "size": 8}
 
 
 def _worth_drawing(row: Row) -> bool:
@@ -27,15 +29,8 @@ def _draw_front(axes: Axes, best: Sequence[Row], x: str, end: float) -> Legend:
     )
     axes.plot(xs, limits, "o", color="0.2", markersize=10, fillstyle="none", markeredgewidth=0.7)
     for row in best:
-        axes.annotate(
-            str(row.cap),
-            (row.by_name[x], row.dfr.upper),
-            xytext=(-7, -4),
-            textcoords="offset points",
-            horizontalalignment="right",
-            verticalalignment="top",
-            fontsize=8,
-        )
+        place = row.by_name[x], row.dfr.upper
+        axes.annotate(str(row.cap), place, (-7, -4), **_CAP_LABEL)
     return [(line, "front of the upper bounds, with caps")]
 
 
