@@ -7,7 +7,7 @@
 #include "schedule/cluster.h"
 #include "schedule/coordinator.h"
 #include "schedule/workers.h"
-#include "store/countfile.h"
+#include "store/hdf5_file.h"
 #include "trial/scheme.h"
 
 static json_t *describe_software(void) {
@@ -122,7 +122,7 @@ int main(int argc, char **argv) {
     /* Launchers take any status but 0 for a crash, so the Python package gets it as an event. */
     if (prints_events && cluster_rank() == 0) emit(json_pack("{si}", "finished", status));
     if (!prints_events && status == EXIT_STOPPED)
-        fprintf(stderr, "qcdfr: stopped early, with the counts committed; run again to resume\n");
+        fprintf(stderr, "qcdfr: stopped early, with its results committed; run again to resume\n");
     leave_cluster();
     if (workers_abandoned) _Exit(prints_events ? EXIT_DONE : status);
     free_job(job);

@@ -85,6 +85,12 @@ void *resized(void *memory, size_t count, size_t size) {
     return present(realloc(memory, MAX(count, 1) * size));
 }
 
+FILE *open_buffer(char **text, size_t *bytes) { return present(open_memstream(text, bytes)); }
+
+void close_buffer(FILE *buffer) {
+    if (ferror(buffer) || fclose(buffer)) present(NULL);
+}
+
 static int by_value(const void *a, const void *b) {
     const uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
     return (x > y) - (x < y);

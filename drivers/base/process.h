@@ -38,6 +38,10 @@ void pause_for(double seconds);
 void *present(void *memory);
 void *zeroed(size_t count, size_t size);
 void *resized(void *memory, size_t count, size_t size);
+/* A stream that writes to memory. The caller frees `*text` after closing it. */
+FILE *open_buffer(char **text, size_t *bytes);
+void close_buffer(FILE *buffer);
+
 void sort_numbers(uint64_t *numbers, size_t count);
 
 #define LIST(type)                                                                                 \
@@ -55,6 +59,10 @@ void sort_numbers(uint64_t *numbers, size_t count);
         }                                                                                          \
         (list).at[(list).count++] = __VA_ARGS__;                                                   \
     } while (0)
+
+#define REMOVE(list, index)                                                                        \
+    memmove((void *)((list).at + (index)), (void *)((list).at + (index) + 1),                      \
+            (--(list).count - (index)) * sizeof *(list).at)
 
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))

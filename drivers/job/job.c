@@ -28,6 +28,16 @@ static number_list parse_numbers(json_t *array) {
     return numbers;
 }
 
+span_list parse_spans(json_t *array) {
+    span_list spans = {0};
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        json_int_t first = 0, end = 0;
+        unpack(json_array_get(array, i), "[II]", &first, &end);
+        APPEND(spans, (span){first, end});
+    }
+    return spans;
+}
+
 static checkpoint_list parse_stop(json_t *array) {
     checkpoint_list checkpoints = {0};
     for (size_t i = 0; i < json_array_size(array); i++) {
@@ -71,11 +81,7 @@ static task parse_task(const job *job, json_t *value) {
     population->keys = parse_spec(job, keys);
     population->errors = parse_spec(job, errors);
     task.decoder = parse_spec(job, decoder);
-    for (size_t i = 0; i < json_array_size(windows); i++) {
-        json_int_t first = 0, end = 0;
-        unpack(json_array_get(windows, i), "[II]", &first, &end);
-        APPEND(task.windows, (span){first, end});
-    }
+    task.windows = parse_spans(windows);
     if (stop) task.stop = &job->stops[index_into(stop, job->stop_count)];
     return task;
 }

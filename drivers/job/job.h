@@ -49,5 +49,6 @@ char *read_job_text(const char *path);
 job *parse_job(const char *text, const char *path);
 void free_job(job *job);
 
+span_list parse_spans(json_t *array);
 /* json_unpack that ends the process if the job is malformed. */
 void unpack(json_t *value, const char *format, ...);

@@ -23,7 +23,7 @@ static struct {
 } self = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 chunk assign_chunk(const mode *mode, run *run, size_t rank) {
-    backlog *backlog = next_backlog(&run->queue);
+    backlog *backlog = mode->choose_backlog ? mode->choose_backlog(run) : next_backlog(&run->queue);
     if (!backlog) return (chunk){0};
     chunk next = propose_chunk(&run->queue, backlog, rank);
     if (mode->shape_chunk) mode->shape_chunk(run, &next, backlog->gaps.at[backlog->next_gap]);
@@ -39,7 +39,8 @@ void accept_result(const mode *mode, run *run, size_t rank, const result *result
 chunk serve_rank(size_t rank, result *finished) {
     pthread_mutex_lock(&self.lock);
     if (finished) accept_result(self.mode, &self.run, rank, finished);
-    const chunk next = halting ? (chunk){0} : assign_chunk(self.mode, &self.run, rank);
+    const bool gives_work = !halting && asks_for_work(finished);
+    const chunk next = gives_work ? assign_chunk(self.mode, &self.run, rank) : (chunk){0};
     self.messages += rank != 0;
     pthread_mutex_unlock(&self.lock);
     free(finished);

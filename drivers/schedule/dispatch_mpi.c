@@ -6,6 +6,7 @@
 #include <mpi.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "schedule/cluster.h"
 #include "schedule/coordinator.h"
@@ -32,8 +33,8 @@ static void answer(const MPI_Status *status) {
     MPI_Recv(finished, bytes, MPI_BYTE, status->MPI_SOURCE, status->MPI_TAG, MPI_COMM_WORLD,
              MPI_STATUS_IGNORE);
     if (status->MPI_TAG == TAG_HALT) halting = true;
-    reply reply = {.answers_work = status->MPI_TAG == TAG_WORK};
-    if (reply.answers_work) reply.chunk = serve_rank((size_t)status->MPI_SOURCE, finished);
+    reply reply = {.answers_work = status->MPI_TAG == TAG_WORK && asks_for_work(finished)};
+    if (status->MPI_TAG == TAG_WORK) reply.chunk = serve_rank((size_t)status->MPI_SOURCE, finished);
     reply.halt = halting;
     if (status->MPI_TAG != TAG_GOODBYE)
         MPI_Send(&reply, sizeof reply, MPI_BYTE, status->MPI_SOURCE, TAG_REPLY, MPI_COMM_WORLD);
@@ -85,17 +86,19 @@ static struct {
     pthread_cond_t chunk_arrived;
     LIST(result *) to_send; /* NULL only asks for a chunk */
     LIST(chunk) received;
-    size_t taken;
 } buffers = {.lock = PTHREAD_MUTEX_INITIALIZER, .chunk_arrived = PTHREAD_COND_INITIALIZER};
 
 /* Chunks are taken in the order they came, so none with work lies behind an empty one. */
 static chunk exchange_through_buffers(result *finished) {
     pthread_mutex_lock(&buffers.lock);
     APPEND(buffers.to_send, finished);
-    while (buffers.taken == buffers.received.count)
-        pthread_cond_wait(&buffers.chunk_arrived, &buffers.lock);
-    const chunk next = buffers.received.at[buffers.taken++];
-    if (buffers.taken == buffers.received.count) buffers.taken = buffers.received.count = 0;
+    chunk next = {0};
+    if (asks_for_work(finished)) {
+        while (buffers.received.count == 0)
+            pthread_cond_wait(&buffers.chunk_arrived, &buffers.lock);
+        next = buffers.received.at[0];
+        REMOVE(buffers.received, 0);
+    }
     pthread_mutex_unlock(&buffers.lock);
     return next;
 }
@@ -122,7 +125,8 @@ static void send(int tag, result *finished) {
 }
 
 void work_for_coordinator(const mode *mode, const job *job, const options *options) {
-    for (int i = 0; i < options->threads; i++) APPEND(buffers.to_send, NULL);
+    for (int i = 0; i < options->threads && !mode->has_long_units; i++)
+        APPEND(buffers.to_send, NULL);
     start_workers(mode, job, options, exchange_through_buffers);
     int unanswered = 0, silent_beats = 0;
     bool told_to_halt = false;
@@ -130,7 +134,8 @@ void work_for_coordinator(const mode *mode, const job *job, const options *optio
         const bool workers_done = wait_for_workers(0);
         pthread_mutex_lock(&buffers.lock);
         const bool must_send = buffers.to_send.count > 0;
-        result *finished = must_send ? buffers.to_send.at[--buffers.to_send.count] : NULL;
+        result *finished = must_send ? buffers.to_send.at[0] : NULL;
+        if (must_send) REMOVE(buffers.to_send, 0);
         pthread_mutex_unlock(&buffers.lock);
         if (workers_done && !must_send && !unanswered) break;
 

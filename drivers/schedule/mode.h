@@ -34,6 +34,8 @@ typedef struct mode {
     const char *name;
     /* Several copies may be started side by side, as under srun, without wasting a run. */
     bool allows_copies;
+    /* A unit may take minutes, so no rank may hold one in reserve while another is idle. */
+    bool has_long_units;
 
     /* On a worker. Writes what the units gave to `output`. If the run halts, it lowers the end of
      * the chunk to the first unit that it did not finish. */
@@ -45,6 +47,8 @@ typedef struct mode {
     void (*accept)(run *run, const result *result);
     void (*close)(run *run);
 
+    /* Optional. Takes the place of next_backlog. */
+    backlog *(*choose_backlog)(run *run);
     /* Optional. Moves the end of a new chunk, within the `gap` that it starts, and sets its note.
      */
     void (*shape_chunk)(run *run, chunk *chunk, span gap);

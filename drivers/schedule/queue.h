@@ -18,7 +18,8 @@ typedef struct {
 typedef struct {
     chunk chunk; /* as much of it as was done */
     uint64_t nanoseconds, rechecks, output_bytes;
-    uint64_t output[]; /* in the mode's own format */
+    uint64_t is_interim; /* news from a chunk that is still under way; `chunk` is then empty */
+    uint64_t output[];   /* in the mode's own format */
 } result;
 
 /* Numbered units of work that cost about the same, such as the trials that one task lacks. */

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 /* How long after a halt a thread may take to finish its trial. One trial can take hours. */
@@ -22,18 +23,30 @@ static struct {
     double abandon_at;
 } team = {.lock = PTHREAD_MUTEX_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER};
 
+FILE *open_result(result_buffer *buffer) {
+    buffer->output = open_buffer(&buffer->memory, &buffer->bytes);
+    fwrite(&(result){0}, sizeof(result), 1, buffer->output);
+    return buffer->output;
+}
+
+static result *close_result(result_buffer *buffer, result head) {
+    close_buffer(buffer->output);
+    head.output_bytes = buffer->bytes - sizeof head;
+    return memcpy(buffer->memory, &head, sizeof head);
+}
+
+void send_interim_result(result_buffer *buffer) {
+    team.exchange(close_result(buffer, (result){.is_interim = true}));
+}
+
 static result *run_chunk(worker *worker, chunk chunk) {
-    result *finished = NULL;
-    size_t bytes = 0;
-    FILE *output = present(open_memstream((char **)&finished, &bytes));
-    fwrite(&(result){0}, sizeof(result), 1, output);
+    result_buffer buffer;
     worker->started = seconds_now();
-    team.mode->run_chunk(worker, &chunk, output);
+    team.mode->run_chunk(worker, &chunk, open_result(&buffer));
     const double seconds = seconds_now() - worker->started;
-    if (ferror(output) || fclose(output)) fail(EXIT_BROKEN, "out of memory");
-    *finished = (result){chunk, (uint64_t)(1e9 * seconds), recheck(&worker->rechecker, seconds),
-                         bytes - sizeof(result)};
-    return finished;
+    return close_result(&buffer, (result){.chunk = chunk,
+                                          .nanoseconds = (uint64_t)(1e9 * seconds),
+                                          .rechecks = recheck(&worker->rechecker, seconds)});
 }
 
 static void *run_team(void *unused) {

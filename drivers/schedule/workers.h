@@ -3,8 +3,25 @@
 
 #include "schedule/mode.h"
 
-/* Takes over a finished result (NULL at first), and gives the next chunk. Many threads call it. */
+/* Takes over a result (NULL at first), and gives the next chunk if it asks for work. Many threads
+ * call it. */
 typedef chunk exchange_function(result *finished);
+
+static inline bool asks_for_work(const result *finished) {
+    return !finished || !finished->is_interim;
+}
+
+/* A result while its output is being written. */
+typedef struct {
+    char *memory;
+    size_t bytes;
+    FILE *output;
+} result_buffer;
+
+/* For a mode whose chunks have news before they end: what it writes to the stream of open_result
+ * goes to its `accept` on rank 0, in order. */
+FILE *open_result(result_buffer *buffer);
+void send_interim_result(result_buffer *buffer);
 
 /* Some thread was still inside a trial long after the run halted. Nothing that it uses may be
  * freed, and the process must end without waiting for it. */

@@ -1,35 +1,15 @@
 #include "store/countfile.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <hdf5.h>
-#include <libgen.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
+
+#include "store/hdf5_file.h"
 
 static const char *const RANGE_COLUMNS[] = {"task", "first", "end", NULL};
 static const char *const OUTCOME_COLUMNS[] = {
     "range", "iterations", "successes", "miscorrected", "squares_drop", "keys_cleared", NULL};
 static const char *const FAILURE_COLUMNS[] = {"task", "trial", NULL};
 static const char VERSION_ATTRIBUTE[] = "qcdfr_format";
-enum { ROWS_PER_BLOCK = 1 << 14 };
-
-static void start_hdf5(void) {
-    /* Locks fail on many cluster file systems, and no file is ever changed in place. */
-    setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
-    /* Its exit handler crashes on a file that a full disk kept from closing. */
-    H5dont_atexit();
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-}
-
-void describe_hdf5(char *text, size_t size) {
-    unsigned major = 0, minor = 0, release = 0;
-    H5get_libversion(&major, &minor, &release);
-    snprintf(text, size, "%u.%u.%u", major, minor, release);
-}
 
 static hid_t row_type(const char *const *columns) {
     size_t count = 0;
@@ -40,78 +20,18 @@ static hid_t row_type(const char *const *columns) {
     return type;
 }
 
-/* This and read_rows close `type`. */
-static bool write_rows(hid_t file, const char *name, hid_t type, const void *rows, hsize_t count) {
-    const hid_t space = H5Screate_simple(1, &count, NULL), layout = H5Pcreate(H5P_DATASET_CREATE);
-    if (count) {
-        H5Pset_chunk(layout, 1, &(hsize_t){MIN(count, ROWS_PER_BLOCK)});
-        H5Pset_shuffle(layout);
-        if (H5Zfilter_avail(H5Z_FILTER_DEFLATE) > 0) H5Pset_deflate(layout, 1);
-        H5Pset_fletcher32(layout);
-    }
-    const hid_t dataset = H5Dcreate2(file, name, type, space, H5P_DEFAULT, layout, H5P_DEFAULT);
-    bool written = !count || H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, rows) >= 0;
-    written &= H5Dclose(dataset) >= 0;
-    H5Pclose(layout);
-    H5Sclose(space);
-    H5Tclose(type);
-    return written;
-}
-
-static bool write_contents(hid_t h5, const countfile *file) {
-    const hid_t scalar = H5Screate(H5S_SCALAR);
-    const hid_t version =
-        H5Acreate2(h5, VERSION_ATTRIBUTE, H5T_STD_I64LE, scalar, H5P_DEFAULT, H5P_DEFAULT);
-    bool written = H5Awrite(version, H5T_NATIVE_INT, &(int){FORMAT_VERSION}) >= 0;
-    H5Aclose(version);
-    H5Sclose(scalar);
-    char *about = json_dumps(file->about, JSON_COMPACT);
-    written =
-        written && about &&
-        write_rows(h5, "about", H5Tcopy(H5T_NATIVE_UINT8), about, strlen(about)) &&
-        write_rows(h5, "ranges", row_type(RANGE_COLUMNS), file->ranges.at, file->ranges.count) &&
-        write_rows(h5, "outcomes", row_type(OUTCOME_COLUMNS), file->outcomes.at,
-                   file->outcomes.count) &&
-        write_rows(h5, "failures", row_type(FAILURE_COLUMNS), file->failures.at,
-                   file->failures.count) &&
-        write_rows(h5, "tables", H5Tcopy(H5T_NATIVE_INT32), file->tables.at, file->tables.count);
-    free(about);
-    return written;
-}
-
-/* Returns 0, or an errno. Some file systems cannot sync; that is no reason to stop. */
-static int sync_path(const char *path) {
-    const int descriptor = open(path, O_RDONLY);
-    if (descriptor < 0) return errno;
-    const int cause = fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
-    return close(descriptor) == 0 ? cause : errno;
-}
-
 int write_countfile(const countfile *file, const char *path) {
-    char temporary[PATH_MAX + 8];
-    snprintf(temporary, sizeof temporary, "%s.tmp", path);
     start_hdf5();
-    /* From the 1.10 format on, all of a file's structure has checksums. */
-    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
-    errno = 0;
-    const hid_t h5 = H5Fcreate(temporary, H5F_ACC_TRUNC, H5P_DEFAULT, access);
-    if (h5 >= 0) errno = 0;
-    int cause = 0;
-    if (h5 < 0 || !write_contents(h5, file) || H5Fclose(h5) < 0)
-        cause = errno ? errno : EIO;
-    else
-        cause = sync_path(temporary);
-    if (!cause && rename(temporary, path) != 0) cause = errno;
-    H5Pclose(access);
-    if (cause) {
-        unlink(temporary);
-        return cause;
-    }
-    sync_path(dirname(temporary));
-    return 0;
+    const dataset datasets[] = {
+        {"ranges", row_type(RANGE_COLUMNS), file->ranges.at, file->ranges.count},
+        {"outcomes", row_type(OUTCOME_COLUMNS), file->outcomes.at, file->outcomes.count},
+        {"failures", row_type(FAILURE_COLUMNS), file->failures.at, file->failures.count},
+        {"tables", H5Tcopy(H5T_NATIVE_INT32), file->tables.at, file->tables.count},
+        {0}};
+    return write_hdf5_file(path, VERSION_ATTRIBUTE, FORMAT_VERSION, file->about, datasets);
 }
 
+/* Closes `type`. */
 static void *read_rows(hid_t file, const char *name, hid_t type, size_t *count) {
     const hid_t dataset = H5Dopen2(file, name, H5P_DEFAULT), space = H5Dget_space(dataset);
     const hssize_t rows = H5Sget_simple_extent_npoints(space);

@@ -32,4 +32,3 @@ int write_countfile(const countfile *file, const char *path);
 /* Returns NULL, or what is wrong with the file. */
 const char *read_countfile(countfile *file, const char *path);
 void clear_countfile(countfile *file);
-void describe_hdf5(char *text, size_t size);

@@ -61,7 +61,7 @@ static void add_range(counts *counts, span trials, const chunk_counts *more,
         own->trials.end = next->trials.end;
         add_outcomes(own, next->outcomes, next->outcome_count);
         free(next->outcomes);
-        memmove(next, next + 1, (--counts->ranges.count - 1 - at) * sizeof *next);
+        REMOVE(counts->ranges, at + 1);
     }
 }
 

@@ -2,12 +2,9 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <time.h>
-#include <unistd.h>
 
 /* Every commit rewrites the file, so this bounds a commit's cost, and the memory in use. */
 enum { ROWS_IN_A_FULL_FILE = 200000 };
@@ -110,13 +107,7 @@ stored_list *open_folder(folder *folder, const job *job, const char *directory, 
     clock_gettime(CLOCK_REALTIME, &now);
     *folder = (__typeof__(*folder)){.job = job, .directory = directory, .run = run};
     folder->started_ns = (json_int_t)now.tv_sec * 1000000000 + now.tv_nsec;
-
-    char stamp[32];
-    uint64_t unique = 0;
-    if (getentropy(&unique, sizeof unique)) fail(EXIT_BROKEN, "getentropy: %s", strerror(errno));
-    strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", gmtime(&now.tv_sec));
-    snprintf(folder->stem, sizeof folder->stem, "%s-%016" PRIx64, stamp, unique);
-    json_object_set_new(run, "started", json_string(stamp));
+    choose_stem(folder->stem, run);
 
     DIR *listing = opendir(directory);
     if (!listing) fail(EXIT_BAD_INPUT, "cannot use %s for results: %s", directory, strerror(errno));

@@ -5,13 +5,14 @@
 
 #include "store/countfile.h"
 #include "store/coverage.h"
+#include "store/hdf5_file.h"
 
 typedef struct {
     const job *job;
     const char *directory;
     json_t *run; /* provenance */
     json_int_t started_ns;
-    char stem[64];
+    char stem[STEM_BYTES];
     int sequence;
     /* The folder's latest request for some task is not this job's: a new label, say. */
     bool request_changed;

@@ -67,6 +67,21 @@ static void any_mismatch_ends_the_run(void **state) {
     }
 }
 
+static void a_kept_failure_that_decodes_ends_the_run(void **state) {
+    json_t *instance = json_loads("{\"trial\": 0, \"error\": [1, 40, 77, 150, 222, 301, 350, 409], "
+                                  "\"key\": [0, 1, 4, 13, 28, 33, 47, 54, 64, 70, 72, "
+                                  "0, 2, 6, 24, 29, 40, 43, 55, 68, 75, 176]}",
+                                  0, NULL);
+    static rechecker rechecker;
+    exit_status = EXIT_DONE;
+    end_process = catch_exit;
+    if (!setjmp(after_failure)) confirm_failure(&rechecker, ((job *)*state)->tasks, instance);
+    end_process = _Exit;
+    assert_int_equal(exit_status, EXIT_BROKEN);
+    clear_simulator(&rechecker.reference);
+    json_decref(instance);
+}
+
 static result *last_result;
 
 static chunk exchange_once(result *finished) {
@@ -118,6 +133,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rechecks_are_paid_for_by_work),
         cmocka_unit_test(any_mismatch_ends_the_run),
+        cmocka_unit_test(a_kept_failure_that_decodes_ends_the_run),
         cmocka_unit_test(a_chunk_counts_what_single_trials_give),
         cmocka_unit_test(a_halted_chunk_claims_no_trial),
     };

@@ -25,30 +25,47 @@ static double expected_seconds(const fast_outcome *fast) {
     return SECONDS_PER_COUNTER_INPUT * code->n0 * code->r * code->d * fast->status.iterations;
 }
 
+static const simulator *decode_again(rechecker *rechecker, const task *task, uint64_t trial,
+                                     json_t *given) {
+    prepare_simulator(&rechecker->reference, task, QCDFR_REFERENCE);
+    start_decoding(&rechecker->reference, trial, given);
+    qcdfr_decoder_finish(rechecker->reference.decoder);
+    rechecker->done++;
+    return &rechecker->reference;
+}
+
+static void report_mismatch(const rechecker *rechecker, const task *task, uint64_t trial) {
+    fail(EXIT_BROKEN,
+         "back end %s and the reference disagree on trial %" PRIu64 " of task %s: a fault in "
+         "qcdfr or in this machine. Do not trust this run's results, and please report it",
+         backend_choice_name(rechecker->backend), trial, task->id);
+}
+
 static void confirm(rechecker *rechecker, const fast_outcome *fast) {
-    simulator *reference = &rechecker->reference;
-    prepare_simulator(reference, fast->task, QCDFR_REFERENCE);
-    start_decoding(reference, fast->trial, fast->given);
-    qcdfr_decoder_finish(reference->decoder);
+    const simulator *reference = decode_again(rechecker, fast->task, fast->trial, fast->given);
     if (reference->status->iterations != fast->status.iterations ||
         reference->status->syndrome_weight != fast->status.syndrome_weight ||
         reference->status->residual_weight != fast->status.residual_weight ||
         residual_digest(reference) != fast->residual_digest)
-        fail(EXIT_BROKEN,
-             "back end %s and the reference disagree on trial %" PRIu64 " of task %s: a fault in "
-             "qcdfr or in this machine. Do not trust this run's counts, and please report it",
-             backend_choice_name(rechecker->backend), fast->trial, fast->task->id);
+        report_mismatch(rechecker, fast->task, fast->trial);
+}
+
+void confirm_failure(rechecker *rechecker, const task *task, json_t *instance) {
+    const uint64_t trial = (uint64_t)json_integer_value(json_object_get(instance, "trial"));
+    if (decode_again(rechecker, task, trial, instance)->status->residual_weight == 0)
+        report_mismatch(rechecker, task, trial);
 }
 
 uint64_t recheck(rechecker *rechecker, double seconds_worked) {
-    uint64_t done = 0;
     rechecker->credit_seconds += SHARE_OF_TIME * seconds_worked;
-    for (; rechecker->waiting_count && !halting; rechecker->waiting_count--, done++) {
+    for (; rechecker->waiting_count && !halting; rechecker->waiting_count--) {
         const fast_outcome *next = &rechecker->waiting[rechecker->waiting_count - 1];
         if (rechecker->advance_share * expected_seconds(next) > rechecker->credit_seconds) break;
         const double start = seconds_now();
         confirm(rechecker, next);
         rechecker->credit_seconds -= seconds_now() - start;
     }
+    const uint64_t done = rechecker->done;
+    rechecker->done = 0;
     return done;
 }

@@ -24,6 +24,7 @@ typedef struct {
     double advance_share;
     fast_outcome waiting[RECHECK_QUEUE];
     size_t waiting_count;
+    uint64_t done; /* since `recheck` last returned */
     simulator reference;
 } rechecker;
 
@@ -36,6 +37,10 @@ static inline void offer_for_recheck(rechecker *rechecker, const simulator *fast
     if (fast->status->residual_weight || !rechecker->waiting_count)
         queue_for_recheck(rechecker, fast, trial, given);
 }
+
+/* Decodes an instance with `key`, `error`, `noise` and `trial` at once, whatever the credit, and
+ * ends the process unless the reference fails on it. */
+void confirm_failure(rechecker *rechecker, const task *task, json_t *instance);
 
 /* Earns credit for work done, spends it, and returns the number of trials rechecked.
  * A mismatch ends the process. */

@@ -3,7 +3,8 @@ from argparse import ArgumentParser, Namespace
 from qcdfr._base import grid
 from qcdfr._base.errors import RunError
 from qcdfr._cli import flags
-from qcdfr._methods.verify import verify_folders
+from qcdfr._methods.verify import Audit, verify_folders
+from qcdfr._methods.verify_estimates import EstimateAudit
 from qcdfr._runs.resources import Resources
 from qcdfr._views.tables import aligned
 
@@ -15,11 +16,7 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_shared(parser, "threads", "backend")
 
 
-def main(arguments: Namespace) -> None:
-    resources = Resources.read(threads=arguments.threads, backend=arguments.backend)
-    audits, seed = verify_folders(
-        arguments.folders, resources, max_time=arguments.max_time, seed=arguments.seed
-    )
+def _table_of_counts(audits: list[Audit]) -> str:
     columns = {
         "task": [a.stored.id for a in audits],
         "decoder": [a.stored.requests[-1]["label"] for a in audits],
@@ -29,11 +26,44 @@ def main(arguments: Namespace) -> None:
         "failures replayed": [f"{a.replayed:,} of {len(a.ranges.recorded):,}" for a in audits],
         "verdict": ["WRONG" if a.problems else "ok" for a in audits],
     }
-    print(aligned(columns, left=["task", "decoder"]), end="\n\n")
-    files = {file for audit in audits for file in audit.stored.files}
-    print(f"Checksums hold in {len(files)} file{'s' * (len(files) > 1)}. Sample seed: {seed}.")
-    if too_long := sum(audit.too_long for audit in audits):
-        print(f"{too_long:,} ranges were too long to be drawn; a larger --max-time includes them.")
+    return aligned(columns, left=["task", "decoder"])
+
+
+def _table_of_estimates(audits: list[EstimateAudit]) -> str:
+    columns = {
+        "task": [a.stored.id for a in audits],
+        "decoder": [a.stored.label for a in audits],
+        "r": [str(a.task.code.r) for a in audits],
+        "replicas recomputed": [f"{a.recomputed:,} of {len(a.replicas):,}" for a in audits],
+        "failures replayed": [f"{a.replayed:,} of {a.kept_failures:,}" for a in audits],
+        "verdict": ["WRONG" if a.problems else "ok" for a in audits],
+    }
+    return aligned(columns, left=["task", "decoder"])
+
+
+def main(arguments: Namespace) -> None:
+    resources = Resources.read(threads=arguments.threads, backend=arguments.backend)
+    done = verify_folders(
+        arguments.folders, resources, max_time=arguments.max_time, seed=arguments.seed
+    )
+    if done.counts:
+        print(_table_of_counts(done.counts), end="\n\n")
+    if done.estimates:
+        print(_table_of_estimates(done.estimates), end="\n\n")
+    audits: list[Audit | EstimateAudit] = [*done.counts, *done.estimates]
+    files = len({file for audit in audits for file in audit.stored.files})
+    print(f"Checksums hold in {files} file{'s' * (files > 1)}. Sample seed: {done.seed}.")
+    left_out = {
+        "ranges": sum(audit.too_long for audit in done.counts),
+        "replicas": sum(audit.too_long for audit in done.estimates),
+    }
+    for what, too_long in left_out.items():
+        if too_long:
+            print(
+                f"{too_long:,} {what} were too long to be drawn; a larger --max-time includes them."
+            )
+    if others := sum(audit.of_other_revisions for audit in done.estimates):
+        print(f"{others:,} replicas are of another revision, which this qcdfr cannot recompute.")
     problems = [f"task {a.stored.id}: {problem}" for a in audits for problem in a.problems[:5]]
     if problems:
         raise RunError("\n  ".join(["verification failed", *problems]))

@@ -10,6 +10,7 @@ from qcdfr._runs.progress import warn
 from qcdfr._runs.recount import recount, runnable
 from qcdfr._runs.resources import Resources
 from qcdfr._store.countfile import StoredTask, write_countfile
+from qcdfr._store.estimates import read_estimates, write_estimates
 from qcdfr._store.folders import read_folders
 from qcdfr._store.imported.record import (
     imported_files,
@@ -67,10 +68,14 @@ def _each_trial_once(stored: StoredTask) -> StoredTask:
 
 
 def merge_folders(folders: Sequence[Folder], out: Folder) -> None:
-    """Adds one file to `out` that holds each trial once, and copies imported counts."""
+    """Adds one file to `out` that holds each trial once, and one that holds each replica once.
+
+    Imported counts are copied.
+    """
     measured = measured_folders(folders)
     tasks = read_folders(measured) if measured else []
     imported = {file.name: read_imported(file) for each in folders for file in imported_files(each)}
+    estimates = read_estimates(folders)
     folder = make_folder(out)
     merged = [_each_trial_once(stored) for stored in _with_left_out_trials(tasks)]
     for stored in merged:
@@ -81,5 +86,7 @@ def merge_folders(folders: Sequence[Folder], out: Folder) -> None:
             )
     if merged:
         write_countfile(folder, merged)
+    if estimates:
+        write_estimates(folder, estimates)
     for name, records in imported.items():
         write_imported(folder / name, records)

@@ -11,11 +11,13 @@ from qcdfr._base.errors import InputError, located
 from qcdfr._base.files import Folder
 from qcdfr._base.grid import Span, cell_end
 from qcdfr._base.reading import read_integer, read_seconds
+from qcdfr._methods.verify_estimates import EstimateAudit, verify_estimates
 from qcdfr._runs.launch import trace
 from qcdfr._runs.recount import recount, runnable
 from qcdfr._runs.resources import Resources, installation_info
 from qcdfr._runs.timing import seconds_per_trial
 from qcdfr._store.countfile import StoredTask
+from qcdfr._store.estimates import estimate_files
 from qcdfr._store.folders import read_folders
 from qcdfr._store.imported.record import measured_folders
 from qcdfr._store.ranges import RECORDED_FAILURES, Ranges
@@ -98,19 +100,32 @@ def _replay_failures(
         batch = max(min(8 * batch, int(affordable)), 1)
 
 
+@dataclass(frozen=True)
+class Verification:
+    counts: list[Audit]
+    estimates: list[EstimateAudit]
+    seed: int  # that chose the sample
+
+
 def verify_folders(
     folders: Sequence[Folder], resources: Resources, *, max_time: object, seed: object
-) -> tuple[list[Audit], int]:
-    """Checks a sample that takes about `max_time`, and returns the seed that chose it too.
-
-    The sample has at least one range and one failure of each task.
-    """
+) -> Verification:
+    """Checks a sample that takes about `max_time`, shared evenly by counts and estimates."""
     with located("--max-time"):
         seconds = read_seconds(max_time)
     seed = secrets.randbits(32) if seed is None else read_integer(seed, 0, MAX_SEED, "--seed")
-    measured = measured_folders(folders)
-    if not measured:
+    measured, has_estimates = measured_folders(folders), any(map(estimate_files, folders))
+    if not measured and not has_estimates:
         raise InputError("these counts are all imported, and only measured ones can be verified")
+    seconds /= bool(measured) + has_estimates
+    counts = _verify_counts(measured, resources, seconds, seed) if measured else []
+    return Verification(counts, verify_estimates(folders, resources, seconds, seed), seed)
+
+
+def _verify_counts(
+    measured: Sequence[Folder], resources: Resources, seconds: float, seed: int
+) -> list[Audit]:
+    """The sample has at least one range and one failure of each task."""
     audits = [_checked_file_contents(stored) for stored in read_folders(measured)]
     random = np.random.default_rng(seed)
     threads = resources.threads or installation_info()["cpus"]
@@ -123,4 +138,4 @@ def verify_folders(
         _compare_ranges(audit, fresh[audit.task.id].ranges)
         share = (1 - _SHARE_FOR_RANGES) * seconds / max(with_failures, 1)
         _replay_failures(audit, share, resources, random)
-    return audits, seed
+    return audits

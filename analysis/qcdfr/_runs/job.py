@@ -45,7 +45,7 @@ def make_order(
 
 
 def job_text(orders: Sequence[Order], **mode: Settings) -> str:
-    """`mode` is `trace` or `race`, for a job that does not count."""
+    """`mode` is `trace`, `race` or `estimate`, for a job that does not count."""
     arrays: dict[tuple[int, ...], int] = {}
     stops: dict[tuple[StopRule, int, int], int] = {}
 

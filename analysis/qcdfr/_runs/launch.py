@@ -16,7 +16,7 @@ from pathlib import Path
 from qcdfr._base.errors import InputError, RunError
 from qcdfr._base.files import make_folder
 from qcdfr._runs.job import Order, job_text
-from qcdfr._runs.progress import RunProgress
+from qcdfr._runs.progress import RunnerDisplay, RunProgress
 from qcdfr._runs.resources import Resources
 from qcdfr._study.schema import Settings
 from qcdfr._study.task import Task
@@ -60,7 +60,9 @@ def _explain_death(status: int, resources: Resources, output: str) -> str:
         what = f"an MPI rank was lost, or MPI did not start (the launcher's status is {status})"
     else:
         what = f"the runner was killed by signal {-status}" if status < 0 else "the runner failed"
-    return "\n  ".join([f"{what}. Committed counts are intact; run again to resume.", *lines[-12:]])
+    return "\n  ".join(
+        [f"{what}. Committed results are intact; run again to resume.", *lines[-12:]]
+    )
 
 
 @contextmanager
@@ -131,6 +133,11 @@ def count(
     orders: Sequence[Order], folder: Path, resources: Resources, *, quiet: bool = True
 ) -> Outcome:
     """Runs what the folder lacks. A stop signal makes the runner commit and end."""
+    return run_job(job_text(orders), folder, resources, RunProgress(quiet=quiet))
+
+
+def run_job(text: str, folder: Path, resources: Resources, progress: RunnerDisplay) -> Outcome:
+    """Runs a job in a mode that stores its results in the folder."""
     outcome = Outcome()
 
     def pass_signal_on() -> None:
@@ -142,11 +149,10 @@ def count(
         outcome.stop_signal = number
         pass_signal_on()
 
-    text = job_text(orders)
     with (
         handling_stop_signals(on_signal),
         _started(text, folder, resources) as (process, events),
-        RunProgress(quiet=quiet) as progress,
+        progress,
     ):
         try:
             for event in events:

@@ -1,6 +1,7 @@
 """Progress on standard error: a bar on a terminal or in a notebook, occasional lines in a log."""
 
 import sys
+from abc import ABC, abstractmethod
 from typing import Any, Self
 
 from qcdfr._study.schema import Settings
@@ -68,7 +69,13 @@ class Display:
             self._next_line_seconds = seconds + min(2 * seconds, self._longest_silence_seconds)
 
 
-class RunProgress(Display):
+class RunnerDisplay(Display, ABC):
+    @abstractmethod
+    def update(self, report: Settings) -> None:
+        """Shows one of the runner's progress events."""
+
+
+class RunProgress(RunnerDisplay):
     def __init__(self, *, quiet: bool) -> None:
         super().__init__(" {n:,}/{total:,}", longest_silence_seconds=300, quiet=quiet)
 

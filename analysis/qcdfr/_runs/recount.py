@@ -10,12 +10,13 @@ from qcdfr._runs.job import make_order
 from qcdfr._runs.launch import count
 from qcdfr._runs.resources import Resources
 from qcdfr._store.countfile import StoredTask
+from qcdfr._store.estimates import StoredEstimates
 from qcdfr._store.folders import read_folders
 from qcdfr._study.study import reread_task
 from qcdfr._study.task import Task, digest_of_tables
 
 
-def runnable(stored: StoredTask) -> Task:
+def runnable(stored: StoredTask | StoredEstimates) -> Task:
     """The task, if this installation computes for it what the stored one did."""
     where = f"{stored.files[0]}: task {stored.id}"
     try:

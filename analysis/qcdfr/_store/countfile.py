@@ -1,30 +1,21 @@
 """Reads and writes one HDF5 file of counts. docs/format.md describes the layout."""
 
-import io
 import json
-import secrets
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import h5py
 import numpy as np
 
 from qcdfr._base.arrays import Array
-from qcdfr._base.errors import InputError, RunError
-from qcdfr._base.files import replace_file
+from qcdfr._store.hdf5 import FileFormat
 from qcdfr._store.ranges import OUTCOME, Ranges
 from qcdfr._study.schema import Settings
 from qcdfr._study.task import Task
 
-FORMAT_VERSION = 1
-_VERSION_ATTRIBUTE = "qcdfr_format"
+_FORMAT = FileFormat("counts", "qcdfr_format", version=1)
 _RANGE = np.dtype([("task", "<u8"), ("first", "<u8"), ("end", "<u8")])
 _FAILURE = np.dtype([("task", "<u8"), ("trial", "<u8")])
-_DATASETS = ["about", "ranges", "outcomes", "failures", "tables"]
-# On NFS, reading fails if the process that writes the file replaces it meanwhile.
-_READ_ATTEMPTS = 3
 
 
 @dataclass(frozen=True)
@@ -84,27 +75,8 @@ def _parse(path: Path, data: dict[str, Array]) -> list[StoredTask]:
     return stored
 
 
-def _read(path: Path) -> list[StoredTask]:
-    with h5py.File(io.BytesIO(path.read_bytes()), "r") as file:
-        version = file.attrs.get(_VERSION_ATTRIBUTE)
-        if version is None:
-            raise InputError(f"{path} holds no qcdfr counts; move it out of the folder")
-        if version > FORMAT_VERSION:
-            raise InputError(f"{path} was written by a later version of qcdfr; upgrade to read it")
-        return _parse(path, {name: file[name][()] for name in _DATASETS})
-
-
 def read_countfile(path: Path) -> list[StoredTask]:
-    for _ in range(_READ_ATTEMPTS):
-        try:
-            return _read(path)
-        except InputError:
-            raise
-        except PermissionError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from None
-        except (OSError, LookupError, ValueError, TypeError, RuntimeError, OverflowError) as error:
-            cause = error
-    raise InputError(f"{path} is damaged ({cause}); move it out of the folder")
+    return _FORMAT.read(path, _parse)
 
 
 def _datasets(tasks: Sequence[StoredTask]) -> dict[str, Array]:
@@ -145,13 +117,4 @@ def distinct(records: Sequence[Settings]) -> list[Settings]:
 
 def write_countfile(folder: Path, tasks: Sequence[StoredTask]) -> Path:
     """Adds a new file to the folder, at once or not at all."""
-    image = io.BytesIO()
-    with h5py.File(image, "w", libver=("v110", "v110")) as file:
-        file.attrs[_VERSION_ATTRIBUTE] = np.int64(FORMAT_VERSION)
-        for name, rows in _datasets(tasks).items():
-            filters = {"shuffle": True, "compression": "gzip", "fletcher32": True}
-            file.create_dataset(name, data=rows, **(filters if len(rows) else {}))
-    stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
-    path = folder / f"{stamp}-{secrets.token_hex(8)}-merged.h5"
-    replace_file(path, image.getvalue(), raises=RunError)
-    return path
+    return _FORMAT.write(folder, _datasets(tasks))

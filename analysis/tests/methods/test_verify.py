@@ -30,7 +30,9 @@ def test_a_short_audit_draws_a_sample_from_its_seed(cli, toy):
 
     def sample(seed):
         resources = verify.Resources(threads=1)
-        return verify.verify_folders(["out"], resources, max_time=0.02, seed=seed)[0][0].recomputed
+        return (
+            verify.verify_folders(["out"], resources, max_time=0.02, seed=seed).counts[0].recomputed
+        )
 
     assert 0 < len(sample(1)) < 10
     assert sample(1) == sample(1) != sample(2)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 from qcdfr._runs.job import job_text
+from qcdfr._runs.replicas import PilotRequest, run_replicas
+from qcdfr._runs.resources import Resources
 from qcdfr._runs.run import orders_for
 from qcdfr._study.study import read_study
 from running import (
@@ -20,7 +22,10 @@ from running import (
     wait_until,
 )
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds its children in /proc")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="finds its children in /proc"),
+]
 
 LONG_TRIAL = """\
 trials = 8
@@ -56,6 +61,13 @@ def test_the_time_limit_ends_a_count(study, tmp_path):
     status, output = completed([*QCDFR, "run", study, "--max-time", "0.1s"], tmp_path)
     assert status == 3, output
     assert "run again to resume" in output
+
+
+def test_the_time_limit_ends_an_estimate(study, tmp_path):
+    pilot = PilotRequest(read_study(study).tasks[0], "plain", most_decodings=10**9)
+    outcome = run_replicas([pilot], tmp_path, Resources(max_seconds=0.2), quiet=True)
+    assert not outcome.finished
+    assert outcome.progress["left"] == 1
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -9,6 +9,7 @@ from typing import Any
 
 from qcdfr._base.errors import InputError
 from qcdfr._base.files import Folder, replace_file
+from qcdfr._store.estimates import estimate_files
 from qcdfr._store.folders import count_files
 
 FORMAT_VERSION = 1
@@ -58,8 +59,13 @@ def imported_files(folder: Folder) -> list[Path]:
 
 
 def measured_folders(folders: Sequence[Folder]) -> list[Folder]:
-    """All but those that hold only imported counts."""
-    return [each for each in folders if count_files(each) or not imported_files(each)]
+    """All but those that hold only imported counts or estimates."""
+    return [
+        each
+        for each in folders
+        if set(count_files(each)) - set(estimate_files(each))
+        or not (imported_files(each) or estimate_files(each))
+    ]
 
 
 def read_imported(path: Path) -> list[Imported]:

@@ -1,0 +1,176 @@
+"""Runs the pilots and replicas that a results folder lacks (drivers/modes/estimate.c)."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from qcdfr._base import grid
+from qcdfr._base.files import make_folder
+from qcdfr._runs.job import Order, job_text
+from qcdfr._runs.launch import Outcome, run_job
+from qcdfr._runs.progress import RunnerDisplay, duration
+from qcdfr._runs.resources import Resources
+from qcdfr._store.estimates import (
+    REPLICA_REVISION,
+    SUBFOLDER,
+    Plan,
+    Series,
+    SeriesKey,
+    StoredEstimates,
+    check_same_tables,
+    describe,
+    read_estimates,
+    series_key,
+)
+from qcdfr._study.schema import Settings
+from qcdfr._study.task import Task, digest_of_tables
+
+
+@dataclass(frozen=True)
+class PilotRequest:
+    """The pilot gives up past `most_decodings`, and a later request for more goes on from there."""
+
+    task: Task
+    method: str
+    most_decodings: int
+    study: str = ""
+    label: str = ""
+    position: int = 0
+
+    @property
+    def plan(self) -> None:
+        return None
+
+
+@dataclass(frozen=True)
+class ReplicaRequest:
+    task: Task
+    method: str
+    plan: Plan
+    indices: range  # with step 1
+    study: str = ""
+    label: str = ""
+    position: int = 0
+
+
+Request = PilotRequest | ReplicaRequest
+
+
+class _EstimateProgress(RunnerDisplay):
+    def __init__(self, names: Sequence[str], max_seconds: float | None, *, quiet: bool) -> None:
+        super().__init__("", longest_silence_seconds=300, quiet=quiet)
+        self._names, self._max_seconds = names, max_seconds
+
+    def update(self, report: Settings) -> None:
+        decodings, seconds = report["decodings"], report["seconds"]
+        if not decodings:
+            return
+        left = report["decodings_left"] * seconds / decodings
+        if self._max_seconds:
+            left = min(left, max(self._max_seconds - seconds, 0))
+        level = f"level {report['level']}"
+        # A pilot does not know its number of levels, and may well end before its limit.
+        level += f" of {report['level_count']}" if report["level_count"] else ""
+        level += f", at 2^{round(report['log2_reached'])}" if report["log2_reached"] else ""
+        at_most = "" if report["level_count"] else "at most "
+        status = f"{self._names[report['series']]}: {level}, {at_most}{duration(left)} left"
+        self.show(
+            seconds, seconds + left, seconds, amount=f"{decodings:,} decodings", status=status
+        )
+
+
+def _missing_pilot(requests: Sequence[PilotRequest], stored: Series) -> Settings:
+    """Every shard needs the pilot's plan, so every shard computes it."""
+    most = max(request.most_decodings for request in requests)
+    is_settled = any(not pilot.gave_up or pilot.decodings > most for pilot in stored.replicas)
+    return {"cost": most, "offset": 0, "stride": 1, "windows": [] if is_settled else [(0, 1)]}
+
+
+def _missing_replicas(
+    requests: Sequence[ReplicaRequest], stored: Series, shard: tuple[int, int]
+) -> Settings:
+    """The runner's unit u is the shard's replica offset + u * stride."""
+    offset, stride = shard
+
+    def units(first: int, end: int) -> grid.Span:
+        return -((offset - first) // stride), -((offset - end) // stride)
+
+    spans = (units(request.indices.start, request.indices.stop) for request in requests)
+    wanted = grid.union((first, end) for first, end in spans if first < end)
+    done = grid.union(
+        units(replica.index, replica.index + 1)
+        for replica in stored.replicas
+        if replica.index % stride == offset
+    )
+    windows = grid.difference(grid.union(wanted + done), done)
+    plan = requests[0].plan
+    units_of_shard = {"offset": offset, "stride": stride, "windows": windows}
+    return {"plan": plan, "cost": plan["cost"]} | units_of_shard
+
+
+def _missing_work(requests: Sequence[Request], stored: Series, resources: Resources) -> Settings:
+    """One series of the job. The requests share their task, method and plan."""
+    if pilots := [each for each in requests if isinstance(each, PilotRequest)]:
+        work = _missing_pilot(pilots, stored)
+    else:
+        ranges = [each for each in requests if isinstance(each, ReplicaRequest)]
+        work = _missing_replicas(ranges, stored, resources.shard or (0, 1))
+    checkpoints = {
+        each.index: {"seconds": each.seconds, "checkpoint": each.state}
+        for each in stored.checkpoints
+        if work["windows"]
+    }
+    return work | {"method": stored.method, "checkpoints": checkpoints}
+
+
+def _as_requested(request: Request, stored: StoredEstimates | None, now_ns: int) -> StoredEstimates:
+    """The task under the request's study and label, with the series that are stored for it."""
+    digest = digest_of_tables(request.task.tables)
+    if stored:
+        check_same_tables(stored, digest, "this installation")
+        # This request must be the latest, even if another machine's clock ran ahead.
+        now_ns = max(now_ns, stored.request["time_ns"] + 1)
+    names = {"study": request.study, "label": request.label, "position": request.position}
+    series = stored.series if stored else ()
+    return StoredEstimates(
+        request.task.id, request.task, digest, names | {"time_ns": now_ns}, series
+    )
+
+
+def _is_renamed(entry: StoredEstimates, stored: StoredEstimates | None) -> bool:
+    return not stored or stored.request | {"time_ns": 0} != entry.request | {"time_ns": 0}
+
+
+def run_replicas(
+    requests: Sequence[Request], folder: Path, resources: Resources, *, quiet: bool = False
+) -> Outcome:
+    """Gives the series equal numbers of decodings in turn, each from its lowest missing index.
+
+    A stop signal or the time limit makes the runner store checkpoints and end.
+    """
+    subfolder = make_folder(make_folder(folder) / SUBFOLDER)
+    stored = {each.id: each for each in read_estimates([folder])}
+    grouped: dict[str, dict[SeriesKey, list[Request]]] = defaultdict(lambda: defaultdict(list))
+    for request in requests:
+        grouped[request.task.id][series_key(request.method, request.plan)].append(request)
+
+    entries: list[StoredEstimates] = []
+    work, names = [], []
+    for task_id, by_series in grouped.items():
+        firsts = [own[0] for own in by_series.values()]
+        entry = _as_requested(firsts[0], stored.get(task_id), time.time_ns())
+        series = [entry.series_of(first.method, first.plan) for first in firsts]
+        for own, each in zip(by_series.values(), series, strict=True):
+            work.append(_missing_work(own, each, resources) | {"task": len(entries)})
+            names.append(f"{entry.label} {each.method}{'' if each.plan else ' pilot'}".strip())
+        entries.append(replace(entry, series=tuple(series)))
+    is_renamed = any(_is_renamed(entry, stored.get(entry.id)) for entry in entries)
+    if not is_renamed and not any(each["windows"] for each in work):
+        return Outcome(finished=True)
+
+    settings = {"revision": REPLICA_REVISION, "about": describe(entries), "series": work}
+    text = job_text([Order(entry.task) for entry in entries], estimate=settings)
+    display = _EstimateProgress(names, resources.max_seconds, quiet=quiet)
+    return run_job(text, subfolder, resources, display)
