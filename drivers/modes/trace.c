@@ -1,5 +1,7 @@
 /* The mode `trace` decodes listed trials, or given instances. A unit is one item of the list.
  * Nothing is stored; rank 0 prints a JSON line for each item. */
+#include <inttypes.h>
+
 #include "modes/printing.h"
 
 /* What to print beside each outcome. */
@@ -7,25 +9,24 @@ typedef struct {
     int instance, steps, step_residuals;
 } detail;
 
-static json_t *to_array(const uint32_t *values, size_t count) {
-    json_t *array = json_array();
-    for (size_t i = 0; i < count; i++) json_array_append_new(array, json_integer(values[i]));
-    return array;
+/* The lines are mostly lists of positions, which are much faster to print than to build as JSON. */
+static void print_list(const char *name, const uint32_t *values, size_t count, FILE *output) {
+    fprintf(output, ",\"%s\":[", name);
+    for (size_t i = 0; i < count; i++) fprintf(output, i ? ",%" PRIu32 : "%" PRIu32, values[i]);
+    fputc(']', output);
 }
 
-static json_t *describe_state(const simulator *simulator, bool with_residual) {
+static void print_state(const simulator *simulator, bool with_residual, FILE *output) {
     const qcdfr_status *status = simulator->status;
-    json_t *state =
-        json_pack("{si si si si sI}", "iterations", status->iterations, "threshold",
-                  status->threshold, "syndrome_weight", status->syndrome_weight, "residual_weight",
-                  status->residual_weight, "digest", (json_int_t)residual_digest(simulator));
-    if (with_residual)
-        json_object_set_new(state, "residual",
-                            to_array(simulator->residual, status->residual_weight));
-    return state;
+    fprintf(output,
+            "\"iterations\":%u,\"threshold\":%u,\"syndrome_weight\":%u,\"residual_weight\":%u,"
+            "\"digest\":%" PRId64,
+            status->iterations, status->threshold, status->syndrome_weight, status->residual_weight,
+            (int64_t)residual_digest(simulator));
+    if (with_residual) print_list("residual", simulator->residual, status->residual_weight, output);
 }
 
-static json_t *trace_item(worker *worker, json_t *item, detail detail) {
+static void trace_item(worker *worker, json_t *item, detail detail, FILE *output) {
     json_int_t index = 0, trial = 0;
     unpack(item, "{sI sI}", "task", &index, "trial", &trial);
     if (index < 0 || (size_t)index >= worker->job->task_count)
@@ -33,23 +34,25 @@ static json_t *trace_item(worker *worker, json_t *item, detail detail) {
     simulator *simulator = worker->simulators;
     prepare_simulator(simulator, &worker->job->tasks[index], worker->options->backend);
     const qcdfr_code *code = &simulator->task->population.code;
-    json_t *steps = json_array(), *given = json_object_get(item, "key") ? item : NULL;
+    json_t *given = json_object_get(item, "key") ? item : NULL;
     const qcdfr_instance instance = start_decoding(simulator, (uint64_t)trial, given);
-    if (detail.steps) {
-        do {
-            json_array_append_new(steps, describe_state(simulator, detail.step_residuals));
-        } while (qcdfr_decoder_step(simulator->decoder));
+    fputs("{\"trace\":{\"steps\":[", output);
+    for (bool has_step = detail.steps; has_step;) {
+        fputc('{', output);
+        print_state(simulator, detail.step_residuals, output);
+        has_step = qcdfr_decoder_step(simulator->decoder);
+        fputs(has_step ? "}," : "}", output);
     }
+    fputs("],", output);
     qcdfr_decoder_finish(simulator->decoder);
     offer_for_recheck(&worker->rechecker, simulator, (uint64_t)trial, given);
-    json_t *line = describe_state(simulator, true);
-    json_object_set_new(line, "steps", steps);
+    print_state(simulator, true, output);
     if (detail.instance) {
-        json_object_set_new(line, "key", to_array(instance.key, (size_t)code->n0 * code->d));
-        json_object_set_new(line, "error", to_array(instance.error, code->t));
-        json_object_set_new(line, "noise", to_array(instance.noise, code->noise));
+        print_list("key", instance.key, (size_t)code->n0 * code->d, output);
+        print_list("error", instance.error, code->t, output);
+        print_list("noise", instance.noise, code->noise, output);
     }
-    return json_pack("{so}", "trace", line);
+    fputs("}}\n", output);
 }
 
 static void trace_chunk(worker *worker, chunk *chunk, FILE *output) {
@@ -58,7 +61,7 @@ static void trace_chunk(worker *worker, chunk *chunk, FILE *output) {
     unpack(worker->job->mode_settings, "{so sb sb sb}", "items", &items, "instance",
            &detail.instance, "steps", &detail.steps, "step_residuals", &detail.step_residuals);
     for (uint64_t unit = chunk->units.first; may_start_unit(chunk, unit); unit++)
-        write_line(trace_item(worker, json_array_get(items, unit), detail), output);
+        trace_item(worker, json_array_get(items, unit), detail, output);
 }
 
 static void open_trace(run *run) {

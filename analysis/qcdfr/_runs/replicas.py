@@ -60,7 +60,7 @@ Request = PilotRequest | ReplicaRequest
 
 class _EstimateProgress(RunnerDisplay):
     def __init__(self, names: Sequence[str], max_seconds: float | None, *, quiet: bool) -> None:
-        super().__init__("", longest_silence_seconds=300, quiet=quiet)
+        super().__init__(" {elapsed}", longest_silence_seconds=300, quiet=quiet)
         self._names, self._max_seconds = names, max_seconds
 
     def update(self, report: Settings) -> None:
