@@ -10,14 +10,13 @@ from qcdfr._api.frames import frame
 from qcdfr._base.files import Folder
 from qcdfr._methods.compare import comparisons
 from qcdfr._methods.extrapolate import extrapolations
+from qcdfr._methods.importing import import_rows
 from qcdfr._methods.params import block_sizes
 from qcdfr._methods.r_search import smallest_sizes
 from qcdfr._methods.targets import fewest_trials, smallest_caps
-from qcdfr._report.rows import report_rows
 from qcdfr._report.selection import Where, select
 from qcdfr._runs.resources import Resources
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
-from qcdfr._store.imported.files import import_files
 from qcdfr._study.study import StudySource, read_study
 from qcdfr._views.formats import formatted
 
@@ -321,17 +320,19 @@ def import_counts(
     out: Folder = "results/imported",
     settings: Mapping[str, Any] | None = None,
     ignore: Sequence[str] = (),
+    columns: Sequence[str] | None = None,
 ) -> pd.DataFrame:
     r"""Adds the counts of other programs to a results folder.
 
     Args:
-        *files: The output of qcmdpc_decoder or rust_bike_decoder, or CSV with failures and trials.
+        *files: CSV, or the output of qcmdpc_decoder, rust_bike_decoder or BIKE-error-floor.
         out: The results folder.
         settings: What the files do not say, such as the decoder's name or d.
         ignore: CSV columns that are not settings.
+        columns: Names for the columns of CSV, in place of its headings. "_" skips a column.
 
     Returns:
-        One row for each imported count, with the columns of `load`.
+        One row for each point, with its runs added up and the columns of `load`.
 
     Example:
         >>> from pathlib import Path
@@ -340,5 +341,4 @@ def import_counts(
           decoder     r   d           dfr
         0     bgf  9803  71  1.200000e-07
     """
-    columns = [ignore] if isinstance(ignore, str) else ignore
-    return frame(report_rows(import_files(files, out, values=settings, ignore=columns)))
+    return frame(import_rows(files, out, settings=settings, ignore=ignore, columns=columns))

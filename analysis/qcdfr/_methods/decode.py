@@ -15,6 +15,13 @@ from qcdfr._study.task import Task, settings_of
 
 # Bounds the size of one job.
 _BATCH_ITEMS = 2000
+# The settings of BGF that other programs' reports state, and our names for them.
+_STATED_SETTINGS = {
+    "iterations": "max_iterations",
+    "gray_threshold_diff": "gray_gap",
+    "bf_masked_threshold": "masked_threshold",
+    "bf_threshold_min": "threshold.minimum",
+}
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,28 @@ def _swept_settings(tasks: Sequence[Task], labels: dict[str, str]) -> list[Setti
     return rows
 
 
+def _mismatch(report: Settings, study: Study) -> list[str]:
+    """A warning, if the study has black-gray decoders but none with the report's settings."""
+    differences = {
+        task.id: [
+            (theirs, ours)
+            for theirs, ours in _STATED_SETTINGS.items()
+            if theirs in report and report[theirs] != settings_of(task).get(ours)
+        ]
+        for task in study.tasks
+        if task.decoder["kind"] == "black-gray"
+    }
+    if not differences or not all(differences.values()):
+        return []
+    nearest, names = min(differences.items(), key=lambda item: len(item[1]))
+    stated = " and ".join(f"{theirs} {report[theirs]}" for theirs, _ in names)
+    remedy = " and ".join(f"{ours} = {report[theirs]}" for theirs, ours in names)
+    return [
+        f"the file's failures were recorded with {stated}, and {study.labels[nearest]!r} differs, "
+        f"so they may decode here; to repeat them, set {remedy}"
+    ]
+
+
 def decode_instances(
     study: Study, source: InstanceSource, resources: Resources
 ) -> Iterator[Decoding]:
@@ -49,7 +78,9 @@ def decode_instances(
     tasks = study.tasks
     if any(task.population != tasks[0].population for task in tasks):
         raise InputError(f"{study.name}: decode needs a study with one code and one [instances]")
-    instances = read_instances(source, tasks[0].code, tasks[0].instances["syndrome_noise"])
+    given = read_instances(source, tasks[0].code, tasks[0].instances["syndrome_noise"])
+    instances = given.items
+    warn_all(given.notes + [note for each in given.reports for note in _mismatch(each, study)])
     swept = _swept_settings(tasks, study.labels)
     batch_size = max(_BATCH_ITEMS // len(tasks), 1)
     for start in range(0, len(instances), batch_size):

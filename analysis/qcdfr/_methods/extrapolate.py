@@ -16,7 +16,15 @@ from qcdfr._base.records import Columns, Record
 from qcdfr._methods.compare import read_fraction
 from qcdfr._methods.params import read_r
 from qcdfr._report.records import Row, Subject
-from qcdfr._report.selection import Where, grouped, identity_names, select, short_names
+from qcdfr._report.selection import (
+    Where,
+    grouped,
+    identity_names,
+    select,
+    setting_names,
+    short_names,
+    varies,
+)
 from qcdfr._stats.beta import Beta, chance_below, solve
 from qcdfr._stats.rate import Rate
 from qcdfr._theory.code import MAX_BLOCK_SIZE
@@ -203,7 +211,7 @@ def _extrapolate(
 def _point_of(rows: Sequence[Row]) -> Point:
     """Adds the seeds of one r. Rows of one seed may repeat trials, so only the largest counts."""
     by_size = sorted(rows, key=lambda row: row.counts.trials)
-    kept = {row.settings["seed"]: row for row in by_size}.values()
+    kept = {row.task if row.imported else row.settings["seed"]: row for row in by_size}.values()
     failures, trials = sum(r.counts.failures for r in kept), sum(r.counts.trials for r in kept)
     return Point(rows[0].r or 0, failures, trials, max(row.variance_factor for row in kept))
 
@@ -243,5 +251,8 @@ def extrapolations(
             answers.append(Answer(name, group[0], refused=str(error)))
     if all(answer.refused for answer in answers):
         hint = ". Only tasks that differ in nothing but r form a line" * (len(answers) > 1)
+        imported = [row for row in rows if row.imported]
+        if apart := [name for name in setting_names(imported) if varies(name, imported)]:
+            hint += f"; if {', '.join(apart)} is no setting, import the file again with --ignore"
         raise InputError(f"{answers[0].series}: {answers[0].refused}{hint}")
     return answers

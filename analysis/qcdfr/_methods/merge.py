@@ -12,12 +12,7 @@ from qcdfr._runs.resources import Resources
 from qcdfr._store.countfile import StoredTask, write_countfile
 from qcdfr._store.estimates import read_estimates, write_estimates
 from qcdfr._store.folders import read_folders
-from qcdfr._store.imported.record import (
-    imported_files,
-    measured_folders,
-    read_imported,
-    write_imported,
-)
+from qcdfr._store.imported.record import copy_imported, measured_folders
 from qcdfr._store.ranges import Ranges
 from qcdfr._store.results import result_of
 
@@ -74,7 +69,6 @@ def merge_folders(folders: Sequence[Folder], out: Folder) -> None:
     """
     measured = measured_folders(folders)
     tasks = read_folders(measured) if measured else []
-    imported = {file.name: read_imported(file) for each in folders for file in imported_files(each)}
     estimates = read_estimates(folders)
     folder = make_folder(out)
     merged = [_each_trial_once(stored) for stored in _with_left_out_trials(tasks)]
@@ -88,5 +82,4 @@ def merge_folders(folders: Sequence[Folder], out: Folder) -> None:
         write_countfile(folder, merged)
     if estimates:
         write_estimates(folder, estimates)
-    for name, records in imported.items():
-        write_imported(folder / name, records)
+    copy_imported(folders, folder)

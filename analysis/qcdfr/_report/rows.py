@@ -10,18 +10,27 @@ from qcdfr._report.records import Row, Source
 from qcdfr._report.shares import floors, multiplicity_of, share_of
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE, counted_rate, rate_from_totals
 from qcdfr._stats.rate import Rate
-from qcdfr._store.imported.record import Imported, imported_files, measured_folders, read_imported
+from qcdfr._store.imported.pooling import read_points
+from qcdfr._store.imported.record import Imported, measured_folders
 from qcdfr._store.results import Result, read_results
+
+# The fields and headings that other rows, tables and commands show beside a row's settings.
+_OTHER_RESULT_NAMES = frozenset(
+    {"seed", "trials_per_key", "max_iterations", "basis", "multiplicity"}
+    | {"interval", "classic", "binomial", "method", "missing", "uniform"}
+    | {"key_count", "failing_keys", "design_effect", "upper_over_keys"}
+    | {"density", "log2_density", "share", "share_low", "share_high"}
+    | {"floor", "floor_low", "floor_high", "floor_overlaps", "floor_rare_from"}
+    | {"cycles", "uniform_cycles", "cost_backend", "cost_cpu", "pareto"}
+    | {"target", "verdict", "smallest_cap", "lower_caps_known", "trials_needed"}
+)
 
 
 def read_sources(folders: Iterable[Folder]) -> list[Source]:
     """The measured results of the folders, and then their imported counts."""
     folders = list(folders)
     measured = measured_folders(folders)
-    files = [file for folder in folders for file in imported_files(folder)]
-    imported = {record.id: record for file in files for record in read_imported(file)}
-    in_order = sorted(imported.values(), key=lambda each: (each.label, each.r or 0, each.source))
-    return [*(read_results(measured) if measured or not folders else []), *in_order]
+    return [*(read_results(measured) if measured or not folders else []), *read_points(folders)]
 
 
 def _imported_row(record: Imported, cap: int | None, confidence: float) -> Row:
@@ -40,9 +49,11 @@ def _imported_row(record: Imported, cap: int | None, confidence: float) -> Row:
         study=record.source,
         dfr=rate_from_totals(failures, record.trials, per_key, confidence, record.sequential),
         histogram=histogram,
+        miscorrected=record.miscorrected,
     )
     # A file may call a setting anything, so one that has the name of a result is renamed.
-    own = {"setting." * (name in row.by_name) + name: v for name, v in record.settings.items()}
+    taken = _OTHER_RESULT_NAMES.union(row.by_name)
+    own = {"setting." * (name in taken) + name: v for name, v in record.settings.items()}
     return replace(
         row, settings={"kind": "imported", **own, "trials_per_key": per_key, "seed": None}
     )

@@ -12,7 +12,7 @@ from qcdfr._base.errors import InputError, located
 from qcdfr._base.reading import shown
 from qcdfr._study import presets
 from qcdfr._study.families import INSTANCES
-from qcdfr._study.given_instances import read_key_file
+from qcdfr._study.key_files import read_key_file
 from qcdfr._study.kinds import DECODER
 from qcdfr._study.presets import Fit
 from qcdfr._study.rules import tabulate
@@ -102,7 +102,8 @@ def _with_key_files_read(instances: object, folder: Path) -> Settings:
         paths = as_list(given.pop("file"))
         if "h" in given or not all(isinstance(path, str | os.PathLike) for path in paths):
             raise InputError("keys: give either `h`, or a path as `file`")
-        return given | {"h": [read_key_file(folder / path) for path in paths]}
+        entry = given.pop("entry", None)
+        return given | {"h": [key for path in paths for key in read_key_file(folder / path, entry)]}
 
     table = read_table(instances)
     return table | (

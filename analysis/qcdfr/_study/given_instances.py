@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -17,17 +18,24 @@ InstanceSource: TypeAlias = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 _SEPARATORS = re.compile(r"[\s,\[\]]*")
 
 
-def json_objects(path: Path) -> Iterator[tuple[str, Any]]:
+@dataclass(frozen=True)
+class GivenInstances:
+    items: list[Settings]  # as the runner takes them
+    reports: list[Settings]  # of the programs that recorded them as failures
+    notes: list[str]
+
+
+def json_objects(text: str) -> Iterator[tuple[str, Any]]:
     """The objects of JSON Lines, a JSON array or several documents, each with its line."""
-    text, decoder = read_text(path), json.JSONDecoder()
+    decoder = json.JSONDecoder()
     line, counted, at = 1, 0, 0
     while (at := _SEPARATORS.match(text, at).end()) < len(text):  # type: ignore[union-attr]
         line, counted = line + text.count("\n", counted, at), at
         try:
             value, at = decoder.raw_decode(text, at)
         except (ValueError, RecursionError) as error:
-            raise InputError(f"{path}, line {line}: not valid JSON: {error}") from None
-        yield f"{path}, line {line}", value
+            raise InputError(f"line {line}: not valid JSON ({error}); is it cut short?") from None
+        yield f"line {line}", value
 
 
 def read_support(value: Any, weight: int, weight_is: str, length: int) -> list[int]:
@@ -53,7 +61,7 @@ def read_key(value: Any, code: Code) -> list[list[int]]:
     return key
 
 
-def _in_own_terms(record: Any) -> Settings:
+def in_own_terms(record: Any) -> Settings:
     """Takes the names that rust_bike_decoder and the BIKE-error-floor data use, too."""
     given = read_table(record)
     if "h0" in given and "h1" in given:
@@ -64,16 +72,9 @@ def _in_own_terms(record: Any) -> Settings:
     return given
 
 
-def read_key_file(path: Path) -> Any:
-    """The supports in a file: JSON with `h` (or `h0` and `h1`), or a line for each block."""
-    text = read_text(path)
-    if "{" not in text:
-        blocks = re.findall(r"\[([^][]*)\]", text) or text.splitlines()
-        return [re.findall(r"[^\s,;]+", block) for block in blocks if block.strip(" \t,;")]
-    keys = [_in_own_terms(record).get("h") for _, record in json_objects(path)]
-    if not keys or keys[0] is None or any(key != keys[0] for key in keys):
-        raise InputError(f'{path} must hold one key, as {{"h": [[...], [...]]}}')
-    return keys[0]
+def listed_failures(report: Settings) -> list[Any]:
+    """BIKE-error-floor's reports on near-codewords have one list for each overlap."""
+    return [each for group in as_list(report["decoding_failures"]) for each in as_list(group)]
 
 
 def _check_code(given: Settings, code: Code) -> None:
@@ -84,25 +85,49 @@ def _check_code(given: Settings, code: Code) -> None:
             )
 
 
-def _instance_records(path: Path, code: Code) -> Iterator[tuple[str, Any]]:
-    records = list(json_objects(path))
-    if (
-        not records
-        or not isinstance(records[-1][1], dict)
-        or "decoding_failures" not in records[-1][1]
-    ):
-        yield from records
-        return
-    # rust_bike_decoder's reports are cumulative, so the last has all the failures.
-    where, report = records[-1]
-    with located(where):
-        _check_code(report, code)
-    for number, failure in enumerate(as_list(report["decoding_failures"]), start=1):
-        yield f"{where}, failure {number}", failure
+def _is_report(record: Any) -> bool:
+    return isinstance(record, dict) and not {"decoding_failures", "dfrs"}.isdisjoint(record)
+
+
+def _failures_of(
+    reports: list[tuple[str, Settings]], code: Code, given: GivenInstances
+) -> list[tuple[str, Any]]:
+    """Each failure once: the saves of rust_bike_decoder repeat those of the saves before them."""
+    failures: dict[str, tuple[str, Any]] = {}
+    refusals = []
+    for where, report in reports:
+        try:
+            with located(where):
+                _check_code(report, code)
+        except InputError as error:
+            refusals.append(error)
+            continue
+        given.reports.append(report)
+        listed = listed_failures(report) if "decoding_failures" in report else []
+        seen = Counter[str]()
+        for number, failure in enumerate(listed, start=1):
+            seen[text := json.dumps(failure)] += 1
+            failures[f"{text} {seen[text]}"] = f"{where}, failure {number}", failure
+    if refusals and not given.reports:
+        raise refusals[-1]
+    given.notes.extend(f"{error}, so its failures are left out" for error in refusals[-1:])
+    return list(failures.values())
+
+
+def _instance_records(path: Path, code: Code, given: GivenInstances) -> list[tuple[str, Any]]:
+    text = read_text(path)
+    with located(path):
+        records = [(f"{path}, {where}", record) for where, record in json_objects(text)]
+    reports = [each for each in records if _is_report(each[1])]
+    found = [each for each in records if not _is_report(each[1])]
+    found += _failures_of(reports, code, given)
+    if not found:
+        raise InputError(f"{path} holds no instances" + ": it lists no failures" * bool(reports))
+    return found
 
 
 def _read_instance(record: Any, code: Code, noise: int, default_trial: int) -> Settings:
-    given = _in_own_terms(record)
+    given = in_own_terms(record)
     _check_code(given, code)
     for key in ["h", "e", *(["noise"] if noise else [])]:
         if key not in given:
@@ -117,15 +142,14 @@ def _read_instance(record: Any, code: Code, noise: int, default_trial: int) -> S
     return instance
 
 
-def read_instances(source: InstanceSource, code: Code, noise: int) -> list[Settings]:
-    """Checks them all, and returns them as the runner takes them."""
+def read_instances(source: InstanceSource, code: Code, noise: int) -> GivenInstances:
+    given = GivenInstances([], [], [])
     if isinstance(source, str | os.PathLike):
-        records: Iterable[tuple[str, Any]] = _instance_records(Path(source), code)
+        records: Iterable[tuple[str, Any]] = _instance_records(Path(source), code, given)
     else:
         listed = [source] if isinstance(source, Mapping) else source
         records = ((f"instance {index}", record) for index, record in enumerate(listed))
-    instances: list[Settings] = []
     for where, record in records:
         with located(where):
-            instances.append(_read_instance(record, code, noise, len(instances)))
-    return instances
+            given.items.append(_read_instance(record, code, noise, len(given.items)))
+    return given

@@ -4,13 +4,19 @@ from collections.abc import Sequence
 
 from qcdfr._base.text import count, percent, rate, setting
 from qcdfr._report.records import Row, Subject
-from qcdfr._report.selection import grouped, setting_names
+from qcdfr._report.selection import grouped, setting_names, varies
 from qcdfr._report.shares import RARE, Share
 from qcdfr._stats.bounds import FEWEST_FAILING_KEYS
 from qcdfr._stats.rate import Rate
+from qcdfr._store.imported.record import Imported
 from qcdfr._views.tables import aligned
 
 TEXT_COLUMNS = ["decoder", "method"]
+# The settings of other programs that an instance family states in our terms.
+_RESTATED_AS = {
+    **dict.fromkeys(["weak", "weak_p", "key_filter"], "keys.family"),
+    **dict.fromkeys(["error_floor", "error_floor_p"], "errors.family"),
+}
 
 
 def _differing_settings(rows: Sequence[Subject]) -> list[str]:
@@ -20,8 +26,25 @@ def _differing_settings(rows: Sequence[Subject]) -> list[str]:
     return [n for n in names if any(a.settings.get(n) != b.settings.get(n) for a, b in pairs)]
 
 
+def _imported_settings(rows: Sequence[Subject]) -> list[str]:
+    """No study says what imported rows measure, so their family and all that varies are shown."""
+    imported = [row for row in rows if row.imported]
+    by_label = grouped(imported, [])
+    return [
+        name
+        for name in setting_names(imported)
+        if any(varies(name, group) for group in by_label)
+        or (
+            name.startswith(("keys.", "errors."))
+            and any(row.settings.get(name, "uniform") != "uniform" for row in imported)
+        )
+    ]
+
+
 def identity_columns(rows: Sequence[Subject]) -> dict[str, list[str]]:
-    names = ["n0"] * any(row.n0 != 2 for row in rows) + ["r", "d", "t", *_differing_settings(rows)]
+    settings = dict.fromkeys([*_imported_settings(rows), *_differing_settings(rows)])
+    names = ["n0"] * any(row.n0 != 2 for row in rows) + ["r", "d", "t"]
+    names += [name for name in settings if _RESTATED_AS.get(name) not in settings]
     columns = {name: [setting(row.by_name.get(name)) for row in rows] for name in names}
     return {"decoder": [row.label for row in rows]} | columns
 
@@ -134,6 +157,12 @@ def dfr_notes(rows: Sequence[Row]) -> list[str]:
         notes.append(
             "Imported counts come from another program, which may count iterations otherwise. "
             "Their trials are taken as independent and fixed in number, unless the file says not."
+        )
+    pooled = {r.task: r.source.runs for r in rows if isinstance(r.source, Imported)}
+    if several := [runs for runs in pooled.values() if runs > 1]:
+        notes.append(
+            f"Imported runs of the same point are added up: {sum(several):,} runs give "
+            f"{len(several):,} of these counts."
         )
     return notes
 

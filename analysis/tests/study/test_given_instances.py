@@ -1,6 +1,7 @@
 """Keys and errors from files, and the settings of families and kinds that are refused."""
 
 import json
+import struct
 
 import pytest
 from qcdfr._base.errors import InputError
@@ -10,6 +11,14 @@ CODE = {"r": 31, "d": 3, "t": 2}
 KEY = [[0, 1, 3], [0, 4, 9]]
 GOOD = {"h": KEY, "e": [5, 40]}
 MAX_DELTA = {"rule": "max-delta", "delta": 0}
+OTHER_KEY = [[2, 8, 30], [1, 17, 23]]
+
+
+def known_answer(key, *, with_indices=True):
+    public, blocks = b"\x11" * 4, b"".join(struct.pack("<I", sum(2**i for i in b)) for b in key)
+    indices = struct.pack("<6I", *key[0][::-1], *key[1])
+    secret = (indices + blocks + public if with_indices else blocks) + bytes(32)
+    return f"count = 0\nseed = 00\npk = {public.hex()}\nsk = {secret.hex().upper()}\nss = 00\n\n"
 
 
 @pytest.fixture
@@ -46,16 +55,64 @@ def test_a_bad_instance_is_refused_with_its_line(decode, change, message):
 
 
 @pytest.mark.parametrize("indent", [None, 2])
-def test_the_last_report_of_rust_bike_decoder_is_read(decode, indent):
+def test_each_failure_of_rust_bike_decoder_is_read_once(decode, indent):
     errors = [[5, 40], [0, 1], [7, 61]]
     failures = [{"h0": KEY[0], "h1": KEY[1], "e_supp": e, "thread": 1} for e in errors]
     reports = [CODE | {"num_trials": 10 * n, "decoding_failures": failures[:n]} for n in (1, 3)]
     expected = decode(*({"h": KEY, "e": e} for e in errors)).out
     assert len(expected.splitlines()) == 3
     assert decode(*reports, indent=indent).out == expected
+    assert decode(reports[0], CODE | {"decoding_failures": failures[1:]}).out == expected
     assert "d = 15" in decode(reports[1] | {"d": 15}).err
     failures[1]["e_supp"] = [1, 1]
     assert "failure 2" in decode(*reports).err
+
+
+def test_failures_listed_by_overlap_are_read(decode):
+    failure = {"H0": KEY[0], "H1": KEY[1], "e_in": GOOD["e"], "e_out": [], "l": 1}
+    nested = decode(CODE | {"dfrs": [], "decoding_failures": [[], [failure, failure]]})
+    assert nested.out == decode(GOOD, GOOD).out != ""
+
+
+@pytest.mark.parametrize("records", [[], [[]], [CODE | {"decoding_failures": []}]])
+def test_a_file_without_instances_is_refused(decode, records):
+    finished = decode(*records)
+    assert finished.status == 2
+    assert "holds no instances" in finished.err
+
+
+def test_a_warning_names_the_settings_that_the_failures_were_recorded_with(cli, decode, tmp_path):
+    stated = {"iterations": 7, "bf_masked_threshold": 3, "bf_threshold_min": 2}
+    report = CODE | stated | {"decoding_failures": [GOOD]}
+    study = 'code = {r = 31, d = 3, t = 2}\n[decoder]\npreset = "error-floor-bgf"\n'
+    (tmp_path / "s.toml").write_text(study)
+    remedy = decode(report).err.strip().partition("to repeat them, set ")[2]
+    assert remedy == "masked_threshold = 3 and threshold.minimum = 2"
+    (tmp_path / "s.toml").write_text(study + remedy.replace(" and ", "\n"))
+    finished = decode(report)
+    assert finished.status == 0
+    assert "recorded with" not in finished.err
+
+
+def test_entry_chooses_among_the_keys_of_a_file(tmp_path):
+    def keys(text, **entry):
+        (tmp_path / "keys").write_text(text)
+        instances = {"keys": {"family": "fixed", "file": tmp_path / "keys", **entry}}
+        study = read_study({"code": CODE, "decoder": {"kind": "bf-max"}, "instances": instances})
+        return [task.instances["keys"]["h"] for task in study.tasks]
+
+    answers = known_answer(KEY) + known_answer(OTHER_KEY)
+    listed = json.dumps([{"h": KEY}, {"h": OTHER_KEY}])
+    assert keys(answers, entry={"from": 0, "to": 1}) == [KEY, OTHER_KEY]
+    assert keys(listed, entry=1) == [OTHER_KEY]
+    for text, entry, cause in [
+        (listed, {}, "choose with `entry`"),
+        (answers, {"entry": 2}, "from 0 to 1"),
+        (answers.replace("sk = 03", "sk = 05"), {}, "not laid out"),
+        (answers[:90], {}, "cut short|whole bytes"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            keys(text, **entry)
 
 
 @pytest.mark.parametrize(
@@ -63,6 +120,9 @@ def test_the_last_report_of_rust_bike_decoder_is_read(decode, indent):
     [
         '{"h": [[3, 1, 0], [0, 4, 9]]}',
         '{"h0": [0, 1, 3], "h1": [0, 4, 9]}',
+        '{"fixed_key": {"h0": [0, 1, 3], "h1": [0, 4, 9]}, "decoding_failures": []}',
+        known_answer(KEY) + known_answer(OTHER_KEY),
+        known_answer(KEY, with_indices=False),
         "[[0, 1, 3],\n [0, 4, 9]]",
         "0 1 3\r\n0, 4, 9\r\n\r\n",
     ],

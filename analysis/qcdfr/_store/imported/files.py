@@ -1,8 +1,6 @@
 """Imports files into a results folder."""
 
 import hashlib
-import json
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,94 +9,133 @@ from typing import Any
 from qcdfr._base.errors import InputError, located
 from qcdfr._base.files import Folder, make_folder
 from qcdfr._base.reading import read_text
-from qcdfr._store.imported.peers import is_qcmdpc_output, read_qcmdpc, read_rust
-from qcdfr._store.imported.record import Imported, read_imported, write_imported
+from qcdfr._store.imported.json_reports import read_reports, with_error_families
+from qcdfr._store.imported.pooling import (
+    added_up,
+    by_point,
+    each_run_once,
+    groups_of,
+    with_common_cap,
+)
+from qcdfr._store.imported.qcmdpc import is_qcmdpc_output, read_qcmdpc
+from qcdfr._store.imported.record import (
+    Imported,
+    add_imported,
+    digest,
+    imported_files,
+    read_imported,
+    write_imported,
+)
 from qcdfr._store.imported.spreadsheet import read_csv
-from qcdfr._store.imported.values import one_line, with_values
+from qcdfr._store.imported.table import Layout
+from qcdfr._store.imported.values import listed, one_line, with_values
 
 _MAX_BYTES = 2**30
+# The subfolder for counts that an import has replaced.
+_REPLACED = "replaced"
 
 
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
-
-
-def _parse(text: str, ignored: list[str]) -> tuple[str, list[Imported]]:
+def _parse(text: str, name: str, layout: Layout, notes: list[str]) -> list[Imported]:
     if text.lstrip("[ \t\n").startswith("{"):
-        return "rust_bike_decoder", read_rust(text)
+        return read_reports(text)
     if is_qcmdpc_output(text):
-        return "qcmdpc_decoder", read_qcmdpc(text)
-    return "csv", read_csv(text, ignored)
+        return read_qcmdpc(text, notes)
+    return read_csv(text, name, layout, notes)
 
 
-def _read_file(path: Path, values: dict[str, Any], ignored: list[str]) -> list[Imported]:
-    text = read_text(path, max_bytes=_MAX_BYTES)
+def _read_file(
+    path: Path, values: Mapping[str, Any], layout: Layout, notes: list[str]
+) -> list[Imported]:
+    text, own_notes = read_text(path, max_bytes=_MAX_BYTES), list[str]()
+    name, stem = one_line(path.name), one_line(path.stem)
     with located(path):
-        source_format, parsed = _parse(text, ignored)
+        parsed = _parse(text, stem, layout, own_notes)
         if not parsed:
             raise InputError("it holds no counts")
         with located("--set"):
             records = [with_values(record, values) for record in parsed]
+    notes += [f"{path}: {note}" for note in own_notes]
     # Of the text as read: a pipe cannot be read twice.
     checksum = hashlib.sha256(text.encode()).hexdigest()
     return [
-        replace(
-            record,
-            label=record.label or one_line(path.stem),
-            source=one_line(path.name),
-            source_format=source_format,
-            source_sha256=checksum,
-        )
-        for record in records
+        replace(each, label=each.label or stem, source=name, source_sha256=checksum)
+        for each in records
     ]
 
 
-def _with_common_cap(record: Imported, caps: set[int]) -> Imported:
-    """A run without failures names no cap, and has none at any cap that its successes fit."""
-    if record.cap is None and record.histogram and len(caps) == 1:
-        [cap] = caps
-        if not record.failures and record.max_iterations <= cap:
-            return replace(record, cap=cap)
-    return record
+def _code_of(record: Imported) -> str:
+    return digest(record.source_format, record.n0, record.r, record.d, record.t)
 
 
-def _run_of(record: Imported) -> str:
-    """What tells one program's runs apart when each is written to the same file in turn."""
-    return _digest([record.source_format, record.n0, record.r, record.d, record.t, record.settings])
-
-
-def _store(path: Path, records: list[Imported], folder: Path) -> list[Imported]:
-    origin = _digest(str(path.resolve()))
-    seen: Counter[str] = Counter()
-    named = []
-    for record in records:
-        seen[run := _run_of(record)] += 1
-        named.append(replace(record, id=f"imported-{_digest([origin, run, seen[run]])}"))
-    target = folder / f"imported-{origin}.json"
-    earlier = read_imported(target) if target.exists() else []
+def _is_replaced(old: Imported, of_its_code: Sequence[Imported], checksum: str) -> bool:
+    """Whether a count goes when the file that it came from is imported again."""
     # A table is replaced whole, so that a corrected row leaves no stale one.
-    kept = [old for old in earlier if old.source_format != "csv" and _run_of(old) not in seen]
-    write_imported(target, kept + named)
-    return named
+    if old.source_format == "csv" or old.source_sha256 == checksum:
+        return True
+    if not old.run:
+        return any(old.settings.items() <= new.settings.items() for new in of_its_code)
+    return any(
+        (old.run, old.settings) == (new.run, new.settings) and old.trials <= new.trials
+        for new in of_its_code
+    )
+
+
+def _store(path: Path, records: list[Imported], folder: Path, notes: list[str]) -> None:
+    target = folder / f"imported-{digest(str(path.resolve()))}.json"
+    by_code, checksum = groups_of(records, _code_of), records[0].source_sha256
+    still_there = {(each.run, each.point) for each in records}
+    kept, gone = [], []
+    for old in read_imported(target) if target.exists() else []:
+        if not _is_replaced(old, by_code.get(_code_of(old), []), checksum):
+            kept.append(old)
+        elif old.source_sha256 != checksum and (old.source_format == "csv" or not old.run):
+            gone += [old] * ((old.run, old.point) not in still_there)
+    if gone:
+        add_imported(make_folder(folder / _REPLACED) / target.name, gone)
+        notes.append(
+            f"{path} has changed since it was imported, so these counts have moved to "
+            f"{folder / _REPLACED}: {listed(gone, '; ')}"
+        )
+    write_imported(target, kept + records)
+
+
+def _pooling_notes(of_one_point: Sequence[Imported]) -> list[str]:
+    counted = {run.run: run for run in each_run_once(of_one_point)}
+    return [
+        f"{each.source}: {each} is taken for a copy or a part of a run in "
+        f"{counted[each.run].source}, and is not added to it; if it is a separate job, give it a "
+        "`seed` of its own, in a column or with --set"
+        for each in of_one_point
+        if each is not counted[each.run]
+    ]
 
 
 def import_files(
     files: Sequence[Folder],
     out: Folder,
     *,
-    values: Mapping[str, Any] | None = None,
-    ignore: Sequence[str] = (),
+    values: Mapping[str, Any],
+    layout: Layout,
+    notes: list[str],
 ) -> list[Imported]:
-    """Nothing is written unless every file can be read."""
+    """The folder's totals at the files' points. Nothing is written unless all can be read."""
     if not files:
         raise InputError("name at least one file to import")
-    read = {path: _read_file(path, dict(values or {}), list(ignore)) for path in map(Path, files)}
-    caps = {
-        each.cap for records in read.values() for each in records if each.cap and each.histogram
-    }
-    folder = make_folder(out)
-    return [
-        record
-        for path, records in read.items()
-        for record in _store(path, [_with_common_cap(each, caps) for each in records], folder)
+    read = {path: _read_file(path, values, layout, notes) for path in map(Path, files)}
+    records = [each for its_records in read.values() for each in its_records]
+    records = with_common_cap(with_error_families(records, notes), lambda each: each.source_format)
+    folder, remaining = make_folder(out), iter(records)
+    for path, its_records in read.items():
+        _store(path, [next(remaining) for _ in its_records], folder, notes)
+    stored = [each for file in imported_files(folder) for each in read_imported(file) if each.run]
+    place = {each.point_at_any_cap: at for at, each in reversed(list(enumerate(records)))}
+    new = {(each.run, each.source_sha256) for each in records}
+    touched = [
+        runs
+        for runs in by_point(stored).values()
+        if runs[0].point_at_any_cap in place
+        and any((each.run, each.source_sha256) in new for each in runs)
     ]
+    touched.sort(key=lambda runs: place[runs[0].point_at_any_cap])
+    notes += [note for runs in touched for note in _pooling_notes(runs)]
+    return list(map(added_up, touched))

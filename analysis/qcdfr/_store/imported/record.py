@@ -1,9 +1,11 @@
 """One imported count, and the JSON files that hold such counts in a results folder."""
 
+import hashlib
 import json
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +14,19 @@ from qcdfr._base.files import Folder, replace_file
 from qcdfr._store.estimates import estimate_files
 from qcdfr._store.folders import count_files
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+UNKNOWN = "unknown"
 _VERSION_KEY = "qcdfr_imported"
+
+
+def digest(*values: object) -> str:
+    text = json.dumps(values if len(values) > 1 else values[0], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)
 class Imported:
-    """None stands for what the source does not say."""
+    """The counts of one run, or of the runs of one point. None is what the source does not say."""
 
     trials: int
     failures: int
@@ -36,6 +44,11 @@ class Imported:
     source: str = ""  # the file's name
     source_format: str = ""
     source_sha256: str = ""
+    miscorrected: int | None = None
+    # Counts of one point with the same `run` share trials, so only the largest is counted.
+    # Format 1 has none. It dropped what told some series apart, so its counts stay apart.
+    run: str = ""
+    runs: int = 1  # how many were added up
 
     def __post_init__(self) -> None:
         if not 0 <= self.failures <= self.trials or self.trials < 1:
@@ -43,10 +56,24 @@ class Imported:
         if self.histogram is not None:
             counted = sum(self.histogram.values()) + self.failures
             if counted != self.trials:
-                raise InputError(
-                    f"the counts add up to {counted:,}, not to the {self.trials:,} trials; "
-                    "is the line cut short?"
-                )
+                raise InputError(f"the counts add up to {counted:,}, not to {self.trials:,}")
+
+    def __str__(self) -> str:
+        at = f" at r = {self.r}" if self.r else ""
+        return f"{self.failures:,} in {self.trials:,} for {self.label}{at}"
+
+    @property
+    def point(self) -> str:
+        """Names what was measured. Counts that agree in it may be added up."""
+        return digest(self.point_at_any_cap, self.cap)
+
+    @cached_property
+    def point_at_any_cap(self) -> str:
+        code = self.n0, self.r, self.d, self.t
+        # Runs whose errors are unknown may each have had other ones.
+        apart = (self.source, self.run) if self.settings.get("errors.family") == UNKNOWN else None
+        has_histogram = self.histogram is not None
+        return digest(self.label, code, self.trials_per_key, self.settings, has_histogram, apart)
 
     @property
     def max_iterations(self) -> int:
@@ -81,3 +108,16 @@ def read_imported(path: Path) -> list[Imported]:
 def write_imported(path: Path, records: Sequence[Imported]) -> None:
     document = {_VERSION_KEY: FORMAT_VERSION, "counts": [asdict(each) for each in records]}
     replace_file(path, json.dumps(document, indent=1) + "\n")
+
+
+def add_imported(path: Path, records: Sequence[Imported]) -> None:
+    """Keeps all that the file holds already."""
+    held = read_imported(path) if path.exists() else []
+    known = {digest(asdict(each)) for each in held}
+    write_imported(path, held + [each for each in records if digest(asdict(each)) not in known])
+
+
+def copy_imported(folders: Sequence[Folder], out: Path) -> None:
+    read = [(file, read_imported(file)) for each in folders for file in imported_files(each)]
+    for file, records in read:
+        add_imported(out / file.name, records)

@@ -1,136 +1,250 @@
-"""Reads counts from CSV, as people and spreadsheets save it."""
+"""Reads counts from the rows of a CSV file, as people and spreadsheets save it."""
 
-import csv
-import io
 import re
-import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from qcdfr._base.errors import InputError, located
-from qcdfr._store.imported.record import Imported
-from qcdfr._store.imported.values import (
-    LIMITS,
-    OTHER_NAMES,
-    is_derived,
-    plain_name,
-    read_field,
-    setting_value,
+from qcdfr._store.imported.cells import Notation, failures_from_percent, is_blank
+from qcdfr._store.imported.headings import plain_name
+from qcdfr._store.imported.record import Imported, digest
+from qcdfr._store.imported.table import Columns, Layout, Line, Table, find_table, read_columns
+from qcdfr._store.imported.values import LIMITS, listed, one_line, read_field, trials_per_key
+
+_SUMMARY = re.compile(
+    r"(.* )?((sub)?totals?|sum|summe|gesamt|all|overall|combined|average|mean)\b.*", re.IGNORECASE
 )
 
-_DELIMITERS = ",;\t|"
-_BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
-_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
-_GROUPED = re.compile(r"[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]0+)?")
+
+@dataclass(frozen=True)
+class _Row:
+    line: Line
+    section: str  # the last title or remark above it
+    record: Imported
 
 
-def _columns(cells: list[str]) -> dict[str, int]:
-    """The place of each known field, and then of every other heading."""
-    names = [plain_name(cell) for cell in cells]
-    places = {}
-    for field, known in OTHER_NAMES.items():
-        if name := next((name for name in known if name in names), None):
-            places[field] = names.index(name)
-    if not {"trials", "failures"} <= places.keys():
-        return {}
-    if twice := next((name for name in names if name and names.count(name) > 1), None):
-        raise InputError(f"two columns are headed {twice!r}; rename one")
-    others = {name: at for at, name in enumerate(names) if name and at not in places.values()}
-    return others | places
+def _remark(cells: list[str]) -> str | None:
+    """The text of a row that holds no counts, which is empty for a blank row or a rule."""
+    filled = [cell for cell in cells if cell]
+    if not "".join(filled).strip("-:="):
+        return ""
+    # A row that did not split may be data with another delimiter.
+    has_counts = re.search(r"[,;\t|]\s*\d+\s*[,;\t|]\s*\d", filled[0])
+    is_text = len(filled) == 1 and not re.match(r"\d", filled[0]) and not has_counts
+    is_comment = re.match(r"#(\s|$)", filled[0]) or (filled[0][0] == "#" and cells[0][1:].isdigit())
+    return one_line(" ".join(filled).lstrip("#")) if is_text or is_comment else None
 
 
-def _find_table(text: str) -> tuple[str, list[str], list[tuple[int, list[str]]]]:
-    """The delimiter, the header and the numbered rows below it."""
-    for delimiter in _DELIMITERS:
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        try:
-            rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-        except csv.Error:
-            continue
-        for at, (_, cells) in enumerate(rows):
-            if _columns(cells):
-                return delimiter, cells, rows[at + 1 :]
-    raise InputError(
-        "found no header row with the columns `failures` and `trials`, "
-        "and this is not the output of qcmdpc_decoder or rust_bike_decoder"
+def _number(name: str, cell: str, columns: Columns, notation: Notation) -> Any:
+    with located(name):
+        if name in columns.scales:
+            text = str(notation.fraction(cell) * columns.scales[name])
+        else:
+            text = (notation.count if name in ("trials", "failures") else notation.parameter)(cell)
+    return read_field(name, text)
+
+
+def _counts(cells: list[str], columns: Columns, notation: Notation) -> tuple[int, int]:
+    trials, failures = cells[columns.fields["trials"]], cells[columns.fields["failures"]]
+    for name, cell in [("trials", trials), ("failures", failures)]:
+        if is_blank(cell):
+            raise InputError(f"{name} is empty; fill it in, or delete the row")
+    total = _number("trials", trials, columns, notation)
+    if not columns.is_percent:
+        return total, _number("failures", failures, columns, notation)
+    with located("failures"):
+        return total, failures_from_percent(notation.fraction(failures.rstrip("% ")), total)
+
+
+def _record(cells: list[str], columns: Columns, notation: Notation, words: set[str]) -> Imported:
+    """`words` names the settings whose values are words, among which None and NA are two."""
+    trials, failures = _counts(cells, columns, notation)
+    fields: dict[str, Any] = {}
+    for name, at in columns.fields.items():
+        if name == "label":
+            # Our own CSV guards a label from spreadsheets with an apostrophe.
+            fields[name] = one_line(re.sub(r"^'(?=[=+@-])", "", cells[at]))
+        elif name not in ("trials", "failures") and not is_blank(cells[at]):
+            fields[name] = _number(name, cells[at], columns, notation)
+    if columns.keys is not None and not is_blank(cells[columns.keys]):
+        fields["trials_per_key"] = trials_per_key(trials, notation.count(cells[columns.keys]))
+    settings = {
+        name: notation.setting(cells[at])
+        for name, at in columns.settings.items()
+        if cells[at] and (name in words or not is_blank(cells[at]))
+    }
+    sequential = any(not is_blank(cells[at]) for at in columns.stop_rule)
+    return Imported(
+        trials, failures, settings=settings, sequential=sequential, source_format="csv", **fields
     )
 
 
-def _unclear_marks(text: str, delimiter: str) -> str:
-    """The marks that may be decimal points here. Twice in one number, a mark is not."""
-    marks = "." if delimiter == "," else ".,"
-    millions = r"(?<![\d{0}])[1-9]\d{{0,2}}(\{0}\d{{3}}){{2}}"
-    return "".join(mark for mark in marks if not re.search(millions.format(mark), text))
-
-
-def _number(cell: str, delimiter: str, unclear: str, *, whole: bool) -> str:
-    """Rewrites thousands separators and decimal commas."""
-    cell = unicodedata.normalize("NFKC", re.sub("(?<=10)(?=[⁰¹²³⁴-⁹])", "^", cell))
-    cell = cell.replace("\u2019", "'").replace("\u00d7", "x").removeprefix("'")
-    if grouped := _GROUPED.fullmatch(cell):
-        mark, groups = grouped[1], re.split(r"\D", cell)
-        may_be_decimal = len(groups) == 2 and mark in unclear
-        if may_be_decimal and whole and (groups[1] == "000" or delimiter == ","):
-            raise InputError(
-                f"{cell!r} could be a decimal or hold a thousands separator; write it without one"
-            )
-        if whole or not may_be_decimal:
-            return "".join(re.findall(rf"^\d+|(?<={re.escape(mark)})\d+", cell))
-    return cell.replace(",", ".") if re.fullmatch(r"-?\d+,\d+([eE][+-]?\d+)?", cell) else cell
-
-
-def _record(cells: dict[str, str], delimiter: str, unclear: str) -> Imported:
-    fields: dict[str, Any] = {}
-    settings = {}
-    for name, cell in cells.items():
-        if cell.lower() in _BLANKS:
-            if name in ("trials", "failures"):
-                raise InputError(f"{name} is empty; fill it in, or delete the row")
-        elif name in OTHER_NAMES:
-            with located(name):
-                text = _number(cell, delimiter, unclear, whole=True) if name in LIMITS else cell
-            # Our own CSV guards a label from spreadsheets with an apostrophe.
-            fields[name] = read_field(name, re.sub(r"^'(?=[=+@-])", "", text))
-        elif name.startswith("stop."):
-            fields["sequential"] = True
-        elif not is_derived(name):
-            value = setting_value(_number(cell, delimiter, unclear, whole=False))
-            settings[name] = setting_value(cell) if isinstance(value, str) else value
-    return Imported(settings=settings, **fields)
-
-
-def read_csv(text: str, ignored: list[str]) -> list[Imported]:
-    delimiter, header, rows = _find_table(text)
-    names = [plain_name(cell) for cell in header]
-    for name in ignored:
-        if plain_name(name) not in names:
-            raise InputError(f"--ignore: there is no column {name!r}")
-    skipped = set(map(plain_name, ignored))
-    places = _columns(["" if name in skipped else name for name in names])
-    if not places:
-        raise InputError("--ignore: the failures and the trials are needed")
-    records, unclear = [], _unclear_marks(text, delimiter)
-    for number, cells in rows:
-        filled = [cell for cell in cells if cell]
-        is_remark = len(filled) == 1 and not re.match(r"\d", filled[0]) and not _has_counts(cells)
-        if not filled or is_remark or cells == header:
-            continue
-        is_rule = not "".join(filled).strip("-:=")
-        if is_rule or filled[0].startswith("# ") or _TOTAL.fullmatch(filled[0]):
-            continue
-        with located(f"line {number}"):
-            if any(cells[len(header) :]):
+def _lines_of_counts(table: Table, notes: list[str]) -> list[tuple[Line, str]]:
+    """Each with as many cells as there are headings, and with the last remark above it."""
+    titles = [one_line(" ".join(line.cells).lstrip("#")) for line in table.above]
+    section = next(filter(None, reversed(titles)), "")
+    width, lines, remarks = len(table.header), [], []
+    for line in table.below:
+        remark = "" if line.cells == table.header else _remark(line.cells)
+        if remark:
+            section = remark
+            remarks.append(line.number)
+        elif remark is None:
+            if any(line.cells[width:]):
                 raise InputError(
-                    f"has {len(cells)} cells under {len(header)} headings; "
-                    f"put quotes around a value that holds {delimiter!r}"
+                    f"line {line.number}: has {len(line.cells)} cells under {width} headings; "
+                    f"put quotes around a value that holds {table.notation.delimiter!r}"
                 )
-            cells += [""] * len(header)
-            record = _record({name: cells[at] for name, at in places.items()}, delimiter, unclear)
-            if names[places["trials"]] == "n" and record.trials == record.n0 * (record.r or 0):
-                raise InputError("n is the code's length here; head the trials' column `trials`")
-            records.append(record)
+            lines.append((Line(line.number, (line.cells + [""] * width)[:width]), section))
+    if remarks:
+        notes.append(f"skipped as remarks: line {listed(remarks)}")
+    return lines
+
+
+def _is_summary(cells: list[str], columns: Columns) -> bool:
+    """Whether a word such as Total stands where a number belongs, or in no column that is read."""
+    texts = {columns.fields.get("label"), *columns.settings.values()}
+    first = next(at for at, cell in enumerate(cells) if cell)
+    numbers = [at for name, at in columns.fields.items() if name in LIMITS]
+    has_r = "r" not in columns.fields or not is_blank(cells[columns.fields["r"]])
+    places = [*numbers, *([first] if first not in texts or not has_r else [])]
+    return any(_SUMMARY.fullmatch(cells[at]) for at in places)
+
+
+def _without_totals(rows: list[_Row], columns: Columns, skipped: list[int]) -> list[_Row]:
+    """Leaves out a row that looks like a total, if it is the sum of rows next to it."""
+    naming = [at for name, at in columns.fields.items() if name in ("label", "r")]
+    naming += [*columns.settings.values(), *columns.jobs, *filter(None, [columns.seed])]
+    all_trials = sum(row.record.trials for row in rows)
+    all_failures = sum(row.record.failures for row in rows)
+    kept: list[_Row] = []
+    # The running sums after each kept row, and how many rows are in them.
+    trials, failures, rows_in = 0, 0, {(0, 0): 0}
+    for row in rows:
+        cells, own = row.line.cells, (row.record.trials, row.record.failures)
+        is_named = any(_SUMMARY.fullmatch(cell) for cell in cells)
+        has_gap = bool(kept) and any(kept[-1].line.cells[at] and not cells[at] for at in naming)
+        summed = len(kept) - rows_in.get((trials - own[0], failures - own[1]), len(kept))
+        if (2 * own[0], 2 * own[1]) == (all_trials, all_failures):
+            summed = len(rows) - 1
+        # A blank label above a new r is a merged cell, whatever the counts are.
+        is_new_r = row.record.r and kept and row.record.r != kept[-1].record.r
+        if (is_named and summed) or (has_gap and summed > 1 and not is_new_r):
+            skipped.append(row.line.number)
+            continue
+        kept.append(row)
+        trials, failures = trials + own[0], failures + own[1]
+        rows_in[trials, failures] = len(kept)
+    return kept
+
+
+def _with_labels(rows: list[_Row], name: str, notes: list[str]) -> list[_Row]:
+    """A blank label is a merged cell, unless that would add its row to another."""
+    points = {row.record.point for row in rows}
+    labelled, above, guesses = [], "", []
+    for row in rows:
+        record = row.record
+        above = record.label or above
+        if not record.label:
+            record = replace(record, label=above)
+            if not above or record.point in points:
+                record = replace(record, label=f"{name}, line {row.line.number}")
+            points.add(record.point)
+            guesses.append(f"line {row.line.number} is labelled {record.label!r}")
+        labelled.append(replace(row, record=record))
+    if guesses:
+        notes.append(f"some labels are blank, so {listed(guesses)}")
+    return labelled
+
+
+def _check_blanks(rows: Sequence[_Row], columns: Columns, notes: list[str]) -> None:
+    """Refuses to add up rows that differ if their blank cells are merged with those above."""
+    places = {name: at for name, at in columns.fields.items() if name != "label"} | columns.settings
+    above: dict[str, str] = {}
+    first: dict[str, tuple[int, dict[str, str]]] = {}
+    blank: dict[str, int] = {}
+    for row in rows:
+        filled = {name: row.line.cells[at] for name, at in places.items() if row.line.cells[at]}
+        implied = {name: cell for name, cell in above.items() if name not in filled}
+        number, others = first.setdefault(row.record.point, (row.line.number, implied))
+        if differing := [
+            name for name in implied if others.get(name, implied[name]) != implied[name]
+        ]:
+            raise InputError(
+                f"lines {number} and {row.line.number} leave {differing[0]} blank below different "
+                "values, so they may not be the same point; fill it in"
+            )
+        blank = dict.fromkeys(implied, row.line.number) | blank
+        above |= filled
+    notes += [
+        f"{name} is blank from line {number} on in some rows; it is not copied from the row above"
+        for name, number in blank.items()
+    ]
+
+
+def _with_sections(rows: list[_Row], notes: list[str]) -> list[_Row]:
+    """Keeps the rows of one point apart if they stand under different titles."""
+    sections: dict[str, str] = {}
+    if all(sections.setdefault(row.record.point, row.section) == row.section for row in rows):
+        return rows
+    notes.append(
+        "rows of one point stand under different titles, which are kept as the setting "
+        "`section`; --ignore section adds such rows up"
+    )
+    return [
+        replace(
+            row, record=replace(row.record, settings={"section": row.section} | row.record.settings)
+        )
+        for row in rows
+    ]
+
+
+def _with_runs(rows: Sequence[_Row], columns: Columns, notation: Notation) -> list[Imported]:
+    """A run is known by its seed. Without one, only equal counts in another file are the same."""
+    records, seen = [], Counter[str]()
+    for row in rows:
+        cells, record = row.line.cells, row.record
+        run = digest([notation.setting(cells[at]) for at in columns.jobs])
+        if columns.seed is not None and not is_blank(cells[columns.seed]):
+            run = digest(run, cells[columns.seed])
+        else:
+            run = digest(run, record.trials, record.failures)
+            seen[run + record.point] += 1
+            run = digest(run, seen[run + record.point])
+        records.append(replace(record, run=run))
     return records
 
 
-def _has_counts(cells: list[str]) -> bool:
-    """Whether a row that did not split is data with another delimiter, and so no remark."""
-    return bool(re.search(r"[,;\t|]\s*\d+\s*[,;\t|]\s*\d", "".join(cells)))
+def read_csv(text: str, name: str, layout: Layout, notes: list[str]) -> list[Imported]:
+    """`name` is the file's, for rows whose label cannot be told."""
+    table = find_table(text, layout)
+    columns, notation = read_columns(table, layout.ignore, notes), table.notation
+    lines = _lines_of_counts(table, notes)
+    totals = [line.number for line, _ in lines if _is_summary(line.cells, columns)]
+    lines = [(line, section) for line, section in lines if not _is_summary(line.cells, columns)]
+    words = {
+        setting
+        for setting, at in columns.settings.items()
+        for line, _ in lines
+        if line.cells[at][:1].isalpha() and not is_blank(line.cells[at])
+    }
+    is_headed_n = plain_name(table.header[columns.fields["trials"]]) == "n"
+    rows = []
+    for line, section in lines:
+        with located(f"line {line.number}"):
+            record = _record(line.cells, columns, notation, words)
+            if is_headed_n and record.trials == record.n0 * (record.r or 0):
+                raise InputError("n is the code's length here; head the trials' column `trials`")
+        rows.append(_Row(line, section, record))
+    if not columns.is_own:
+        rows = _without_totals(rows, columns, totals)
+        if any(row.record.label for row in rows):
+            rows = _with_labels(rows, name, notes)
+        _check_blanks(rows, columns, notes)
+    if totals:
+        notes.append(f"skipped as totals: line {listed(sorted(totals))}")
+    if "section" not in map(plain_name, layout.ignore):
+        rows = _with_sections(rows, notes)
+    return _with_runs(rows, columns, notation)
