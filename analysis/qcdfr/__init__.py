@@ -15,6 +15,7 @@ __all__ = [
     "bounds",
     "compare",
     "decode",
+    "estimate",
     "extrapolate",
     "failures",
     "import_counts",

@@ -3,5 +3,6 @@
 # ruff: noqa: F403 (qcdfr.__all__ says which of these names are public)
 from qcdfr._api.analysis import *
 from qcdfr._api.counting import *
+from qcdfr._api.estimating import *
 from qcdfr._api.tuning import *
 from qcdfr._theory.arithmetic import *

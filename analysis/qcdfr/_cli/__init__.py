@@ -15,6 +15,7 @@ EXIT_FAILED, EXIT_BAD_INPUT, EXIT_STOPPED = 1, 2, 3
 
 COMMANDS = {
     "run": "run what a study's folder still lacks, then print the DFR table",
+    "estimate": "estimate a DFR that is too small to sample",
     "plan": "list a study's tasks and core-hours, and write job.json for mpirun or srun",
     "report": "print the DFR table of stored results",
     "merge": "merge result folders, counting each trial once",

@@ -7,7 +7,15 @@ from collections.abc import Iterator
 from tqdm import tqdm
 
 from qcdfr._cli import flags
-from qcdfr._methods.causes.failures import Failure, choose_tasks, explain_failures, read_limit
+from qcdfr._methods.causes.failures import (
+    Failure,
+    FailureSource,
+    choose_tasks,
+    explain_failures,
+    read_limit,
+    stored_of,
+)
+from qcdfr._report.estimates import kept_failures
 from qcdfr._store.results import Result
 from qcdfr._views.tables import aligned, as_csv, as_json
 
@@ -43,14 +51,19 @@ def _listing(rows: list[Failure]) -> str:
     return aligned(columns, left=["cause", "ending"])
 
 
+def _weight(rows: list[Failure]) -> float:
+    return sum(1 if row.share_of_estimate is None else row.share_of_estimate for row in rows)
+
+
 def _summary(rows: list[Failure]) -> str:
-    causes = [cause for cause, _ in Counter(row.cause for row in rows).most_common()]
-    groups = [[row for row in rows if row.cause == cause] for cause in causes]
+    found = dict.fromkeys(row.cause for row in rows)
+    groups = [[row for row in rows if row.cause == cause] for cause in found]
+    groups.sort(key=_weight, reverse=True)
     endings = [Counter(row.ending for row in group).most_common() for group in groups]
     columns = {
-        "cause": causes,
+        "cause": [group[0].cause for group in groups],
         "failures": [f"{len(group):,}" for group in groups],
-        "share": [f"{len(group) / len(rows):.1%}" for group in groups],
+        "share": [f"{_weight(group) / (_weight(rows) or 1):.1%}" for group in groups],
         "absorbing": [f"{sum(bool(row.absorbing) for row in group):,}" for group in groups],
         "median residual": [
             f"{statistics.median(row.residual_weight for row in group):g}" for group in groups
@@ -60,15 +73,18 @@ def _summary(rows: list[Failure]) -> str:
     return aligned(columns, left=["cause", "endings"])
 
 
-def _section(result: Result, rows: list[Failure]) -> str:
-    code, counts = result.task.code, result.counts()
-    heading = (
-        f"Task {result.stored.id}: {result.label} at ({code.r}, {code.d}, {code.t}), "
-        f"{counts.failures:,} failures in {counts.trials:,} trials"
-    )
+def _section(source: FailureSource, rows: list[Failure]) -> str:
+    code = source.task.code
+    heading = f"Task {stored_of(source).id}: {source.label} at ({code.r}, {code.d}, {code.t}), "
+    if isinstance(source, Result):
+        total = source.counts().failures
+        heading += f"{total:,} failures in {source.counts().trials:,} trials"
+    else:
+        total = len(kept_failures(source))
+        heading += f"{total:,} failures kept by its estimate, with shares of that estimate"
     if not rows:
         return heading
-    if len(rows) < counts.failures:
+    if len(rows) < total:
         heading += f"; the first {len(rows):,} are explained"
     more = [f"The first {_LISTED} are listed; --format csv lists all."] * (len(rows) > _LISTED)
     return "\n\n".join([heading, _summary(rows), _listing(rows[:_LISTED]), *more])
@@ -78,8 +94,8 @@ def main(arguments: Namespace) -> None:
     limit = read_limit(arguments.limit)
     results = choose_tasks(arguments.folders, arguments.task)
 
-    def explained(result: Result) -> Iterator[Failure]:
-        total = min(len(result.ranges.recorded), limit)
+    def explained(result: FailureSource) -> Iterator[Failure]:
+        total = min(len(result.ranges.recorded), limit) if isinstance(result, Result) else None
         yield from tqdm(
             explain_failures(result, limit), total=total, disable=None, leave=False, delay=1
         )

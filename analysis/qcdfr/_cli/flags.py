@@ -50,7 +50,7 @@ def to_run(arguments: Namespace, *, without: str = "") -> dict[str, Any]:
     from qcdfr._study.study import read_study
 
     rest = given(arguments, without=without)
-    study = read_study(rest.pop("study"), trials=rest.pop("trials"), seed=rest.pop("seed"))
+    study = read_study(rest.pop("study"), trials=rest.pop("trials", None), seed=rest.pop("seed"))
     names = rest.keys() & {"threads", "ranks", "backend", "max_time", "shard"}
     return {"study": study, "resources": Resources.read(**{n: rest.pop(n) for n in names}), **rest}
 

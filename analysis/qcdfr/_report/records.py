@@ -7,14 +7,16 @@ from typing import Any, Self, TypeAlias
 
 from qcdfr._base.errors import InputError
 from qcdfr._base.records import Columns, Record
+from qcdfr._report.estimates import Estimate
 from qcdfr._report.shares import Floor, Share
 from qcdfr._stats.rate import Rate, Tally
 from qcdfr._store.costs import Costs
+from qcdfr._store.estimates import StoredEstimates
 from qcdfr._store.imported.record import Imported
 from qcdfr._store.results import Result
 from qcdfr._study.task import Task, dotted, settings_of
 
-Source: TypeAlias = Result | Imported
+Source: TypeAlias = Result | Imported | StoredEstimates
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +76,7 @@ class Row(Subject):
     share: Share | None = None
     floor: Floor | None = None
     cost: Cost | None = None
+    estimate: Estimate | None = None
 
     @property
     def counts(self) -> Tally:
@@ -114,6 +117,6 @@ class Row(Subject):
         stop = self.source.stop if isinstance(self.source, Result) else None
         # The results come first in order, and last in precedence: no setting can replace one.
         flat = {**results, **self.settings, **dotted(stop.settings if stop else {}, "stop.")}
-        for part in filter(None, [self.floor, self.cost]):
+        for part in filter(None, [self.floor, self.cost, self.estimate]):
             results |= part.columns()
         return flat | results

@@ -6,10 +6,12 @@ from functools import partial
 
 from qcdfr._base.files import Folder
 from qcdfr._base.reading import read_confidence, read_integer
+from qcdfr._report.estimates import estimate_of
 from qcdfr._report.records import Row, Source
 from qcdfr._report.shares import floors, multiplicity_of, share_of
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE, counted_rate, rate_from_totals
 from qcdfr._stats.rate import Rate
+from qcdfr._store.estimates import StoredEstimates, read_estimates
 from qcdfr._store.imported.pooling import read_points
 from qcdfr._store.imported.record import Imported, measured_folders
 from qcdfr._store.results import Result, read_results
@@ -23,14 +25,17 @@ _OTHER_RESULT_NAMES = frozenset(
     | {"floor", "floor_low", "floor_high", "floor_overlaps", "floor_rare_from"}
     | {"cycles", "uniform_cycles", "cost_backend", "cost_cpu", "pareto"}
     | {"target", "verdict", "smallest_cap", "lower_caps_known", "trials_needed"}
+    | {"log2_dfr", "log2_low", "log2_high", "log2_at_least", "at_least", "converged", "advice"}
+    | {"effective_replicas", "decodings", "methods", "causes"}
 )
 
 
 def read_sources(folders: Iterable[Folder]) -> list[Source]:
-    """The measured results of the folders, and then their imported counts."""
+    """The measured results of the folders, then their estimates, and then their imported counts."""
     folders = list(folders)
     measured = measured_folders(folders)
-    return [*(read_results(measured) if measured or not folders else []), *read_points(folders)]
+    results = read_results(measured) if measured or not folders else []
+    return [*results, *read_estimates(folders), *read_points(folders)]
 
 
 def _imported_row(record: Imported, cap: int | None, confidence: float) -> Row:
@@ -59,6 +64,12 @@ def _imported_row(record: Imported, cap: int | None, confidence: float) -> Row:
     )
 
 
+def _estimated_row(stored: StoredEstimates, confidence: float) -> Row:
+    estimate = estimate_of(stored, confidence)
+    row = Row.of(stored.task, stored.label, source=stored, study=stored.study, dfr=estimate.rate)
+    return replace(row, task=stored.id, estimate=estimate, share=share_of(stored.task, row.dfr))
+
+
 def own_cap(source: Source) -> int:
     return source.max_iterations if isinstance(source, Imported) else source.task.max_iterations
 
@@ -67,6 +78,8 @@ def row_for(source: Source, cap: int | None, confidence: float) -> Row:
     """The row at `cap` iterations, or at the decoder's own cap if that is lower or cap is None."""
     if isinstance(source, Imported):
         return _imported_row(source, cap and min(cap, source.cap or cap), confidence)
+    if isinstance(source, StoredEstimates):
+        return _estimated_row(source, confidence)  # it says nothing about any other cap
     cap = own_cap(source) if cap is None else min(cap, own_cap(source))
     counts, is_stopped = source.counts(cap), source.stop is not None
     dfr = counted_rate(
@@ -86,7 +99,9 @@ def row_for(source: Source, cap: int | None, confidence: float) -> Row:
 
 
 def _every_cap(source: Source) -> Sequence[int | None]:
-    if isinstance(source, Imported) and source.histogram is None:
+    if isinstance(source, StoredEstimates) or (
+        isinstance(source, Imported) and source.histogram is None
+    ):
         return [None]
     return range(1, own_cap(source) + 1)
 

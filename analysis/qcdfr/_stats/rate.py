@@ -1,6 +1,6 @@
 """A failure rate with its interval, and with the way in which it was obtained."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from qcdfr._base.records import Columns, Record
@@ -44,11 +44,25 @@ class Rate(Record):
     upper: float  # the one-sided bound; `high` serves where a method has no tighter one
     confidence: float
     counts: Tally | None = None  # only a rate whose basis is "count" has them
+    # Of a sampling estimate, whose `upper` is 1 because it bounds nothing from above.
+    converged: bool | None = None
+    at_least: float | None = None  # holds at the confidence even if the estimate did not converge
+
+    def times(self, factor: float) -> "Rate":
+        return replace(
+            self,
+            value=self.value and factor * self.value,
+            low=factor * self.low,
+            high=factor * self.high,
+            upper=factor * self.upper,
+            at_least=self.at_least and factor * self.at_least,
+        )
 
     def named(self, value: str, low: str, high: str) -> Columns:
         return {value: self.value, low: self.low, high: self.high}
 
     def columns(self) -> Columns:
+        counts = self.counts
         return {
             "trials": None,
             "failures": None,
@@ -56,6 +70,8 @@ class Rate(Record):
             "confidence": self.confidence,
             "ci_low": self.low,
             "ci_high": self.high,
-            "upper": self.upper,
-            "upper_method": self.method,
-        } | (self.counts.columns() if self.counts else {"basis": self.basis})
+            "upper": self.upper if counts else None,
+            "upper_method": self.method if counts else None,
+            **(counts.columns() if counts else {}),
+            "basis": self.basis,
+        } | ({} if counts else {"converged": self.converged, "at_least": self.at_least})

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,12 +11,17 @@ from qcdfr._base.files import Folder
 from qcdfr._base.reading import read_integer
 from qcdfr._base.records import Record
 from qcdfr._methods.causes import patterns
+from qcdfr._report.estimates import kept_failures
 from qcdfr._report.records import Subject
+from qcdfr._report.rows import read_sources
 from qcdfr._runs.launch import trace
 from qcdfr._runs.recount import runnable
 from qcdfr._runs.resources import Resources
+from qcdfr._store.countfile import StoredTask
+from qcdfr._store.estimates import StoredEstimates
+from qcdfr._store.imported.record import Imported
 from qcdfr._store.ranges import RECORDED_FAILURES
-from qcdfr._store.results import Result, read_results
+from qcdfr._store.results import Result
 from qcdfr._study.rules import MAX_ITERATIONS
 from qcdfr._study.schema import Settings
 from qcdfr._study.task import Task
@@ -24,6 +30,8 @@ from qcdfr._study.task import Task
 _FEWEST_EXTRA_ITERATIONS = 40
 # Backflip can change nothing for this many iterations until a flip expires. That is no fixed point.
 _LONGEST_PAUSE = 16
+
+FailureSource: TypeAlias = Result | StoredEstimates
 
 
 @dataclass(frozen=True)
@@ -59,17 +67,24 @@ class Failure(Record):
     largest_mu: int
     largest_nu: int
     instance: Instance
+    share_of_estimate: float | None = None  # only a failure that an estimate found has one
 
 
-def choose_tasks(folders: Sequence[Folder], wanted: str | None) -> list[Result]:
+def stored_of(source: FailureSource) -> StoredTask | StoredEstimates:
+    return source.stored if isinstance(source, Result) else source
+
+
+def choose_tasks(folders: Sequence[Folder], wanted: str | None) -> list[FailureSource]:
     """The folders' tasks that have the label `wanted`, or whose id begins with it."""
-    results = read_results(folders)
+    results = [each for each in read_sources(folders) if not isinstance(each, Imported)]
+    if not results:
+        raise InputError("imported counts hold no keys or errors; name a folder that qcdfr filled")
     if wanted is None:
         return list(results)
     chosen = [each for each in results if each.label == wanted]
-    chosen = chosen or [each for each in results if each.stored.id.startswith(wanted.lower())]
+    chosen = chosen or [each for each in results if stored_of(each).id.startswith(wanted.lower())]
     if not chosen:
-        known = ", ".join(f"{each.stored.id} ({each.label})" for each in results[:8])
+        known = ", ".join(f"{stored_of(each).id} ({each.label})" for each in results[:8])
         raise InputError(f"--task: no task has the id or the decoder name {wanted!r}; try {known}")
     return chosen
 
@@ -135,17 +150,30 @@ def read_limit(limit: object) -> int:
     )
 
 
-def explain_failures(result: Result, limit: int) -> Iterator[Failure]:
-    trials = result.ranges.recorded[:limit].tolist()
-    if not trials:
+def explain_items(
+    stored: StoredTask | StoredEstimates, label: str, items: Sequence[Settings]
+) -> Iterator[Failure]:
+    """An item is a trial's index, and for an instance that an estimate found, that instance."""
+    if not items:
         return
-    task = runnable(result.stored)
+    task = runnable(stored)
     cap = task.max_iterations + max(task.max_iterations, _FEWEST_EXTRA_ITERATIONS)
     extended = replace(task, decoder=task.decoder | {"max_iterations": min(cap, MAX_ITERATIONS)})
-    items = [{"task": 0, "trial": trial} for trial in trials]
+    trials, items = [item["trial"] for item in items], [item | {"task": 0} for item in items]
     at_caps = trace([task], items, Resources(), instance=True)
     longer_runs = trace([extended], items, Resources(), steps=True)
     for trial, at_cap, longer in zip(trials, at_caps, longer_runs, strict=True):
         if at_cap["residual_weight"] == 0:
             raise RunError(f"trial {trial} of task {task.id} decodes; run `qcdfr verify`")
-        yield _explain(Subject.of(task, result.label), trial, extended, at_cap, longer)
+        yield _explain(Subject.of(task, label), trial, extended, at_cap, longer)
+
+
+def explain_failures(source: FailureSource, limit: int) -> Iterator[Failure]:
+    if isinstance(source, Result):
+        items = [{"trial": trial} for trial in source.ranges.recorded[:limit].tolist()]
+        yield from explain_items(source.stored, source.label, items)
+        return
+    kept = kept_failures(source)[:limit]
+    failures = explain_items(source, source.label, [each.item for each in kept])
+    for failure, each in zip(failures, kept, strict=True):
+        yield replace(failure, share_of_estimate=each.share)

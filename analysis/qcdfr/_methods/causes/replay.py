@@ -9,12 +9,14 @@ from qcdfr._base.errors import located
 from qcdfr._base.files import Folder
 from qcdfr._base.reading import MAX_TRIALS, read_integer
 from qcdfr._base.records import Record
-from qcdfr._methods.causes.failures import Instance, choose_tasks
+from qcdfr._methods.causes.failures import FailureSource, Instance, choose_tasks, stored_of
+from qcdfr._report.estimates import kept_failures
 from qcdfr._report.records import Subject
 from qcdfr._runs.launch import trace
 from qcdfr._runs.progress import warn_all
 from qcdfr._runs.recount import runnable
 from qcdfr._runs.resources import Resources
+from qcdfr._store.estimates import StoredEstimates
 from qcdfr._study import presets
 from qcdfr._study.schema import Settings
 from qcdfr._study.study import StudySource, read_study
@@ -75,21 +77,33 @@ def _other_decoders(source: StudySource, task: Task) -> list[tuple[str, Task]]:
     return list({other.id: (label, other) for label, other in checked}.values())
 
 
+def _instance_and_its_tasks(
+    sources: list[FailureSource], index: int
+) -> tuple[Settings, list[FailureSource]]:
+    """The index of a failure that an estimate kept stands for that instance, not for a trial."""
+    for stored in (each for each in sources if isinstance(each, StoredEstimates)):
+        for kept in kept_failures(stored):
+            if kept.item["trial"] == index:
+                return kept.item, [stored]
+    return {"trial": index}, sources
+
+
 def replay_trial(
     folders: Sequence[Folder], *, trial: object, task: str | None, decoder: StudySource | None
 ) -> list[Replay]:
     results = choose_tasks(folders, task)
     index = read_integer(trial, 0, MAX_TRIALS - 1, "--trial")
+    instance, results = _instance_and_its_tasks(results, index)
     chosen: dict[str, tuple[str, Task]] = {}
     for result in results:
-        own = runnable(result.stored)
+        own = runnable(stored_of(result))
         chosen.setdefault(own.id, (result.label, own))
         if decoder is not None:
             with located("--decoder"):
                 for label, other in _other_decoders(decoder, own):
                     chosen.setdefault(other.id, (label, other))
     tasks = [task for _, task in chosen.values()]
-    items = [{"task": number, "trial": index} for number in range(len(tasks))]
+    items = [instance | {"task": number} for number in range(len(tasks))]
     lines = trace(tasks, items, Resources(), instance=True, steps=True, step_residuals=True)
     return [
         Replay(label, task, index, Instance.traced(line, task), line["steps"])

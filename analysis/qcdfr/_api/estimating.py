@@ -1,0 +1,75 @@
+"""The public function for failure rates that are too small to sample."""
+
+import signal
+
+import pandas as pd
+
+from qcdfr._api.frames import frame
+from qcdfr._base.files import Folder
+from qcdfr._methods.rare.estimate import estimate_study
+from qcdfr._runs.resources import Resources
+from qcdfr._study.study import StudySource, read_study
+
+
+def estimate(
+    study: StudySource,
+    *,
+    budget: float | str | None = None,
+    method: str | None = None,
+    cap: int | None = None,
+    out: Folder | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    ranks: int | None = None,
+    backend: str | None = None,
+    max_time: float | str | None = None,
+    shard: str | tuple[int, int] | None = None,
+    quiet: bool = False,
+) -> pd.DataFrame:
+    """Estimates the DFR of each of a study's tasks, however small it is.
+
+    The work is stored, and a later call with a larger budget adds to it. An estimate is no upper
+    bound: only `log2_at_least` is rigorous. Where `converged` is False, `advice` says what to do.
+
+    Args:
+        study: A path, the name of a shipped study, or a dictionary shaped like a study file.
+        budget: A number of decodings for each task, or a time for all tasks, such as "10m". By
+            default, up to 10 minutes, until the estimates are precise.
+        method: Only "subset", "t-ladder", "overlap-ladder" or "plain". By default, all that
+            apply.
+        cap: Replaces each decoder's `max_iterations`.
+        out: The results folder. By default, results/NAME.
+        seed: Replaces the study's seed.
+        threads: The threads of each rank. By default, one for each CPU.
+        ranks: The number of MPI ranks. By default, MPI is not used.
+        backend: One of `info()["backends"]`. By default, the fastest.
+        max_time: Stops after this long, given in seconds or as "30m".
+        shard: Runs only shard I of N, given as "I/N" or (I, N), with I counted from 0.
+        quiet: Whether to show no progress.
+
+    Returns:
+        One row for each task, with the fields of `qcdfr estimate --format json`.
+
+    Example:
+        >>> study = {"code": {"r": 587, "d": 15, "t": 18}, "decoder": "error-floor-bgf"}
+        >>> study["instances"] = {"keys": {"family": "filtered", "threshold": 3}}
+        >>> table = qcdfr.estimate(study, budget=2e5, method="subset", quiet=True)
+        >>> table[["log2_dfr", "converged"]].round()
+           log2_dfr  converged
+        0     -20.0      False
+    """
+    resources = Resources.read(
+        threads=threads, ranks=ranks, backend=backend, max_time=max_time, shard=shard
+    )
+    rows, outcome = estimate_study(
+        read_study(study, seed=seed),
+        resources,
+        budget=budget,
+        method=method,
+        cap=cap,
+        out=out,
+        quiet=quiet,
+    )
+    if outcome.stop_signal:
+        signal.raise_signal(outcome.stop_signal)
+    return frame(rows)

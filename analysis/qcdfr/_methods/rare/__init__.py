@@ -1,0 +1,1 @@
+"""Estimates of failure rates that are too small to sample."""
