@@ -22,6 +22,7 @@ pytestmark = pytest.mark.slow
 # Of two values for one flag, the last one counts.
 SCALED_DOWN = {
     "run": "--trials 200",
+    "estimate": "--budget 3000",
     "search r": "--trials 200",
     "tune": "--trials 200 --budget 0.01s",
     "verify": "--max-time 0.1s",

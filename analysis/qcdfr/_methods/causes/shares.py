@@ -1,6 +1,6 @@
 """How an estimated DFR divides among the causes of failure."""
 
-from collections import Counter
+from collections import defaultdict
 
 import numpy as np
 
@@ -14,13 +14,13 @@ _EXPLAINED_IN_A_CLASS = 32
 def cause_shares(stored: StoredEstimates, estimate: Estimate) -> dict[str, float]:
     """The runner has weighed each class of failure; a sample of its failures divides it further."""
     kept, class_shares = kept_failures(stored), estimate.class_shares
-    weights: dict[int, float] = Counter()
+    weights: dict[int, float] = defaultdict(float)
     evenly = (np.arange(_EXPLAINED_IN_A_CLASS) + 0.5) / _EXPLAINED_IN_A_CLASS
     for name, class_share in class_shares.items():
         running = np.cumsum([each.share * (each.failure_class == name) for each in kept])
         for index in np.searchsorted(running, evenly * running[-1]) if running[-1] else []:
             weights[int(index)] += class_share / _EXPLAINED_IN_A_CLASS
-    shares: dict[str, float] = Counter()
+    shares: dict[str, float] = defaultdict(float)
     failures = explain_items(stored, stored.label, [kept[index].item for index in weights])
     for failure, weight in zip(failures, weights.values(), strict=True):
         shares[failure.cause] += weight

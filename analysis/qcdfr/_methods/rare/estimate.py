@@ -61,7 +61,8 @@ def _check_task(task: Task, method: str | None) -> None:
 
 def _with_cap(study: Study, cap: object) -> Study:
     iterations = read_integer(cap, 1, MAX_ITERATIONS, "--cap")
-    tasks, labels = {}, {}
+    tasks: dict[str, Task] = {}
+    labels: dict[str, str] = {}
     for task in study.tasks:
         with located("--cap"):
             capped = reread_task(
