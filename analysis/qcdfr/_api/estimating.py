@@ -51,12 +51,11 @@ def estimate(
         One row for each task, with the fields of `qcdfr estimate --format json`.
 
     Example:
-        >>> study = {"code": {"r": 587, "d": 15, "t": 18}, "decoder": "error-floor-bgf"}
-        >>> study["instances"] = {"keys": {"family": "filtered", "threshold": 3}}
-        >>> table = qcdfr.estimate(study, budget=2e5, method="subset", quiet=True)
-        >>> table[["log2_dfr", "converged"]].round()
-           log2_dfr  converged
-        0     -20.0      False
+        >>> study = {"code": {"r": 10051, "d": 71, "t": 134}, "decoder": "bgf-l1"}
+        >>> table = qcdfr.estimate(study, budget=8e4, method="subset", quiet=True)
+        >>> table[["log2_dfr", "log2_at_least", "converged"]].round()
+           log2_dfr  log2_at_least  converged
+        0     -15.0          -18.0      False
     """
     resources = Resources.read(
         threads=threads, ranks=ranks, backend=backend, max_time=max_time, shard=shard

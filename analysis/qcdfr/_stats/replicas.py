@@ -1,15 +1,18 @@
 """What independent, nonnegative and heavy-tailed estimates say about their common mean."""
 
+import bisect
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import optimize, special
+from scipy import special
 
 # The shares of its wealth that the bettor of `lower_bound` stakes; it splits its money among them.
 _STAKES = 0.999 * 0.5 ** np.arange(8)
+# The bound is sought among these many values of its logarithm, this far apart.
+_GRID, _STEP = 2**20, 2**-13
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,6 @@ def lower_bound(indices: ArrayLike, values: ArrayLike, confidence: float) -> flo
         best = special.logsumexp(wealth, axis=1, b=1 / len(_STAKES)).max()
         return float(best) + math.log1p(-confidence)
 
-    lowest = -100.0
-    if log_surplus(lowest) <= 0:
-        return 0.0
-    return largest * math.exp(optimize.brentq(log_surplus, lowest, 0, xtol=1e-9))
+    # SciPy's root finders would add a quarter of a second to the start of every report.
+    steps = bisect.bisect_left(range(_GRID), True, key=lambda i: log_surplus(-i * _STEP) > 0)
+    return largest * math.exp(-steps * _STEP) if steps < _GRID else 0.0

@@ -12,6 +12,7 @@ from qcdfr._methods.compare import compare_rows
 from qcdfr._methods.params import block_sizes
 from qcdfr._report.records import Row, Source
 from qcdfr._store.imported.record import Imported
+from qcdfr._store.results import Result
 from qcdfr._views.dfr_table import TEXT_COLUMNS, dfr_columns, dfr_notes
 from qcdfr._views.params import size_columns, size_notes
 from qcdfr._views.plots.draw import default_x, draw
@@ -66,7 +67,8 @@ def _origin(source: Source) -> tuple[str, list[str]]:
     if isinstance(source, Imported):
         origin = f"imported from {source.source} ({source.source_format})"
         return json.dumps(source.settings), [f"{origin}, text SHA-256 {source.source_sha256}"]
-    return json.dumps(source.task.settings), list(map(_described, source.stored.runs))
+    runs = source.stored.runs if isinstance(source, Result) else source.runs
+    return json.dumps(source.task.settings), list(map(_described, runs))
 
 
 def _provenance(rows: Sequence[Row]) -> dict[str, Table]:
