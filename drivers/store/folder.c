@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 
 /* Every commit rewrites the file, so this bounds a commit's cost, and the memory in use. */
@@ -88,6 +89,8 @@ static stored_list *scan_folder(folder *folder, DIR *listing) {
         if (!suffix || strcmp(suffix, ".h5") != 0) continue;
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%s/%s", folder->directory, entry->d_name);
+        struct stat status;
+        if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) continue;
         scan_file(folder, &scan, path);
     }
     for (size_t i = 0; i < job->task_count; i++) {

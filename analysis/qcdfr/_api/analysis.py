@@ -18,7 +18,7 @@ from qcdfr._report.selection import Where, select
 from qcdfr._runs.resources import Resources
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
 from qcdfr._study.study import StudySource, read_study
-from qcdfr._views.formats import formatted
+from qcdfr._views.formats import report_text
 
 if TYPE_CHECKING:
     from qcdfr._views.plots.figures import Axes
@@ -290,6 +290,7 @@ def report(
     cap: int | str | None = None,
     confidence: float = DEFAULT_CONFIDENCE,
     costs: Folder | None = None,
+    all: bool = False,
 ) -> str:
     r"""Writes the table of stored results as text.
 
@@ -302,6 +303,7 @@ def report(
             default, the decoder's own cap.
         confidence: The confidence level of every interval and bound.
         costs: A cost file of `qcdfr bench`, whose cycles are added to the rows.
+        all: Also shows the tasks that have left their study, as "csv" and "json" always do.
 
     Returns:
         What `qcdfr report` prints.
@@ -311,8 +313,9 @@ def report(
         >>> qcdfr.report("results/quickstart", format="latex").splitlines()[-1]
         '\\end{tabular}'
     """
-    rows = select(folders, where=where, cap=cap, confidence=confidence, costs=costs, any_cap=True)
-    return formatted(rows, format)
+    return report_text(
+        folders, format, all=all, where=where, cap=cap, confidence=confidence, costs=costs
+    )
 
 
 def import_counts(

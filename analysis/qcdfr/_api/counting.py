@@ -105,9 +105,8 @@ def load(
         0               0         0  0.029513
         1               5         0  0.029513
     """
-    return frame(
-        select(folders, where=where, cap=cap, confidence=confidence, costs=costs, any_cap=True)
-    )
+    chosen: dict[str, Any] = {"where": where, "cap": cap, "confidence": confidence, "costs": costs}
+    return frame(select(folders, **chosen, any_cap=True, earlier="keep"))
 
 
 def bounds(
@@ -165,7 +164,8 @@ def failures(*folders: Folder, task: str | None = None, limit: int | None = None
     Args:
         *folders: Results folders.
         task: A decoder's name, or the start of a task id. By default, every task.
-        limit: Explains only this many failures of each task.
+        limit: Explains this many failures of each task. By default, the 10,000 that are recorded,
+            with a warning if there are more; the others are found by running their trials again.
 
     Returns:
         One row for each failure, with the fields of `qcdfr failures --format json`.

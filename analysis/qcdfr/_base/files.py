@@ -1,5 +1,6 @@
 """Making folders, and the one way in which results are written."""
 
+import itertools
 import os
 import secrets
 from contextlib import suppress
@@ -35,3 +36,14 @@ def replace_file(path: Path, content: str | bytes, *, raises: type[Exception] = 
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def replace_keeping_earlier(path: Path, content: str) -> Path | None:
+    """For what cannot be made again. Another file of that name moves to NAME.1.ext, or the like."""
+    kept = None
+    if path.is_file() and (earlier := path.read_bytes()) != content.encode():
+        names = (path.with_stem(f"{path.stem}.{number}") for number in itertools.count(1))
+        kept = next(name for name in names if not os.path.lexists(name))
+        replace_file(kept, earlier)
+    replace_file(path, content)
+    return kept

@@ -24,7 +24,7 @@ _LISTED = 20
 
 def configure(parser: ArgumentParser) -> None:
     flags.add_shared(parser, "folders", "task")
-    flags.add(parser, "--limit N", "only the first N failures of each task")
+    flags.add(parser, "--limit N", "the first N failures of each task (default: 10,000)")
     flags.add_format(parser, "csv", "json", "jsonl")
 
 
@@ -95,7 +95,9 @@ def main(arguments: Namespace) -> None:
     results = choose_tasks(arguments.folders, arguments.task)
 
     def explained(result: FailureSource) -> Iterator[Failure]:
-        total = min(len(result.ranges.recorded), limit) if isinstance(result, Result) else None
+        total = None
+        if isinstance(result, Result):
+            total = min(result.counts().failures, limit or len(result.ranges.recorded))
         yield from tqdm(
             explain_failures(result, limit), total=total, disable=None, leave=False, delay=1
         )

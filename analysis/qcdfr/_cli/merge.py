@@ -9,8 +9,9 @@ from qcdfr._views.dfr_table import as_table
 def configure(parser: ArgumentParser) -> None:
     flags.add_shared(parser, "folders")
     flags.add(parser, "--out DIR", "gets one new file", required=True)
+    flags.add(parser, "--current", "leave out the tasks that have left their study")
 
 
 def main(arguments: Namespace) -> None:
-    merge_folders(arguments.folders, arguments.out)
+    merge_folders(**flags.given(arguments))
     print(as_table(report_rows(read_sources([arguments.out]))))

@@ -41,6 +41,11 @@ def _table_of_estimates(audits: list[EstimateAudit]) -> str:
     return aligned(columns, left=["task", "decoder"])
 
 
+def _first(problems: list[str], most: int = 5) -> list[str]:
+    more = len(problems) - most
+    return problems[:most] + [f"and {more:,} more problems"] * (more > 0)
+
+
 def main(arguments: Namespace) -> None:
     resources = Resources.read(threads=arguments.threads, backend=arguments.backend)
     done = verify_folders(
@@ -64,6 +69,6 @@ def main(arguments: Namespace) -> None:
             )
     if others := sum(audit.of_other_revisions for audit in done.estimates):
         print(f"{others:,} replicas are of another revision, which this qcdfr cannot recompute.")
-    problems = [f"task {a.stored.id}: {problem}" for a in audits for problem in a.problems[:5]]
+    problems = [f"task {a.stored.id}: {problem}" for a in audits for problem in _first(a.problems)]
     if problems:
         raise RunError("\n  ".join(["verification failed", *problems]))

@@ -16,7 +16,7 @@ from qcdfr._base.files import Folder
 from qcdfr._base.installed import find_program
 from qcdfr._base.reading import read_integer
 from qcdfr._runs.job import Order, job_text
-from qcdfr._runs.progress import warn_all
+from qcdfr._runs.progress import warn, warn_all
 from qcdfr._runs.resources import installation_info
 from qcdfr._store.costs import (
     Costs,
@@ -199,5 +199,6 @@ def measure_and_store(
     path = Path(out or f"results/costs/{name}.json")
     check_destination(path)
     costs = measure(labelled, backends, groups, quiet=False)
-    write_costs(path, costs)
+    if kept := write_costs(path, costs):
+        warn(f"the earlier {path.name} is kept as {kept}")
     return costs, path

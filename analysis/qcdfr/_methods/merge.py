@@ -6,12 +6,13 @@ from dataclasses import replace
 from qcdfr._base import grid
 from qcdfr._base.errors import RunError
 from qcdfr._base.files import Folder, make_folder
+from qcdfr._base.reading import MAX_TRIALS
 from qcdfr._runs.progress import warn
 from qcdfr._runs.recount import recount, runnable
 from qcdfr._runs.resources import Resources
 from qcdfr._store.countfile import StoredTask, write_countfile
-from qcdfr._store.estimates import read_estimates, write_estimates
-from qcdfr._store.folders import read_folders
+from qcdfr._store.estimates import estimate_files, read_estimates, write_estimates
+from qcdfr._store.folders import count_files, read_folders
 from qcdfr._store.imported.record import copy_imported, measured_folders
 from qcdfr._store.ranges import Ranges
 from qcdfr._store.results import result_of
@@ -52,25 +53,30 @@ def _with_left_out_trials(tasks: list[StoredTask]) -> list[StoredTask]:
 
 
 def _each_trial_once(stored: StoredTask) -> StoredTask:
-    per_key = stored.task.trials_per_key
-    merged = replace(stored, ranges=stored.ranges.without_overlap().coalesced(per_key))
+    """The ranges that the table counts come first, so none past a stop point displaces them."""
     counted = result_of(stored).ranges
-    # Under a stop rule, a longer range can displace the one that ends at the stopping point.
-    if result_of(merged).ranges.trials == counted.trials:
-        return merged
-    warn(f"task {stored.id}: keeping only the {counted.trials:,} trials that its table counts")
-    return replace(stored, ranges=counted.coalesced(per_key))
+    others = stored.ranges.without_overlap(
+        grid.difference([(0, MAX_TRIALS)], grid.union(counted.spans))
+    )
+    parts = [each.coalesced(stored.task.trials_per_key) for each in (counted, others)]
+    return replace(stored, ranges=Ranges.joined(parts).without_overlap())
 
 
-def merge_folders(folders: Sequence[Folder], out: Folder) -> None:
+def merge_folders(folders: Sequence[Folder], out: Folder, *, current: bool = False) -> None:
     """Adds one file to `out` that holds each trial once, and one that holds each replica once.
 
-    Imported counts are copied.
+    Imported counts are copied. `current` leaves out counts whose task has left its study.
     """
     measured = measured_folders(folders)
     tasks = read_folders(measured) if measured else []
     estimates = read_estimates(folders)
     folder = make_folder(out)
+    # Results that contradict those already there would make the whole folder unreadable.
+    if tasks and count_files(folder):
+        read_folders([*measured, folder])
+    if estimates and estimate_files(folder):
+        read_estimates([*folders, folder])
+    tasks = [stored for stored in tasks if stored.standing_requests or not current]
     merged = [_each_trial_once(stored) for stored in _with_left_out_trials(tasks)]
     for stored in merged:
         if not stored.ranges.lists_its_failures:

@@ -45,6 +45,7 @@ class FailingTrials:
     result: Result
     cap: int
     resources: Resources | None
+    purpose: str = "pair its failures; --no-rerun gives a weaker test at once"
     _unknown: list[Span] = field(init=False)
     _known: Array = field(init=False)
     _by_range: Array = field(init=False)
@@ -67,10 +68,7 @@ class FailingTrials:
         task = runnable(self.result.stored)
         task = replace(task, decoder=task.decoder | {"max_iterations": self.cap})
         if (total := grid.size(spans)) >= _ANNOUNCED_FROM_TRIALS:
-            warn(
-                f"rerunning {total:,} trials of {self.result.label!r} to pair its failures; "
-                "--no-rerun gives a weaker test at once"
-            )
+            warn(f"rerunning {total:,} trials of {self.result.label!r} to {self.purpose}")
         # A run records only so many failures, so it goes in batches that should have fewer.
         rate = int(self._by_range.sum()) / self.result.ranges.trials
         batch = max(int(0.9 * RECORDED_FAILURES / rate), RECORDED_FAILURES)

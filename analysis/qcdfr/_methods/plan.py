@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from qcdfr._base import grid
-from qcdfr._base.files import Folder, make_folder, replace_file
+from qcdfr._base.files import Folder, make_folder
 from qcdfr._base.records import Columns, Record
 from qcdfr._report.records import Subject
-from qcdfr._runs.job import job_text
+from qcdfr._runs.job import write_job
 from qcdfr._runs.progress import warn_all
 from qcdfr._runs.resources import Resources
-from qcdfr._runs.run import orders_for, stored_results
+from qcdfr._runs.run import orders_for, stored_results, with_withdrawals
 from qcdfr._runs.timing import seconds_per_trial
 from qcdfr._study.study import Study
 
@@ -36,7 +36,7 @@ def plan_study(
     warn_all(study.notes)
     stored = stored_results(orders, folder)
     job = make_folder(folder) / "job.json"
-    replace_file(job, job_text(orders))
+    write_job(job, with_withdrawals(orders, study, folder))
 
     rows = []
     costs = seconds_per_trial(study.tasks, resources.backend)

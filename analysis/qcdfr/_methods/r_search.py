@@ -24,7 +24,7 @@ from qcdfr._runs.resources import Resources
 from qcdfr._stats.bounds import is_ruled_out
 from qcdfr._store.countfile import StoredTask, read_countfile
 from qcdfr._store.folders import count_files, read_folders
-from qcdfr._store.results import result_of
+from qcdfr._store.results import result_for
 from qcdfr._study.kinds import DECODER
 from qcdfr._study.schema import Settings, without_defaults
 from qcdfr._study.stop import StopRule
@@ -108,7 +108,7 @@ class _Search:
             order = make_order(task, [(0, trials)], study=self.study.name, label=label, stop=stop)
             if not count([order], self.folder, self.resources, quiet=True).finished:
                 raise KeyboardInterrupt
-            row = row_for(result_of(self._stored(task), order.request), None, self.confidence)
+            row = row_for(result_for(order.request, self._stored(task)), None, self.confidence)
             if (verdict := verdict_on(row.dfr, self.target)) != "undecided":
                 break
         if not self.quiet:

@@ -72,6 +72,7 @@ class Row(Subject):
     histogram: Mapping[int, int] | None = None  # iterations -> successes
     miscorrected: int | None = None
     missing_trials: int = 0
+    current: bool = True  # False once the task has left its study
     multiplicity: int | None = None  # of the error pairs' distance, in a fixed key
     share: Share | None = None
     floor: Floor | None = None
@@ -111,6 +112,7 @@ class Row(Subject):
             "missing_trials": self.missing_trials,
             "study": self.study,
             "imported": self.imported,
+            "current": self.current,
             **({} if self.multiplicity is None else {"multiplicity": self.multiplicity}),
             **(self.share.columns() if self.share else {}),
         }

@@ -93,6 +93,7 @@ def row_for(source: Source, cap: int | None, confidence: float) -> Row:
         histogram=counts.histogram,
         miscorrected=counts.miscorrected,
         missing_trials=source.missing_trials,
+        current=source.current,
         multiplicity=multiplicity_of(source.task),
         share=share_of(source.task, dfr),
     )

@@ -1,7 +1,7 @@
 """Picks report rows by their columns, and sorts them into named series."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from qcdfr._base.errors import InputError, located, suggestion
 from qcdfr._base.files import Folder
@@ -10,8 +10,10 @@ from qcdfr._base.text import setting
 from qcdfr._report.costs import with_costs
 from qcdfr._report.records import Row, Subject
 from qcdfr._report.rows import read_sources, report_rows
+from qcdfr._runs.progress import warn
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
 from qcdfr._store.costs import read_costs
+from qcdfr._store.results import Result
 
 # By column: a value, or a list of values of which any will do.
 Where: TypeAlias = Mapping[str, Any] | None
@@ -64,6 +66,10 @@ def matching(rows: Sequence[Row], where: Where) -> list[Row]:
     return kept
 
 
+def _have_left(tasks: int) -> str:
+    return f"{tasks:,} stored {'task is' if tasks == 1 else 'tasks are'} no longer in the study"
+
+
 def select(
     folders: Iterable[Folder],
     *,
@@ -72,13 +78,26 @@ def select(
     confidence: object = DEFAULT_CONFIDENCE,
     costs: Folder | None = None,
     any_cap: bool = False,
+    earlier: Literal["keep", "warn", "hide"] = "warn",
 ) -> list[Row]:
-    """The folders' rows that match `where`. Only with `any_cap` may the cap be "all" or 0."""
+    """The folders' rows that match `where`. Only with `any_cap` may the cap be "all" or 0.
+
+    `earlier` is for tasks that have left their study, unless `where` chooses by `current`.
+    """
     if cap is not None and not any_cap:
         read_integer(cap, 1, MAX_TRIALS, "--cap")
-    rows = report_rows(read_sources(folders), cap=cap, confidence=confidence)
+    if "current" in map(str.lower, where or {}):
+        earlier = "keep"
+    sources = read_sources(folders)
+    shown = [each for each in sources if not isinstance(each, Result) or each.current]
+    if earlier == "hide" and (hidden := len(sources) - len(shown)):
+        warn(f"{_have_left(hidden)}; --all shows every stored task")
+        sources = shown
+    rows = report_rows(sources, cap=cap, confidence=confidence)
     with located("--where"):
         rows = matching(rows, where)
+    if earlier == "warn" and (included := sum(not row.current for row in rows)):
+        warn(f"{_have_left(included)}; --where current=true uses only the others")
     with located("--costs"):
         return rows if costs is None else with_costs(rows, read_costs(costs))
 

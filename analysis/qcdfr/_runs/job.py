@@ -4,8 +4,11 @@ import json
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+from qcdfr._base.errors import InputError
+from qcdfr._base.files import replace_file
 from qcdfr._base.grid import Span
 from qcdfr._study.kinds import EngineSettings
 from qcdfr._study.schema import Settings
@@ -41,7 +44,16 @@ def make_order(
         "windows": [list(window) for window in windows],
         "stop": stop.settings if stop else None,
     }
+    if stop and stop.gives_up:
+        request["gives_up"] = True
     return Order(task, windows, stop, request)
+
+
+def write_job(path: Path, orders: Sequence[Order]) -> None:
+    """Replaces an earlier job, and no other file."""
+    if path.is_file() and not path.read_bytes().startswith(b'{"job_version":'):
+        raise InputError(f"{path} exists and is no job of qcdfr; choose another --out")
+    replace_file(path, job_text(orders))
 
 
 def job_text(orders: Sequence[Order], **mode: Settings) -> str:

@@ -9,10 +9,11 @@ from qcdfr._base.files import Folder
 from qcdfr._base.reading import MAX_TRIALS, read_integer
 from qcdfr._runs.job import Order, make_order
 from qcdfr._runs.launch import Outcome, count
-from qcdfr._runs.progress import warn_all
+from qcdfr._runs.progress import warn, warn_all
 from qcdfr._runs.resources import Resources
+from qcdfr._store.countfile import StoredTask
 from qcdfr._store.folders import count_files, read_folders
-from qcdfr._store.results import Result, result_of
+from qcdfr._store.results import Result, result_for, result_of
 from qcdfr._study.study import Study
 
 _MOST_PASSES = 5
@@ -45,13 +46,31 @@ def orders_for(study: Study, first_trial: object = None) -> list[Order]:
     ]
 
 
+def _stored_tasks(folder: Path) -> list[StoredTask]:
+    return read_folders([folder]) if folder.is_dir() and count_files(folder) else []
+
+
+def with_withdrawals(orders: list[Order], study: Study, folder: Path) -> list[Order]:
+    """Makes the first request name the folder's tasks that have left the study's file.
+
+    Another seed, or another dictionary, adds to a study and does not replace it.
+    """
+    withdrawn = {
+        stored.id: request["time_ns"]
+        for stored in (_stored_tasks(folder) if study.path else [])
+        if stored.id not in study.labels and stored.task.seed == orders[0].task.seed
+        for request in stored.requests
+        if request["study"] == study.name
+    }
+    request = orders[0].request | {"withdraws": dict(sorted(withdrawn.items()))}
+    return [replace(orders[0], request=request), *orders[1:]] if withdrawn else orders
+
+
 def stored_results(orders: list[Order], folder: Path) -> dict[str, Result]:
     """By task id: what the folder holds of exactly the trials ordered."""
-    if not folder.is_dir() or not count_files(folder):
-        return {}
-    stored = {each.id: each for each in read_folders([folder])}
+    stored = {each.id: each for each in _stored_tasks(folder)}
     return {
-        order.task.id: result_of(stored[order.task.id], order.request)
+        order.task.id: result_for(order.request, stored[order.task.id])
         for order in orders
         if order.task.id in stored
     }
@@ -70,6 +89,7 @@ def run_study(
         raise InputError("[stop] needs all trials in order, so it cannot go with --shard")
     warn_all(study.notes)
     folder = Path(out or study.default_folder)
+    orders = with_withdrawals(orders, study, folder)
     started = time.monotonic()
     limit, is_whole = resources.max_seconds, not resources.shard or resources.shard[1] == 1
     # Another run in the folder may have extended a stored range that this one built on. The two
@@ -85,4 +105,6 @@ def run_study(
         if limit:
             left = limit - (time.monotonic() - started)
             resources = replace(resources, max_seconds=max(left, _SHORTEST_PASS_SECONDS))
+    if not quiet and any(result_of(r.stored).ranges.trials > r.ranges.trials for r in results):
+        warn(f"{folder} holds more trials than this run asked for; `qcdfr report` counts them all")
     return results, outcome

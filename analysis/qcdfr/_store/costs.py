@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_origin
 
 from qcdfr._base.errors import InputError
-from qcdfr._base.files import replace_file
+from qcdfr._base.files import replace_keeping_earlier
 from qcdfr._base.reading import read_text
 from qcdfr._study.kinds import DECODER
 from qcdfr._study.schema import Settings, without_defaults
@@ -137,5 +137,6 @@ def as_text(costs: Costs) -> str:
     return "{\n" + ",\n".join(parts) + "\n}"
 
 
-def write_costs(path: Path, costs: Costs) -> None:
-    replace_file(path, as_text(costs) + "\n")
+def write_costs(path: Path, costs: Costs) -> Path | None:
+    """Returns where an earlier file of that name is kept."""
+    return replace_keeping_earlier(path, as_text(costs) + "\n")

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +28,13 @@ class StoredTask:
     runs: list[Settings]  # provenance
     files: list[Path]
     ranges: Ranges
+    # By study: the time of the last request that a later version of that study has withdrawn.
+    withdrawn: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def standing_requests(self) -> list[Settings]:
+        """Those of the studies that still hold this task, oldest first."""
+        return [r for r in self.requests if r["time_ns"] > self.withdrawn.get(r["study"], -1)]
 
 
 def _rows_of(column: Array, low: int, high: int) -> slice:

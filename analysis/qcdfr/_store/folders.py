@@ -17,7 +17,7 @@ def count_files(folder: Folder) -> list[Path]:
     try:
         if path.suffix == ".h5" and path.is_file():
             return [path]
-        return sorted(file for file in path.iterdir() if file.name.endswith(".h5"))
+        return sorted(f for f in path.iterdir() if f.name.endswith(".h5") and not f.is_dir())
     except OSError as error:
         raise InputError(f"cannot read results from {path}: {error.strerror}") from None
 
@@ -49,6 +49,14 @@ def _combine(parts: list[StoredTask]) -> StoredTask:
     )
 
 
+def _with_withdrawals(tasks: list[StoredTask]) -> list[StoredTask]:
+    withdrawn: dict[str, dict[str, int]] = defaultdict(dict)
+    for request in (request for stored in tasks for request in stored.requests):
+        for task, time in request.get("withdraws", {}).items():
+            withdrawn[task][request["study"]] = max(time, withdrawn[task].get(request["study"], 0))
+    return [replace(stored, withdrawn=withdrawn[stored.id]) for stored in tasks]
+
+
 def read_folders(folders: Iterable[Folder]) -> list[StoredTask]:
     """Every task, in its study's order, with all its ranges: these may still overlap."""
     parts: dict[str, list[StoredTask]] = defaultdict(list)
@@ -65,5 +73,5 @@ def read_folders(folders: Iterable[Folder]) -> list[StoredTask]:
                 parts[stored.id].append(stored)
     if not parts:
         raise InputError("name at least one results folder")
-    tasks = [_combine(each) for each in parts.values()]
+    tasks = _with_withdrawals([_combine(each) for each in parts.values()])
     return sorted(tasks, key=lambda t: (t.requests[-1]["time_ns"], t.requests[-1]["position"]))

@@ -1,5 +1,6 @@
 """What the stored ranges say of a task: which trials count, and the counts at each cap."""
 
+import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,18 +34,20 @@ class Result:
     study: str
     label: str
     ranges: Ranges  # in order, and without overlap
-    planned: list[grid.Span]
-    stop: StopRule | None
-    stopped_by_rule: bool
+    planned: list[grid.Span]  # the trials that are asked for now
+    stop: StopRule | None  # a rule that had a say in the number of trials
 
     @property
     def task(self) -> Task:
         return self.stored.task
 
+    @property
+    def current(self) -> bool:
+        """False once the task has left every study that asked for it."""
+        return bool(self.stored.standing_requests)
+
     @cached_property
     def missing_trials(self) -> int:
-        if self.stopped_by_rule:
-            return 0
         return grid.size(self.planned + self.ranges.spans) - self.ranges.trials
 
     @cached_property
@@ -86,37 +89,68 @@ class Result:
         )
 
 
-def _ranges_until_stop(ranges: Ranges, stop: StopRule, trials: int, per_key: int) -> int | None:
-    """How many ranges lie before the first checkpoint that meets the rule."""
-    limits = {point: (below, start) for point, below, start in stop.limits(trials, per_key)}
+def _rule_of(request: Settings) -> StopRule | None:
+    gives_up = request.get("gives_up", False)
+    return StopRule(**request["stop"], gives_up=gives_up) if request["stop"] else None
+
+
+def _windows(request: Settings) -> list[grid.Span]:
+    return [(first, end) for first, end in request["windows"]]
+
+
+def _wanted_by(request: Settings, stored: StoredTask) -> list[grid.Span]:
+    """The request's trials, up to the first checkpoint that meets its stop rule."""
+    windows, rule = _windows(request), _rule_of(request)
+    if not rule:
+        return windows
+    ranges = stored.ranges.without_overlap(windows)
+    checkpoints = rule.limits(windows[-1][1], stored.task.trials_per_key)
+    limits = {point: (below, start) for point, below, start in checkpoints}
     covered = failures = 0
-    for index, ((first, end), more) in enumerate(zip(ranges.spans, ranges.failures, strict=True)):
+    for (first, end), more in zip(ranges.spans, ranges.failures, strict=True):
         if first != covered:
             break
         covered, failures = end, failures + int(more)
         if end in limits and not limits[end][0] <= failures < limits[end][1]:
-            return index + 1
-    return None
+            return [(0, end)]
+    return windows
 
 
-def _windows(requests: Iterable[Settings]) -> list[grid.Span]:
-    return grid.union((first, end) for request in requests for first, end in request["windows"])
+def _covers(spans: list[grid.Span], others: list[grid.Span]) -> bool:
+    return grid.size(spans + others) == grid.size(spans)
 
 
-def result_of(stored: StoredTask, request: Settings | None = None) -> Result:
-    """The answer to one request, or by default to all that were stored."""
-    latest = request or stored.requests[-1]
-    stop = StopRule(**latest["stop"]) if latest["stop"] else None
-    fixed = [each for each in stored.requests if not each["stop"]]
-    planned = _windows([latest] if request or stop else fixed)
-    # The length of a run with a stop rule depends on its failures, so adding its trials to those of
-    # another request would bias the rate.
-    only_planned = request or len(fixed) < len(stored.requests)
-    ranges = stored.ranges.without_overlap(planned if only_planned else None)
-    kept = stop and _ranges_until_stop(ranges, stop, planned[-1][1], stored.task.trials_per_key)
-    if kept:
-        ranges = ranges.taken(np.arange(kept))
-    return Result(stored, latest["study"], latest["label"], ranges, planned, stop, bool(kept))
+def result_for(request: Settings, stored: StoredTask) -> Result:
+    """The answer to one request, whatever else is stored."""
+    wanted = _wanted_by(request, stored)
+    ranges = stored.ranges.without_overlap(wanted)
+    return Result(stored, request["study"], request["label"], ranges, wanted, _rule_of(request))
+
+
+def result_of(stored: StoredTask) -> Result:
+    """Every trial that some request wanted. Only those past all stop points are left out."""
+    fixed = [span for each in stored.requests if not each["stop"] for span in _windows(each)]
+    # Of the requests with one rule, that with the most trials wants all that the others want.
+    by_size = sorted(stored.requests, key=_windows)
+    longest = {rule: each for each in by_size if (rule := _rule_of(each))}
+    reach = {rule: _wanted_by(each, stored) for rule, each in longest.items()}
+    wanted = grid.union(itertools.chain(fixed, *reach.values()))
+    ranges = stored.ranges.without_overlap(wanted if reach else None)
+
+    # A request replaces earlier ones from the same first trial. Other pieces of a run stand.
+    standing = stored.standing_requests
+    pieces = {_windows(each)[0][0]: each for each in standing}
+    planned = grid.union(span for each in pieces.values() for span in _wanted_by(each, stored))
+
+    # The number of trials was fixed only if finished runs without a rule hold all that a rule
+    # chose, and all that the latest request could have chosen.
+    latest, last_trial = (standing or stored.requests)[-1], int(ranges.end.max(initial=0))
+    ends = [(rule, min(spans[-1][1], last_trial)) for rule, spans in reach.items()]
+    if own_rule := _rule_of(latest):
+        ends.append((own_rule, _windows(latest)[-1][1]))
+    finished = [span for span in fixed if reach and _covers(ranges.spans, [span])]
+    stop = next((rule for rule, end in reversed(ends) if not _covers(finished, [(0, end)])), None)
+    return Result(stored, latest["study"], latest["label"], ranges, planned, stop)
 
 
 def read_results(folders: Iterable[Folder]) -> list[Result]:

@@ -1,7 +1,7 @@
 """The [stop] rules. Like thresholds, they reach the runner as integers."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -13,6 +13,8 @@ from qcdfr._base.reading import MAX_TRIALS, read_integer, read_probability
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE, is_ruled_out
 from qcdfr._study.schema import Settings, read_table
 
+_KEYS = ["failures", "relative_error", "below"]
+
 
 @dataclass(frozen=True)
 class StopRule:
@@ -21,10 +23,12 @@ class StopRule:
     failures: int | None = None
     relative_error: float | None = None
     below: float | None = None
+    # Whether it also stops once the DFR is shown to be above `below`. Version 0.1.0 went on.
+    gives_up: bool = False
 
     @property
     def settings(self) -> Settings:
-        return {key: value for key, value in asdict(self).items() if value is not None}
+        return {key: value for key in _KEYS if (value := getattr(self, key)) is not None}
 
     def check_fits(self, trials_per_key: int) -> None:
         if trials_per_key > 1 and (self.relative_error or self.below):
@@ -67,15 +71,19 @@ def _limits(rule: StopRule, ceiling: int, trials_per_key: int) -> list[tuple[int
         stop_from = np.minimum(stop_from, _least_failures(is_precise, trials))
     if below := rule.below:
         stop_below = _least_failures(lambda k: (k / trials >= below) | ~excludes(below, k), trials)
+        if rule.gives_up:
+            above = _least_failures(lambda k: (k / trials > below) & excludes(below, k), trials)
+            stop_from = np.minimum(stop_from, above)
     return list(zip(trials.tolist(), stop_below.tolist(), stop_from.tolist(), strict=True))
 
 
 def read_stop_rule(table: object) -> StopRule:
-    given = read_table(table, ["failures", "relative_error", "below"])
+    given = read_table(table, _KEYS)
     if not given:
         raise InputError("give failures, relative_error or below")
     for key, value in given.items():
         with located(key):
             is_count = key == "failures"
             given[key] = read_integer(value, 1, MAX_TRIALS) if is_count else read_probability(value)
-    return StopRule(**given)
+    # Beside another key, `below` only spares the tasks that fail too rarely to meet that key.
+    return StopRule(**given, gives_up=list(given) == ["below"])

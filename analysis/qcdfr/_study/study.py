@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -51,6 +51,7 @@ class Study:
     labels: dict[str, str] = field(default_factory=dict)  # by task id
     fits: dict[str, Fit] = field(default_factory=dict)  # by task id, for decoders with a preset
     repeats: list[str] = field(default_factory=list)  # a warning for each task given twice
+    path: Path | None = None  # None for a dictionary
 
     @property
     def notes(self) -> list[str]:
@@ -154,7 +155,7 @@ def read_study(source: StudySource, *, trials: object = None, seed: object = Non
             document = tomllib.loads(text, parse_float=Decimal)
         except (ValueError, RecursionError) as error:
             raise InputError(f"not valid TOML: {error}{_syntax_hint(text, error)}") from None
-        return _build(document, path.stem, trials, seed, path.parent)
+        return replace(_build(document, path.stem, trials, seed, path.parent), path=path)
 
 
 def reread_task(stored: Task) -> Task:

@@ -9,6 +9,7 @@ from qcdfr._report.shares import RARE, Share
 from qcdfr._stats.bounds import FEWEST_FAILING_KEYS
 from qcdfr._stats.rate import Rate
 from qcdfr._store.imported.record import Imported
+from qcdfr._store.results import Result
 from qcdfr._views.tables import aligned
 
 TEXT_COLUMNS = ["decoder", "method"]
@@ -66,6 +67,8 @@ def _share(share: Share | None) -> str:
 def dfr_columns(rows: Sequence[Row]) -> dict[str, list[str]]:
     counts, costs = [row.dfr.counts for row in rows], [row.cost for row in rows if row.cost]
     columns = identity_columns(rows)
+    if not all(row.current for row in rows):
+        columns["current"] = ["yes" if row.current else "no" for row in rows]
     columns["cap"] = [setting(row.cap) for row in rows]
     columns["trials"] = [count(each.trials if each else None) for each in counts]
     if any(row.missing_trials for row in rows):
@@ -121,6 +124,11 @@ def _floor_notes(rows: Sequence[Row]) -> list[str]:
     return [*notes, assumptions] if notes else []
 
 
+def _is_above_its_target(row: Row) -> bool:
+    rule = row.source.stop if isinstance(row.source, Result) else None
+    return bool(rule and rule.below and row.dfr.low > rule.below)
+
+
 def dfr_notes(rows: Sequence[Row]) -> list[str]:
     methods = {row.dfr.method for row in rows}
     notes = [
@@ -153,6 +161,10 @@ def dfr_notes(rows: Sequence[Row]) -> list[str]:
         notes.append(
             "Incomplete: the `missing` trials were asked for, and are not in these counts."
         )
+    if not all(row.current for row in rows):
+        notes.append("A task that is not `current` has left its study; its counts are kept.")
+    if any(map(_is_above_its_target, rows)):
+        notes.append("Where the interval lies above the target `below`, that rule cannot be met.")
     if any(row.imported for row in rows):
         notes.append(
             "Imported counts come from another program, which may count iterations otherwise. "

@@ -1,9 +1,12 @@
 """The formats of a report."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from qcdfr._base.errors import located
+from qcdfr._base.files import Folder
 from qcdfr._report.records import Row
+from qcdfr._report.selection import select
 from qcdfr._study.schema import read_name
 from qcdfr._views.dfr_table import as_table
 from qcdfr._views.markup import as_latex, as_markdown
@@ -19,12 +22,19 @@ _WRITERS: dict[str, Callable[[Sequence[Row]], str]] = {
 FORMATS = [*_WRITERS, "html"]
 
 
-def formatted(rows: Sequence[Row], name: object) -> str:
-    with located("format"):
-        name = read_name(name, FORMATS)
+def formatted(rows: Sequence[Row], name: str) -> str:
     if name != "html":
         return _WRITERS[name](rows)
     # matplotlib takes longer to import than the other formats take in all.
     from qcdfr._views.page import as_html
 
     return as_html(rows)
+
+
+def report_text(folders: Sequence[Folder], name: object, *, all: bool, **chosen: Any) -> str:
+    """Tables for people show the studies as they are now. CSV and JSON always hold every task."""
+    with located("format"):
+        name = read_name(name, FORMATS)
+    keeps_all = all or name in ("csv", "json")
+    rows = select(folders, **chosen, any_cap=True, earlier="keep" if keeps_all else "hide")
+    return formatted(rows, name)

@@ -1,18 +1,22 @@
 """A stop rule ends a task at one trial index, however the run was scheduled."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from qcdfr._base import grid
+from qcdfr._runs.resources import Resources
+from qcdfr._runs.run import run_study
 from qcdfr._stats.bounds import confidence_sequence
 from qcdfr._store.results import read_results
-from qcdfr._study.stop import StopRule
+from qcdfr._study.stop import StopRule, read_stop_rule
+from qcdfr._study.study import read_study
 from running import ENDLESS, extended, needs_mpi, report, run, with_shared_keys
 
 pytestmark = pytest.mark.slow
 
-RULES = [{"failures": 100}, {"relative_error": 0.3}, {"below": 0.018}]
+RULES = [{"failures": 100}, {"relative_error": 0.3}, {"below": 0.018}, {"below": 0.008}]
 
 
 def stopping(study, rule):
@@ -25,7 +29,7 @@ def is_met(rule, failures, trials):
     if "failures" in rule:
         return failures >= rule["failures"]
     if "below" in rule:
-        return interval.high <= rule["below"]
+        return not interval.low <= rule["below"] < interval.high
     return max(interval.high - rate, rate - interval.low) <= rule["relative_error"] * rate
 
 
@@ -45,11 +49,10 @@ def test_a_task_stops_at_the_first_checkpoint_that_meets_its_rule(cli, toy, rule
     run(cli, study, "threads", "--trials", ENDLESS, "--threads", 7)
     for ceiling in (100, 1000, ENDLESS):
         run(cli, study, "resumed", "--trials", ceiling)
-    run(cli, toy, "gaps", "--trials", 60_000, "--shard", "1/3")
+    run(cli, toy, "gaps", "--trials", row["trials"], "--shard", "1/3")
     run(cli, study, "gaps", "--trials", ENDLESS)
-    run(cli, study, "fixed", "--trials", ENDLESS)
     cli("merge", "threads", "--out", "merged")
-    for folder in ("threads", "gaps", "fixed", "merged"):
+    for folder in ("threads", "gaps", "merged"):
         assert report(cli, folder) == [row], folder
     assert report(cli, "resumed") == [row]
 
@@ -78,18 +81,50 @@ def test_trials_stay_the_ceiling(cli, toy):
     assert (row["trials"], row["complete"]) == (5000, True)
 
 
-def test_merge_keeps_the_table_of_a_lowered_ceiling(cli, toy):
+@pytest.mark.parametrize("order", [("long", "pilot"), ("pilot", "long")])
+def test_a_pilot_hides_no_longer_run(cli, toy, order):
     study = stopping(toy, {"failures": 10**6})
+    for name in order:
+        run(cli, study, name, "--trials", {"long": 5000, "pilot": 1000}[name])
+    cli("merge", *order, "--out", "merged")
+    assert report(cli, *order) == report(cli, "merged") == report(cli, "long")
+
+
+def test_the_method_is_sequential_wherever_a_rule_had_a_say(cli, toy):
+    def counted_after(study, trials):
+        run(cli, study, "out", "--trials", trials)
+        [row] = report(cli, "out")
+        return row["trials"], row["upper_method"]
+
+    study = stopping(toy, {"failures": 30})
+    stop_point, method = counted_after(study, ENDLESS)
+    assert (1000 < stop_point < 5000, method) == (True, "confidence-sequence")
+    assert counted_after(toy, 1000) == (stop_point, "confidence-sequence")
+    assert counted_after(toy, 5000) == (5000, "clopper-pearson")
+    assert counted_after(study, 4000) == (5000, "clopper-pearson")
+    # This run would have gone on past 5,000 trials if fewer had failed.
+    assert counted_after(study, ENDLESS) == (5000, "confidence-sequence")
+
+
+def test_a_target_out_of_reach_ends_a_task_unless_another_rule_can_be_met(cli, toy):
+    done = run(cli, stopping(toy, {"below": 1e-7}), "alone", "--trials", ENDLESS)
+    assert "cannot be met" in done.out
+    assert [(row["trials"], row["complete"]) for row in report(cli, "alone")] == [(256, True)]
+    run(cli, extended(toy, "[stop]\nbelow = 1e-7\nfailures = 40"), "both", "--trials", ENDLESS)
+    assert report(cli, "both")[0]["failures"] >= 40
+
+
+def test_trials_that_the_release_ran_past_a_target_out_of_reach_still_count(cli, toy):
+    study = stopping(toy, {"below": 1e-7})
+    released = replace(read_study(study), stop=StopRule(below=1e-7))
+    run_study(released, Resources(threads=1), out="out", quiet=True)
     run(cli, study, "out")
-    run(cli, study, "out", "--trials", 1000)
-    cli("merge", "out", "--out", "merged")
-    assert report(cli, "merged") == report(cli, "out")
-    assert report(cli, "merged")[0]["trials"] == 1000
+    assert report(cli, "out")[0]["trials"] == 5000
 
 
 @pytest.mark.parametrize("rule", [*RULES, {"below": 1e-7}, {"relative_error": 0.9}], ids=str)
 def test_the_integer_limits_are_the_edges_of_the_reported_interval(rule):
-    limits = StopRule(**rule).limits(10**10, 1)
+    limits = read_stop_rule(rule).limits(10**10, 1)
     assert [trials for trials, _, _ in limits] == grid.checkpoints(10**10, 1)
     for trials, low, high in limits[::53]:
         for failures in {low - 1, low, high - 1, high}:

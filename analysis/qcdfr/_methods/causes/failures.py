@@ -8,19 +8,20 @@ import numpy as np
 
 from qcdfr._base.errors import InputError, RunError
 from qcdfr._base.files import Folder
-from qcdfr._base.reading import read_integer
+from qcdfr._base.reading import MAX_TRIALS, read_integer
 from qcdfr._base.records import Record
 from qcdfr._methods.causes import patterns
+from qcdfr._methods.pairs import FailingTrials
 from qcdfr._report.estimates import kept_failures
 from qcdfr._report.records import Subject
 from qcdfr._report.rows import read_sources
 from qcdfr._runs.launch import trace
+from qcdfr._runs.progress import warn
 from qcdfr._runs.recount import runnable
 from qcdfr._runs.resources import Resources
 from qcdfr._store.countfile import StoredTask
 from qcdfr._store.estimates import StoredEstimates
 from qcdfr._store.imported.record import Imported
-from qcdfr._store.ranges import RECORDED_FAILURES
 from qcdfr._store.results import Result
 from qcdfr._study.rules import MAX_ITERATIONS
 from qcdfr._study.schema import Settings
@@ -144,10 +145,26 @@ def _explain(
     return replace(failure, cause=_cause(failure, task))
 
 
-def read_limit(limit: object) -> int:
-    return (
-        RECORDED_FAILURES if limit is None else read_integer(limit, 1, RECORDED_FAILURES, "--limit")
-    )
+def read_limit(limit: object) -> int | None:
+    return None if limit is None else read_integer(limit, 1, MAX_TRIALS, "--limit")
+
+
+def failing_trials(result: Result, limit: int | None) -> list[int]:
+    """The lowest `limit`, or else the recorded ones. Those past the record are found again."""
+    ranges = result.ranges
+    total, recorded = int(ranges.failures.sum()), len(ranges.recorded)
+    if limit is None:
+        if recorded < total:
+            warn(
+                f"task {result.stored.id}: these are the first {recorded:,} of its {total:,} "
+                "failures; a larger --limit finds the others by running their trials again"
+            )
+        return list(ranges.recorded.tolist())
+    if min(limit, total) <= recorded:
+        return list(ranges.recorded[:limit].tolist())
+    enough = ranges.spans[: np.searchsorted(np.cumsum(ranges.failures), limit) + 1]
+    finder = FailingTrials(result, result.task.max_iterations, Resources(), "find more failures")
+    return list(finder.within(enough)[:limit].tolist())
 
 
 def explain_items(
@@ -168,9 +185,9 @@ def explain_items(
         yield _explain(Subject.of(task, label), trial, extended, at_cap, longer)
 
 
-def explain_failures(source: FailureSource, limit: int) -> Iterator[Failure]:
+def explain_failures(source: FailureSource, limit: int | None) -> Iterator[Failure]:
     if isinstance(source, Result):
-        items = [{"trial": trial} for trial in source.ranges.recorded[:limit].tolist()]
+        items = [{"trial": trial} for trial in failing_trials(source, limit)]
         yield from explain_items(source.stored, source.label, items)
         return
     kept = kept_failures(source)[:limit]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from qcdfr._base.errors import InputError
-from qcdfr._base.files import Folder, make_folder, replace_file
+from qcdfr._base.files import Folder, make_folder, replace_keeping_earlier
 from qcdfr._base.records import Columns
 from qcdfr._methods.compare import Comparison, compare_rows
 from qcdfr._methods.targets import CapAnswer, smallest_caps
@@ -16,7 +16,7 @@ from qcdfr._methods.tune.state import State
 from qcdfr._methods.tune.study_file import study_text
 from qcdfr._report.records import Row
 from qcdfr._report.rows import report_rows
-from qcdfr._runs.progress import warn_all
+from qcdfr._runs.progress import warn, warn_all
 from qcdfr._runs.resources import Resources
 from qcdfr._runs.run import orders_for, run_study
 from qcdfr._study.study import Study, read_study
@@ -64,7 +64,8 @@ def _with_winner(study: Study, state: State, path: Path) -> Study:
     unchanged = task_for(with_cap(start.decoder, start.max_iterations), start)
     if task.engine_decoder == unchanged.engine_decoder:
         task, label = start, own_label
-    replace_file(path, study_text(task, label, study, _comments(state)))
+    if kept := replace_keeping_earlier(path, study_text(task, label, study, _comments(state))):
+        warn(f"the earlier {path.name} is kept as {kept}")
     [written] = read_study(path).tasks
     if written.id == start.id:
         return study
@@ -96,6 +97,8 @@ def tune_study(
     warn_all(study.notes)
     study = replace(study, fits={})  # so that the fresh run does not warn again
     folder = make_folder(out or f"{study.default_folder}-tune")
+    if study.path and (folder / STUDY_FILE).exists() and study.path.samefile(folder / STUDY_FILE):
+        raise InputError(f"the winner would replace {study.path}, its input; choose another --out")
 
     state = search(
         start, tuned_rule, goal, allowance, folder=folder, resources=resources, quiet=quiet
