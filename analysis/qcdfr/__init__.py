@@ -1,4 +1,11 @@
-"""Measures the decoding failure rate of QC-MDPC decoders. Only `__all__` is public."""
+"""Measures the decoding failure rate of QC-MDPC decoders.
+
+Only `__all__` and `__version__` are public.
+
+Example:
+    >>> qcdfr.__version__ == qcdfr.info()["version"]
+    True
+"""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -7,6 +14,8 @@ from qcdfr._base.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from qcdfr._api import *  # noqa: F403
+
+    __version__: str
 
 # ruff: noqa: F405 (`__getattr__` provides the functions)
 __all__ = [
@@ -23,8 +32,11 @@ __all__ = [
     "load",
     "log2_inversion_failure",
     "log2_multiplication_failure",
+    "merge",
     "params",
+    "plan",
     "plot",
+    "presets",
     "replay",
     "report",
     "run",
@@ -32,6 +44,7 @@ __all__ = [
     "search_r",
     "search_trials",
     "tune",
+    "verify",
 ]
 
 
@@ -39,8 +52,10 @@ def __getattr__(name: str) -> Any:
     # Importing pandas would double the start-up time of the command line.
     if name in __all__:
         return getattr(importlib.import_module("qcdfr._api"), name)
+    if name == "__version__":
+        return importlib.import_module("importlib.metadata").version("qcdfr")
     raise AttributeError(f"module 'qcdfr' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "__version__"]

@@ -1,12 +1,13 @@
 """The Python interface to the analysis commands. docs/commands.md describes their fields."""
 
-import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from qcdfr._api.frames import frame
+from qcdfr._api.arguments import in_python_terms, public
+from qcdfr._api.frames import Results, as_files, frame, frame_of_rows, origins, remember
 from qcdfr._base.files import Folder
 from qcdfr._methods.compare import comparisons
 from qcdfr._methods.extrapolate import extrapolations
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from qcdfr._views.plots.figures import Axes
 
 
+@public
 def params(
     *r: int,
     near: int | None = None,
@@ -63,8 +65,9 @@ def params(
     return frame(block_sizes(r, near=near, between=between, n0=n0, d=d, t=t, **conditions))
 
 
+@public
 def compare(
-    *folders: Folder,
+    *folders: Results,
     counts: Sequence[str | tuple[float, float]] = (),
     where: Where = None,
     baseline: Where = None,
@@ -76,7 +79,7 @@ def compare(
     """Tests whether failure rates differ.
 
     Args:
-        *folders: Results folders.
+        *folders: Results folders, or DataFrames such as `load` returns.
         counts: Plain counts in place of folders, each as (failures, trials) or "7/1e8".
         where: Keeps only the rows with these values, such as `{"r": 12323}`. A list allows any of
             its values.
@@ -95,11 +98,14 @@ def compare(
            ratio  different
         0    3.5      False
     """
-    return frame(comparisons(folders, counts, where, baseline, cap, rerun, threads, confidence))
+    return frame(
+        comparisons(origins(folders), counts, where, baseline, cap, rerun, threads, confidence)
+    )
 
 
+@public
 def extrapolate(
-    *folders: Folder,
+    *folders: Results,
     points: Sequence[str | tuple[int, float, float]] = (),
     to: int | None = None,
     target: float | str | None = None,
@@ -110,7 +116,7 @@ def extrapolate(
     """Extends log DFR along a line in r. The result is not a measurement.
 
     Args:
-        *folders: Results folders.
+        *folders: Results folders, or DataFrames such as `load` returns.
         points: Counts in place of folders, each as (r, failures, trials).
         to: Gives the DFR at this r.
         target: Gives the r that reaches this DFR. Without `to`, the default is 2^-128.
@@ -128,11 +134,15 @@ def extrapolate(
            log2_dfr  log2_high
         0    -146.2     -133.3
     """
-    return frame(extrapolations(folders, points, to, target, where, cap, confidence))
+    answers = extrapolations(origins(folders), points, to, target, where, cap, confidence)
+    return frame(
+        replace(each, refused=each.refused and in_python_terms(each.refused)) for each in answers
+    )
 
 
+@public
 def search_cap(
-    *folders: Folder,
+    *folders: Results,
     target: float | str,
     where: Where = None,
     confidence: float = DEFAULT_CONFIDENCE,
@@ -140,7 +150,7 @@ def search_cap(
     """Finds the smallest iteration cap at which the upper bound meets a target.
 
     Args:
-        *folders: Results folders.
+        *folders: Results folders, or DataFrames such as `load` returns.
         target: The DFR to show, such as 1e-7 or "2^-20".
         where: Keeps only the rows with these values, such as `{"r": 12323}`. A list allows any of
             its values.
@@ -157,9 +167,16 @@ def search_cap(
           verdict  smallest_cap
         0   meets             5
     """
-    return frame(smallest_caps(select(folders, where=where, confidence=confidence), target))
+    rows = select(origins(folders), where=where, confidence=confidence)
+    remember((row.task, row.source) for row in rows)
+    # A DataFrame may have a row for each cap. The search begins at the largest.
+    largest = {(row.task, row.dfr.basis): row for row in sorted(rows, key=lambda row: row.cap or 0)}
+    return frame(
+        smallest_caps([row for row in rows if row is largest[row.task, row.dfr.basis]], target)
+    )
 
 
+@public
 def search_trials(
     target: float | str, *, failures: int = 0, confidence: float = DEFAULT_CONFIDENCE
 ) -> int:
@@ -180,6 +197,7 @@ def search_trials(
     return fewest_trials(target, failures, confidence).trials
 
 
+@public
 def search_r(
     study: StudySource,
     *,
@@ -239,8 +257,9 @@ def search_r(
     return frame(answers)
 
 
+@public
 def plot(
-    *folders: Folder,
+    *folders: Results,
     kind: str | None = None,
     x: str | None = None,
     y: str | None = None,
@@ -254,7 +273,7 @@ def plot(
     """Draws stored results.
 
     Args:
-        *folders: Results folders.
+        *folders: Results folders, or DataFrames such as `load` returns.
         kind: "dfr", "cap", "iterations", "heatmap" or "pareto". By default "dfr", or "pareto" if
             `costs` is given.
         x: The column of `load` for the horizontal axis. By default, the widest sweep.
@@ -279,12 +298,13 @@ def plot(
     """
     from qcdfr._views.plots.draw import draw
 
-    rows = select(folders, where=where, cap=cap, confidence=confidence, costs=costs)
+    rows = select(origins(folders), where=where, cap=cap, confidence=confidence, costs=costs)
     return draw(rows, kind=kind, x=x, y=y, title=title, axes=ax)
 
 
+@public
 def report(
-    *folders: Folder,
+    *folders: Results,
     format: str = "table",
     where: Where = None,
     cap: int | str | None = None,
@@ -295,7 +315,7 @@ def report(
     r"""Writes the table of stored results as text.
 
     Args:
-        *folders: Results folders.
+        *folders: Results folders, or DataFrames such as `load` returns.
         format: "table", "csv", "json", "markdown", "latex" or "html".
         where: Keeps only the rows with these values, such as `{"r": 12323}`. A list allows any of
             its values.
@@ -314,12 +334,13 @@ def report(
         '\\end{tabular}'
     """
     return report_text(
-        folders, format, all=all, where=where, cap=cap, confidence=confidence, costs=costs
+        origins(folders), format, all=all, where=where, cap=cap, confidence=confidence, costs=costs
     )
 
 
+@public
 def import_counts(
-    *files: str | os.PathLike[str],
+    *files: Results,
     out: Folder = "results/imported",
     settings: Mapping[str, Any] | None = None,
     ignore: Sequence[str] = (),
@@ -329,6 +350,7 @@ def import_counts(
 
     Args:
         *files: CSV, or the output of qcmdpc_decoder, rust_bike_decoder or BIKE-error-floor.
+            A DataFrame is read as CSV.
         out: The results folder.
         settings: What the files do not say, such as the decoder's name or d.
         ignore: CSV columns that are not settings.
@@ -344,4 +366,6 @@ def import_counts(
           decoder     r   d           dfr
         0     bgf  9803  71  1.200000e-07
     """
-    return frame(import_rows(files, out, settings=settings, ignore=ignore, columns=columns))
+    with as_files(files) as paths:
+        rows = import_rows(paths, out, settings=settings, ignore=ignore, columns=columns)
+    return frame_of_rows(rows)

@@ -5,9 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from qcdfr._api.frames import frame
+from qcdfr._api.arguments import public
+from qcdfr._api.frames import Results, frame, frame_of_rows, origins, records_of, remember
 from qcdfr._base.files import Folder
-from qcdfr._methods.causes.failures import choose_tasks, explain_failures, read_limit
+from qcdfr._methods.causes.failures import choose_tasks, explain_failures, read_limit, stored_of
 from qcdfr._methods.causes.replay import replay_trial
 from qcdfr._methods.decode import decode_instances
 from qcdfr._report.rows import report_rows
@@ -19,6 +20,7 @@ from qcdfr._study.given_instances import InstanceSource
 from qcdfr._study.study import StudySource, read_study
 
 
+@public
 def run(
     study: StudySource,
     *,
@@ -73,11 +75,12 @@ def run(
     )
     if outcome.stop_signal:
         signal.raise_signal(outcome.stop_signal)
-    return frame(report_rows(results))
+    return frame_of_rows(report_rows(results))
 
 
+@public
 def load(
-    *folders: Folder,
+    *folders: Results,
     where: Where = None,
     cap: int | str | None = None,
     confidence: float = DEFAULT_CONFIDENCE,
@@ -86,7 +89,7 @@ def load(
     """Reads stored results as a table.
 
     Args:
-        *folders: Results folders.
+        *folders: Results folders, or DataFrames such as `load` returns.
         where: Keeps only the rows with these values, such as `{"r": 12323}`. A list allows any of
             its values.
         cap: Gives the DFR after at most this many iterations, or with "all" a row for every cap. By
@@ -106,9 +109,10 @@ def load(
         1               5         0  0.029513
     """
     chosen: dict[str, Any] = {"where": where, "cap": cap, "confidence": confidence, "costs": costs}
-    return frame(select(folders, **chosen, any_cap=True, earlier="keep"))
+    return frame_of_rows(select(origins(folders), **chosen, any_cap=True, earlier="keep"))
 
 
+@public
 def bounds(
     failures: float | str, trials: float | str, confidence: float = DEFAULT_CONFIDENCE
 ) -> dict[str, Any]:
@@ -129,15 +133,17 @@ def bounds(
     return given_rate(failures, trials, confidence).columns()
 
 
+@public
 def decode(
-    study: StudySource, instances: InstanceSource, *, backend: str | None = None
+    study: StudySource, instances: InstanceSource | pd.DataFrame, *, backend: str | None = None
 ) -> pd.DataFrame:
     """Decodes your own keys and errors with each of a study's decoders.
 
     Args:
         study: A path, the name of a shipped study, or a dictionary shaped like a study file.
         instances: A JSON Lines file, or dictionaries `{"h": [[...], [...]], "e": [...]}` that list
-            the positions of the ones in the key's blocks and in the error.
+            the positions of the ones in the key's blocks and in the error. A DataFrame with these
+            columns will do, such as `failures` returns.
         backend: One of `info()["backends"]`, or "constant-time". By default, the fastest.
 
     Returns:
@@ -150,7 +156,8 @@ def decode(
            decoder  success  iterations residual
         0  bitflip     True           1       []
     """
-    table = frame(decode_instances(read_study(study), instances, Resources.read(backend=backend)))
+    given = records_of(instances) if isinstance(instances, pd.DataFrame) else instances
+    table = frame(decode_instances(read_study(study), given, Resources.read(backend=backend)))
     return (
         table
         if len(table)
@@ -158,11 +165,12 @@ def decode(
     )
 
 
-def failures(*folders: Folder, task: str | None = None, limit: int | None = None) -> pd.DataFrame:
+@public
+def failures(*folders: Results, task: str | None = None, limit: int | None = None) -> pd.DataFrame:
     """Decodes each recorded failure again, and explains it.
 
     Args:
-        *folders: Results folders.
+        *folders: Results folders, or DataFrames such as `load` returns.
         task: A decoder's name, or the start of a task id. By default, every task.
         limit: Explains this many failures of each task. By default, the 10,000 that are recorded,
             with a warning if there are more; the others are found by running their trials again.
@@ -179,17 +187,19 @@ def failures(*folders: Folder, task: str | None = None, limit: int | None = None
         0     62  stall                6
         1    147  stall                2
     """
-    results, most = choose_tasks(folders, task), read_limit(limit)
+    results, most = choose_tasks(origins(folders), task), read_limit(limit)
+    remember((stored_of(result).id, result) for result in results)
     return frame(row for result in results for row in explain_failures(result, most))
 
 
+@public
 def replay(
-    *folders: Folder, trial: int, task: str | None = None, decoder: StudySource | None = None
+    *folders: Results, trial: int, task: str | None = None, decoder: StudySource | None = None
 ) -> pd.DataFrame:
     """Shows one trial of stored tasks, iteration by iteration.
 
     Args:
-        *folders: Results folders.
+        *folders: Results folders, or DataFrames such as `load` returns.
         trial: The index of the trial.
         task: A decoder's name, or the start of a task id. By default, every task.
         decoder: A decoder preset, or a study, whose decoders also decode the trial.
@@ -204,10 +214,11 @@ def replay(
         >>> qcdfr.replay("results/toy", trial=0).residual_weight.tolist()
         [8, 6, 4, 2, 0]
     """
-    replays = replay_trial(folders, trial=trial, task=task, decoder=decoder)
+    replays = replay_trial(origins(folders), trial=trial, task=task, decoder=decoder)
     return frame(step for each in replays for step in each.steps)
 
 
+@public
 def info() -> dict[str, Any]:
     """Describes this installation.
 

@@ -4,13 +4,15 @@ import signal
 
 import pandas as pd
 
-from qcdfr._api.frames import frame
+from qcdfr._api.arguments import public
+from qcdfr._api.frames import frame_of_rows
 from qcdfr._base.files import Folder
 from qcdfr._methods.rare.estimate import estimate_study
 from qcdfr._runs.resources import Resources
 from qcdfr._study.study import StudySource, read_study
 
 
+@public
 def estimate(
     study: StudySource,
     *,
@@ -71,4 +73,4 @@ def estimate(
     )
     if outcome.stop_signal:
         signal.raise_signal(outcome.stop_signal)
-    return frame(rows)
+    return frame_of_rows(rows)

@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from qcdfr._api.arguments import public
+from qcdfr._api.frames import remember
 from qcdfr._base.files import Folder
 from qcdfr._methods.tune.tuning import DEFAULT_BUDGET, tune_study
 from qcdfr._runs.resources import Resources
@@ -9,6 +11,7 @@ from qcdfr._study.study import StudySource, read_study
 from qcdfr._views import tune as view
 
 
+@public
 def tune(
     study: StudySource,
     *,
@@ -64,4 +67,5 @@ def tune(
         quiet=quiet,
     )
     view.save_plot(tuning)
+    remember((row.task, row.source) for row in tuning.rows)
     return pd.DataFrame(tuning.table())

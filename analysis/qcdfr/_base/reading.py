@@ -14,6 +14,7 @@ _POWER = re.compile(r"(?:([\d.]+)\s*[*x]\s*)?(\d{1,9})\s*(?:\^|\*\*)\s*[{(]?([+-
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:([,\s'])\d{3}(?:\1\d{3})*|(?:\.\d{3}){2,})")
 # What a number that was copied from a paper has in place of - and *.
 _TYPESET = str.maketrans("\u2212\u00d7\u00b7", "-**")
+_LONGEST_SECONDS = 1e9  # three decades: as good as no limit
 _SECONDS_IN = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
@@ -122,15 +123,19 @@ def read_seconds(value: object) -> float:
         seconds = float(text)
     if seconds <= 0:
         raise InputError(f"{shown(value)} is no duration such as 90s, 30m, 2h or 1:30:00")
-    return seconds
+    return min(seconds, _LONGEST_SECONDS)
 
 
 def read_confidence(value: object) -> float:
     with located("--confidence"):
         try:
-            return read_probability(value)
+            level = read_probability(value)
+            # 0.05 is a level of significance, and would give an upper bound below the rate itself.
+            if not 0.5 <= level <= 1 - 1e-12:
+                raise InputError(f"must be from 0.5 to 1 - 10^-12, not {shown(value)}")
         except InputError as error:
             raise InputError(f"{error}; write 95 % as 0.95") from None
+    return level
 
 
 def read_target(value: object) -> float:

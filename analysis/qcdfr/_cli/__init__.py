@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import io
+import itertools
 import os
 import signal
 import sys
@@ -62,6 +63,10 @@ def _dispatch(argv: Sequence[str]) -> int:
     command = argv[0] if argv and not argv[0].startswith("-") else None
     if command and command not in COMMANDS:
         raise InputError(f"unknown command {command!r}; {suggestion(command, COMMANDS)}")
+    for before, argument in itertools.pairwise(argv):
+        # It would be taken for an argument that was left out, or for the current folder.
+        if not argument and before not in ("--out", "--title"):
+            raise InputError(f"the argument after {before} is empty; is a shell variable not set?")
     parser = parser_for(command)
     arguments = parser.parse_args(argv)
     if arguments.version:
@@ -94,6 +99,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         # The reader has had enough; this keeps Python from complaining as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return EXIT_FAILED
+    except MemoryError:
+        print("qcdfr: error: out of memory; stored results are intact", file=sys.stderr)
         return EXIT_FAILED
     except (InputError, RunError, OSError) as error:
         print(f"qcdfr: error: {error}", file=sys.stderr)

@@ -1,5 +1,6 @@
 import json
 import statistics
+import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator
@@ -105,6 +106,8 @@ def main(arguments: Namespace) -> None:
     if arguments.format == "table":
         print("\n\n".join(_section(result, list(explained(result))) for result in results))
         return
+    if all(isinstance(result, Result) and not result.counts().failures for result in results):
+        print("qcdfr: no trial failed", file=sys.stderr)
     rows = (row for result in results for row in explained(result))
     if arguments.format == "jsonl":
         for row in rows:

@@ -1,3 +1,4 @@
+import sys
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import flags
@@ -25,4 +26,7 @@ def _as_table(rows: list[BlockSize]) -> str:
 
 
 def main(arguments: Namespace) -> None:
-    flags.show(arguments, block_sizes(**flags.given(arguments)), _as_table)
+    rows = block_sizes(**flags.given(arguments))
+    if not rows and arguments.format == "csv":
+        print("qcdfr: no such r", file=sys.stderr)
+    flags.show(arguments, rows, _as_table)

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import flags
-from qcdfr._study import presets
+from qcdfr._study.presets import listed_presets
 from qcdfr._views.tables import aligned, as_json
 
 
@@ -10,13 +10,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    codes = [
-        {"name": name, **vars(preset.code), "syndrome_noise": preset.noise, "source": preset.source}
-        for name, preset in presets.CODES.items()
-    ]
-    decoders = [{"name": name, **vars(preset)} for name, preset in presets.DECODERS.items()]
+    listed = listed_presets()
+    codes, decoders = listed["codes"], listed["decoders"]
     if arguments.format == "json":
-        print(as_json({"codes": codes, "decoders": decoders}))
+        print(as_json(listed))
         return
     columns = {key: [str(code[key]) for code in codes] for key in codes[0]}
     print('Codes, as in [code] preset = "bike-l1"\n')

@@ -1,9 +1,8 @@
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._base import grid
-from qcdfr._base.errors import RunError
 from qcdfr._cli import flags
-from qcdfr._methods.verify import Audit, verify_folders
+from qcdfr._methods.verify import DEFAULT_MAX_TIME, Audit, verify_folders
 from qcdfr._methods.verify_estimates import EstimateAudit
 from qcdfr._runs.resources import Resources
 from qcdfr._views.tables import aligned
@@ -11,7 +10,12 @@ from qcdfr._views.tables import aligned
 
 def configure(parser: ArgumentParser) -> None:
     flags.add_shared(parser, "folders")
-    flags.add(parser, "--max-time T", "about how long to take (default: 20s)", default="20s")
+    flags.add(
+        parser,
+        "--max-time T",
+        "about how long to take (default: %(default)s)",
+        default=DEFAULT_MAX_TIME,
+    )
     flags.add(parser, "--seed S", "chooses the sample (default: at random)")
     flags.add_shared(parser, "threads", "backend")
 
@@ -41,11 +45,6 @@ def _table_of_estimates(audits: list[EstimateAudit]) -> str:
     return aligned(columns, left=["task", "decoder"])
 
 
-def _first(problems: list[str], most: int = 5) -> list[str]:
-    more = len(problems) - most
-    return problems[:most] + [f"and {more:,} more problems"] * (more > 0)
-
-
 def main(arguments: Namespace) -> None:
     resources = Resources.read(threads=arguments.threads, backend=arguments.backend)
     done = verify_folders(
@@ -69,6 +68,4 @@ def main(arguments: Namespace) -> None:
             )
     if others := sum(audit.of_other_revisions for audit in done.estimates):
         print(f"{others:,} replicas are of another revision, which this qcdfr cannot recompute.")
-    problems = [f"task {a.stored.id}: {problem}" for a in audits for problem in _first(a.problems)]
-    if problems:
-        raise RunError("\n  ".join(["verification failed", *problems]))
+    done.raise_problems()

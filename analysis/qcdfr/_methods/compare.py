@@ -10,11 +10,10 @@ from functools import cache
 from scipy import special
 
 from qcdfr._base.errors import InputError, located
-from qcdfr._base.files import Folder
 from qcdfr._base.reading import read_confidence, shown
 from qcdfr._base.records import Columns, Record
 from qcdfr._methods.pairs import FailingTrials, RerunNeededError, overlap, pair_counts
-from qcdfr._report.records import Row
+from qcdfr._report.records import Origin, Row
 from qcdfr._report.rows import row_for
 from qcdfr._report.selection import Where, matching, select, short_names
 from qcdfr._runs.resources import Resources
@@ -223,7 +222,7 @@ def compare_rows(
 
 
 def comparisons(
-    folders: Sequence[Folder],
+    folders: Sequence[Origin],
     counts: Sequence[object] | None,
     where: Where,
     baseline: Where,

@@ -10,12 +10,11 @@ from functools import cached_property
 from scipy import special
 
 from qcdfr._base.errors import InputError, located
-from qcdfr._base.files import Folder
 from qcdfr._base.reading import read_confidence, read_target, shown
 from qcdfr._base.records import Columns, Record
 from qcdfr._methods.compare import read_fraction
 from qcdfr._methods.params import read_r
-from qcdfr._report.records import Row, Subject
+from qcdfr._report.records import Origin, Row, Subject
 from qcdfr._report.selection import (
     Where,
     grouped,
@@ -217,7 +216,7 @@ def _point_of(rows: Sequence[Row]) -> Point:
 
 
 def extrapolations(
-    folders: Sequence[Folder],
+    folders: Sequence[Origin],
     points: Sequence[object] | None,
     to: object,
     target: object,

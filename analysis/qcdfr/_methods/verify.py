@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from qcdfr._base.errors import InputError, located
+from qcdfr._base.errors import InputError, RunError, located
 from qcdfr._base.files import Folder
-from qcdfr._base.grid import Span, cell_end
+from qcdfr._base.grid import Span, cell_end, size
 from qcdfr._base.reading import read_integer, read_seconds
+from qcdfr._base.records import Columns
 from qcdfr._methods.verify_estimates import EstimateAudit, verify_estimates
 from qcdfr._runs.launch import trace
 from qcdfr._runs.recount import recount, runnable
@@ -24,6 +25,7 @@ from qcdfr._store.ranges import RECORDED_FAILURES, Ranges
 from qcdfr._study.study import MAX_SEED
 from qcdfr._study.task import Task
 
+DEFAULT_MAX_TIME = "20s"
 _SHARE_FOR_RANGES = 0.7
 
 
@@ -106,6 +108,30 @@ class Verification:
     estimates: list[EstimateAudit]
     seed: int  # that chose the sample
 
+    def raise_problems(self) -> None:
+        audits: list[Audit | EstimateAudit] = [*self.counts, *self.estimates]
+        problems = [
+            f"task {a.stored.id}: {problem}" for a in audits for problem in _first(a.problems)
+        ]
+        if problems:
+            raise RunError("\n  ".join(["verification failed", *problems]))
+
+    def table(self) -> list[Columns]:
+        """For each task: what is stored, and how much of that was checked."""
+        counts = [
+            {"task": a.stored.id, "decoder": a.stored.requests[-1]["label"], "r": a.task.code.r}
+            | {"trials": a.ranges.trials, "recomputed_trials": size(a.recomputed)}
+            | {"recorded_failures": len(a.ranges.recorded), "replayed_failures": a.replayed}
+            for a in self.counts
+        ]
+        estimates = [
+            {"task": a.stored.id, "decoder": a.stored.label, "r": a.task.code.r}
+            | {"replicas": len(a.replicas), "recomputed_replicas": a.recomputed}
+            | {"recorded_failures": a.kept_failures, "replayed_failures": a.replayed}
+            for a in self.estimates
+        ]
+        return [row | {"sample_seed": self.seed} for row in counts + estimates]
+
 
 def verify_folders(
     folders: Sequence[Folder], resources: Resources, *, max_time: object, seed: object
@@ -139,3 +165,8 @@ def _verify_counts(
         share = (1 - _SHARE_FOR_RANGES) * seconds / max(with_failures, 1)
         _replay_failures(audit, share, resources, random)
     return audits
+
+
+def _first(problems: list[str], most: int = 5) -> list[str]:
+    more = len(problems) - most
+    return problems[:most] + [f"and {more:,} more problems"] * (more > 0)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 from qcdfr._base.errors import InputError
+from qcdfr._base.files import Folder
 from qcdfr._base.records import Columns, Record
 from qcdfr._report.estimates import Estimate
 from qcdfr._report.shares import Floor, Share
@@ -17,6 +18,17 @@ from qcdfr._store.results import Result
 from qcdfr._study.task import Task, dotted, settings_of
 
 Source: TypeAlias = Result | Imported | StoredEstimates
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    """A row that was read earlier. The Python interface takes such rows in place of a folder."""
+
+    source: Source
+    cap: int | None
+
+
+Origin: TypeAlias = Folder | Loaded
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from qcdfr._base.errors import InputError
 from qcdfr._base.files import Folder
 from qcdfr._base.reading import read_confidence, read_integer
 from qcdfr._report.estimates import estimate_of
-from qcdfr._report.records import Row, Source
+from qcdfr._report.records import Loaded, Origin, Row, Source
 from qcdfr._report.shares import floors, multiplicity_of, share_of
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE, counted_rate, rate_from_totals
 from qcdfr._stats.rate import Rate
@@ -128,3 +129,28 @@ def report_rows(
     most, meaning = max(map(own_cap, sources), default=0), "the largest max_iterations that was run"
     wanted = None if cap is None else read_integer(cap, 0, most, "--cap", high_is=meaning)
     return _with_floors([row_for(source, wanted, level) for source in sources], level)
+
+
+def read_origins(origins: Sequence[Origin]) -> list[Loaded]:
+    """What the folders hold, each at its own cap, and then the rows that were read earlier."""
+    loaded = [each for each in origins if isinstance(each, Loaded)]
+    folders = [each for each in origins if not isinstance(each, Loaded)]
+    sources = read_sources(folders) if folders or not loaded else []
+    return [*(Loaded(source, None) for source in sources), *loaded]
+
+
+def rows_at_their_caps(loaded: Sequence[Loaded], *, cap: object, confidence: object) -> list[Row]:
+    """Like `report_rows`, with each row once. Without `cap`, a row keeps the cap that it had."""
+    level = read_confidence(confidence)
+    rows: dict[tuple[str, type, int | None], Row] = {}
+    for each in loaded:
+        row = row_for(each.source, each.cap if cap is None else None, level)
+        first = rows.setdefault((row.task, type(row.source), row.cap), row)
+        if first is not row and first.dfr != row.dfr:
+            raise InputError(
+                f"two rows hold different counts of task {row.task}, which may share trials; "
+                "keep one, or load their folders in one call, which counts each trial once"
+            )
+    if cap is None:
+        return _with_floors(list(rows.values()), level)
+    return report_rows([row.source for row in rows.values()], cap=cap, confidence=confidence)

@@ -8,8 +8,8 @@ from qcdfr._base.files import Folder
 from qcdfr._base.reading import MAX_TRIALS, read_integer, read_number
 from qcdfr._base.text import setting
 from qcdfr._report.costs import with_costs
-from qcdfr._report.records import Row, Subject
-from qcdfr._report.rows import read_sources, report_rows
+from qcdfr._report.records import Origin, Row, Subject
+from qcdfr._report.rows import read_origins, rows_at_their_caps
 from qcdfr._runs.progress import warn
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
 from qcdfr._store.costs import read_costs
@@ -71,7 +71,7 @@ def _have_left(tasks: int) -> str:
 
 
 def select(
-    folders: Iterable[Folder],
+    folders: Sequence[Origin],
     *,
     where: Where = None,
     cap: object = None,
@@ -88,12 +88,12 @@ def select(
         read_integer(cap, 1, MAX_TRIALS, "--cap")
     if "current" in map(str.lower, where or {}):
         earlier = "keep"
-    sources = read_sources(folders)
-    shown = [each for each in sources if not isinstance(each, Result) or each.current]
-    if earlier == "hide" and (hidden := len(sources) - len(shown)):
+    loaded = read_origins(folders)
+    shown = [each for each in loaded if not isinstance(each.source, Result) or each.source.current]
+    if earlier == "hide" and (hidden := len(loaded) - len(shown)):
         warn(f"{_have_left(hidden)}; --all shows every stored task")
-        sources = shown
-    rows = report_rows(sources, cap=cap, confidence=confidence)
+        loaded = shown
+    rows = rows_at_their_caps(loaded, cap=cap, confidence=confidence)
     with located("--where"):
         rows = matching(rows, where)
     if earlier == "warn" and (included := sum(not row.current for row in rows)):

@@ -2,11 +2,15 @@
 
 import sys
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any, Self
 
 from qcdfr._study.schema import Settings
 
 _FIRST_LINE_SECONDS = 2
+# The Python interface sets this, so that warnings name its arguments and not flags.
+REWORD_WARNING: ContextVar[Callable[[str], str]] = ContextVar("reword_warning", default=str)
 
 
 def duration(seconds: float) -> str:
@@ -17,7 +21,7 @@ def duration(seconds: float) -> str:
 
 
 def warn(message: str) -> None:
-    print(f"qcdfr: warning: {message}", file=sys.stderr)
+    print(f"qcdfr: warning: {REWORD_WARNING.get()(message)}", file=sys.stderr)
 
 
 def warn_all(messages: list[str]) -> None:

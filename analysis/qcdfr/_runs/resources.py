@@ -91,7 +91,7 @@ def _read_backend(value: object) -> str:
 
 
 def _read_shard(value: object) -> tuple[int, int]:
-    parts = value if isinstance(value, tuple) else re.split(r"\s*/\s*", str(value))
+    parts = value if isinstance(value, tuple | list) else re.split(r"\s*/\s*", str(value))
     if len(parts) != 2:
         raise InputError(f"{shown(value)} is not I/N, such as 0/8")
     count = read_integer(parts[1], 1, _MAX_SHARDS)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import optimize, special
 
 from qcdfr._base.arrays import Array
-from qcdfr._stats.bounds import beta_quantiles
+from qcdfr._stats.bounds import beta_mass, beta_quantiles
 
 # The grid of normal scores reaches this far, so smaller probabilities are not resolved.
 SMALLEST_PROBABILITY = 1e-15
@@ -54,7 +54,7 @@ class Beta:
     def below(self, x: Array) -> Array:
         if not self.a or not self.b:
             return np.asarray(x >= float(self.a > 0), float)
-        return np.asarray(special.betainc(self.a, self.b, np.clip(x, 0, 1)))
+        return beta_mass(self.a, self.b, np.clip(x, 0, 1))
 
 
 def chance_below(limit: float, u: float, x: Beta, v: float, y: Beta) -> float:

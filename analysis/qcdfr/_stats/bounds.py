@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -39,9 +39,20 @@ class Interval:
     upper: float  # one-sided
 
 
+def beta_mass(a: float, b: float, x: ArrayLike, *, upper: bool = False) -> NDArray[np.float64]:
+    """The mass of Beta(a, b) below x, or above it."""
+    mass = np.asarray((special.betaincc if upper else special.betainc)(a, b, x))
+    if not np.isnan(mass).any():
+        return mass
+    # SciPy gives up near the mean once a and b are about 10^16. The law is then normal to 10^-8.
+    mean = a / (a + b)
+    score = (np.asarray(x) - mean) / math.sqrt(mean * (1 - mean) / (a + b))
+    return np.where(np.isnan(mass), special.ndtr(-score if upper else score), mass)
+
+
 def beta_quantiles(a: float, b: float, tails: ArrayLike, *, upper: bool) -> NDArray[np.float64]:
     """The points of Beta(a, b) that have the masses `tails` above them, or below them."""
-    mass = special.betaincc if upper else special.betainc
+    mass = partial(beta_mass, upper=upper)
     wanted = np.atleast_1d(np.asarray(tails, float))
     points = np.asarray((special.betainccinv if upper else special.betaincinv)(a, b, wanted))
     # SciPy's inverse can be far off, as for a = 1000 and b >= 10^8. The function itself is sound.

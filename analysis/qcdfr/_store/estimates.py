@@ -14,6 +14,7 @@ from qcdfr._base.arrays import Array
 from qcdfr._base.errors import InputError
 from qcdfr._base.files import Folder, make_folder
 from qcdfr._store.countfile import distinct
+from qcdfr._store.folders import is_wanted
 from qcdfr._store.hdf5 import FileFormat
 from qcdfr._study.schema import Settings
 from qcdfr._study.task import Task
@@ -207,9 +208,14 @@ def _combine(parts: Sequence[StoredEstimates]) -> StoredEstimates:
 def read_estimates(folders: Iterable[Folder]) -> list[StoredEstimates]:
     """Every task that has estimates, in its study's order, with each replica once."""
     parts: dict[str, list[StoredEstimates]] = defaultdict(list)
-    for path in dict.fromkeys(file for folder in folders for file in estimate_files(folder)):
+    named_by: dict[Path, list[Folder]] = defaultdict(list)
+    for folder in folders:
+        for path in estimate_files(folder):
+            named_by[path].append(folder)
+    for path, its_folders in named_by.items():
         for stored in _FORMAT.read(path, _parse):
-            parts[stored.id].append(stored)
+            if any(is_wanted(stored.id, folder) for folder in its_folders):
+                parts[stored.id].append(stored)
     tasks = [_combine(each) for each in parts.values()]
     return sorted(tasks, key=lambda stored: (stored.study, stored.position))
 

@@ -1,14 +1,29 @@
 """Gathers the files of result folders by task."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from qcdfr._base.errors import InputError
 from qcdfr._base.files import Folder
 from qcdfr._store.countfile import StoredTask, distinct, read_countfile
 from qcdfr._store.ranges import Ranges
+
+
+@dataclass(frozen=True)
+class TasksInFile:
+    """A file of counts or estimates, of which only these tasks are read."""
+
+    path: Path
+    tasks: Collection[str]
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
+def is_wanted(task: str, folder: Folder) -> bool:
+    return not isinstance(folder, TasksInFile) or task in folder.tasks
 
 
 def count_files(folder: Folder) -> list[Path]:
@@ -70,7 +85,8 @@ def read_folders(folders: Iterable[Folder]) -> list[StoredTask]:
             raise InputError(f"{folder} holds no results (.h5 files); {hint}")
         for file in files:
             for stored in read_countfile(file):
-                parts[stored.id].append(stored)
+                if is_wanted(stored.id, folder):
+                    parts[stored.id].append(stored)
     if not parts:
         raise InputError("name at least one results folder")
     tasks = _with_withdrawals([_combine(each) for each in parts.values()])

@@ -1,6 +1,7 @@
 """The published codes and decoders, by name."""
 
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field
 
 from qcdfr._study.schema import Settings, read_table
@@ -136,3 +137,13 @@ def fit_of(name: str, given: Settings) -> Fit:
         if kept & {"intercept", "slope", "values"}:
             return Fit(name, ("n0", "r", "d", "t"))
     return Fit(name, ("d",) if "masked_threshold" in settings.keys() - given.keys() else ())
+
+
+def listed_presets() -> dict[str, list[Settings]]:
+    codes = [
+        {"name": name, **vars(preset.code), "syndrome_noise": preset.noise, "source": preset.source}
+        for name, preset in CODES.items()
+    ]
+    decoders = [{"name": name, **vars(preset)} for name, preset in DECODERS.items()]
+    # A copy, since users may edit the settings that they get.
+    return deepcopy({"codes": codes, "decoders": decoders})

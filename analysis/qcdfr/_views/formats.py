@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from qcdfr._base.errors import located
-from qcdfr._base.files import Folder
-from qcdfr._report.records import Row
+from qcdfr._report.records import Origin, Row
 from qcdfr._report.selection import select
 from qcdfr._study.schema import read_name
 from qcdfr._views.dfr_table import as_table
@@ -31,7 +30,7 @@ def formatted(rows: Sequence[Row], name: str) -> str:
     return as_html(rows)
 
 
-def report_text(folders: Sequence[Folder], name: object, *, all: bool, **chosen: Any) -> str:
+def report_text(folders: Sequence[Origin], name: object, *, all: bool, **chosen: Any) -> str:
     """Tables for people show the studies as they are now. CSV and JSON always hold every task."""
     with located("format"):
         name = read_name(name, FORMATS)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -102,6 +103,7 @@ def test_bad_study(refusal, stored, toy, right, wrong, message):
         ("--max-time", "soon"),
         ("--shard", "2/2"),
         ("--first-trial", "2^62"),
+        ("--first-trial", ""),
         ("--trails", "5"),
     ],
 )
@@ -121,6 +123,8 @@ def test_bad_flag(refusal, stored, toy, flag, value):
         ("bounds 5 4", "failures: must be from 0 to 4"),
         ("bounds 3 100.000", "such as 100000"),
         ("params 587,659", "write 587 659 for several values, or 587659 for one"),
+        ("bounds 1 10 --confidence 0.05", "must be from 0.5"),
+        ("bounds 1 10 --confidence 0.9999999999999999", "to 1 - 10^-12"),
         ("bounds 0 0", "trials: must be from 1"),
         ("bounds 1 10 --confidence 95", "write 95 % as 0.95"),
         ("decode toy.toml --instances nowhere", "cannot read nowhere"),
@@ -133,6 +137,16 @@ def test_bad_command(refusal, toy, arguments, message):
 
 def test_a_cap_beyond_what_was_run(refusal, stored):
     assert "largest max_iterations" in refusal("report", stored, "--cap", 9)
+
+
+def test_a_time_limit_of_any_length(cli, stored):
+    assert cli("verify", stored, "--max-time", "9" * 400).status == 0
+
+
+def test_the_largest_counts_can_be_compared(cli):
+    [row] = cli("compare", "--counts", "1e16/1e17", "2e16/1e17", "--format", "json").json
+    assert row["ratio_low"] < row["ratio"] == 0.5 < row["ratio_high"] < row["ratio_low"] + 1e-7
+    assert row["p_value"] < 1e-10
 
 
 def test_an_unwritable_folder(refusal, toy, tmp_path):
@@ -173,7 +187,7 @@ def test_bad_instance(refusal, toy, tmp_path, line, message):
     (tmp_path / "own.jsonl").write_text(f"{json.dumps(GOOD)}\n{line}\n")
     said = refusal("decode", toy, "--instances", "own.jsonl")
     assert message in said
-    assert "own.jsonl, line 2" in said
+    assert re.search("own.jsonl[,:] line 2", said)
 
 
 def test_the_process_itself_exits_with_2(tmp_path):

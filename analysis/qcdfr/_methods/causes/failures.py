@@ -7,14 +7,13 @@ from typing import TypeAlias
 import numpy as np
 
 from qcdfr._base.errors import InputError, RunError
-from qcdfr._base.files import Folder
 from qcdfr._base.reading import MAX_TRIALS, read_integer
 from qcdfr._base.records import Record
 from qcdfr._methods.causes import patterns
 from qcdfr._methods.pairs import FailingTrials
 from qcdfr._report.estimates import kept_failures
-from qcdfr._report.records import Subject
-from qcdfr._report.rows import read_sources
+from qcdfr._report.records import Origin, Subject
+from qcdfr._report.rows import read_origins
 from qcdfr._runs.launch import trace
 from qcdfr._runs.progress import warn
 from qcdfr._runs.recount import runnable
@@ -75,9 +74,11 @@ def stored_of(source: FailureSource) -> StoredTask | StoredEstimates:
     return source.stored if isinstance(source, Result) else source
 
 
-def choose_tasks(folders: Sequence[Folder], wanted: str | None) -> list[FailureSource]:
+def choose_tasks(folders: Sequence[Origin], wanted: str | None) -> list[FailureSource]:
     """The folders' tasks that have the label `wanted`, or whose id begins with it."""
-    results = [each for each in read_sources(folders) if not isinstance(each, Imported)]
+    sources = [each.source for each in read_origins(folders)]
+    own = [each for each in sources if not isinstance(each, Imported)]
+    results = list({id(stored_of(each)): each for each in own}.values())  # not once for each cap
     if not results:
         raise InputError("imported counts hold no keys or errors; name a folder that qcdfr filled")
     if wanted is None:

@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from qcdfr._base.errors import located
-from qcdfr._base.files import Folder
 from qcdfr._base.reading import MAX_TRIALS, read_integer
 from qcdfr._base.records import Record
 from qcdfr._methods.causes.failures import FailureSource, Instance, choose_tasks, stored_of
 from qcdfr._report.estimates import kept_failures
-from qcdfr._report.records import Subject
+from qcdfr._report.records import Origin, Subject
 from qcdfr._runs.launch import trace
 from qcdfr._runs.progress import warn_all
 from qcdfr._runs.recount import runnable
@@ -89,7 +88,7 @@ def _instance_and_its_tasks(
 
 
 def replay_trial(
-    folders: Sequence[Folder], *, trial: object, task: str | None, decoder: StudySource | None
+    folders: Sequence[Origin], *, trial: object, task: str | None, decoder: StudySource | None
 ) -> list[Replay]:
     results = choose_tasks(folders, task)
     index = read_integer(trial, 0, MAX_TRIALS - 1, "--trial")

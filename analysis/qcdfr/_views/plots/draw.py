@@ -156,5 +156,5 @@ def draw(
         )
     _add_legend(target, legend, own_figure=axes is None)
     if title:
-        target.set_title(literal(title), fontsize=10)
+        target.set_title(literal(title.encode(errors="replace").decode()), fontsize=10)
     return target
