@@ -15,6 +15,7 @@ from qcdfr._study.schema import Settings, as_list, read_table
 from qcdfr._theory.code import Code
 
 InstanceSource: TypeAlias = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
+_RUST_SAVE = re.compile(r'^\{"r":\d+,"d":.*"num_trials":', re.MULTILINE)
 _SEPARATORS = re.compile(r"[\s,\[\]]*")
 
 
@@ -25,8 +26,15 @@ class GivenInstances:
     notes: list[str]
 
 
+def is_json(text: str) -> bool:
+    return text.lstrip("[ \t\n").startswith("{") or bool(_RUST_SAVE.search(text))
+
+
 def json_objects(text: str) -> Iterator[tuple[str, Any]]:
     """The objects of JSON Lines, a JSON array or several documents, each with its line."""
+    if _RUST_SAVE.search(text):
+        # A job's log has the messages of rust_bike_decoder and of Slurm between the saves.
+        text = re.sub(r"^ *[A-Za-z].*", "", text, flags=re.MULTILINE)
     decoder = json.JSONDecoder()
     line, counted, at = 1, 0, 0
     while (at := _SEPARATORS.match(text, at).end()) < len(text):  # type: ignore[union-attr]

@@ -194,3 +194,20 @@ def test_tables_under_different_titles_stay_apart(imported):
 def test_columns_can_be_named(imported, text):
     rows = imported(text, "--columns", "decoder,r,trials,failures,_").json
     assert fields(rows, "decoder", "r", "trials", "failures") == [("x", 211, 1000, 3)]
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "warning"),
+    [
+        ("decoder,k,N\nBGF,1,9\nbgf.,2,9\n", [], "'BGF' and 'bgf.' look alike"),
+        ("slope,k,N\n0.5,1,9\n#DIV/0!,2,9\n", [], "but also '#DIV/0!'"),
+        ("slope,r,k,N\n0.5,211,1,9\n,251,2,9\n", [], "slope is blank"),
+        ("decoder,k,N\nA,1,9\nB,2,9\n", ["--set=decoder=C"], "they are now added up"),
+        ("k,N (approx)\n1,9\n", [], "is read as plain numbers"),
+        ("k,N,upper_method\n1,9,x\n,,subset\n0,0,x\n", [], "no trials: line"),
+    ],
+)
+def test_what_may_be_a_mistake_gets_a_warning(imported, text, flags, warning):
+    done = imported(text, *flags)
+    assert done.status == 0
+    assert warning in done.err

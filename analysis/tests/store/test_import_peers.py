@@ -109,6 +109,12 @@ def test_runs_that_share_a_seed_differ_in_their_errors(imported):
     assert found == [(1, 6000, None), (17, 200, 7), (22, 50, 8), (5, 40, "mixed")]
 
 
+def test_messages_between_the_saves_are_skipped(imported):
+    first, last = (rust_report(k, 100 * k, [None]).replace(" ", "") for k in (1, 2))
+    text = f"Starting:\n    r = 587\nKey: {{h0: [1]}}\n{first}Found 2\n{last}slurmstepd: error\n"
+    assert fields(imported(text).json, "failures", "trials") == [(2, 200)]
+
+
 def test_runs_with_another_seed_index_add_up(imported):
     text = rust_report(1, 100, [None], thread=1) + rust_report(2, 100, [None], thread=2)
     assert fields(imported(text).json, "failures", "trials") == [(3, 200)]

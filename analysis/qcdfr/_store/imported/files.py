@@ -1,6 +1,8 @@
 """Imports files into a results folder."""
 
 import hashlib
+import unicodedata
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -29,6 +31,7 @@ from qcdfr._store.imported.record import (
 from qcdfr._store.imported.spreadsheet import read_csv
 from qcdfr._store.imported.table import Layout
 from qcdfr._store.imported.values import listed, one_line, with_values
+from qcdfr._study.given_instances import is_json
 
 _MAX_BYTES = 2**30
 # The subfolder for counts that an import has replaced.
@@ -36,11 +39,30 @@ _REPLACED = "replaced"
 
 
 def _parse(text: str, name: str, layout: Layout, notes: list[str]) -> list[Imported]:
-    if text.lstrip("[ \t\n").startswith("{"):
+    if is_json(text):
         return read_reports(text)
     if is_qcmdpc_output(text):
         return read_qcmdpc(text, notes)
     return read_csv(text, name, layout, notes)
+
+
+def _doubtful_values(records: Sequence[Imported]) -> list[str]:
+    """Warns of values that set a row apart from its series, probably by accident."""
+    columns: dict[str, dict[Any, None]] = defaultdict(dict)
+    for record in records:
+        for name, value in [("decoder", record.label), *record.settings.items()]:
+            columns[name][value] = None
+    notes = []
+    for name, values in columns.items():
+        spellings: dict[str, str] = {}
+        for word in (value for value in values if isinstance(value, str)):
+            plain = unicodedata.normalize("NFKC", word).casefold().rstrip(".")
+            if (other := spellings.setdefault(plain, word)) != word:
+                notes.append(f"{name}: {other!r} and {word!r} look alike, but are kept apart")
+        if spellings and records[0].source_format == "csv" and set(map(type, values)) != {str}:
+            texts = listed(map(repr, spellings.values()))
+            notes.append(f"{name}: has numbers, but also {texts}, which is kept as text")
+    return notes
 
 
 def _read_file(
@@ -54,6 +76,9 @@ def _read_file(
             raise InputError("it holds no counts")
         with located("--set"):
             records = [with_values(record, values) for record in parsed]
+    if len({each.point for each in records}) < len({each.point for each in parsed}):
+        own_notes.append("--set replaces what told some counts apart, so they are now added up")
+    own_notes += _doubtful_values(records)
     notes += [f"{path}: {note}" for note in own_notes]
     # Of the text as read: a pipe cannot be read twice.
     checksum = hashlib.sha256(text.encode()).hexdigest()

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from qcdfr._base.files import Folder
 from qcdfr._store.imported.record import Imported, digest, imported_files, read_imported
@@ -68,24 +69,34 @@ def added_up(of_one_point: Sequence[Imported]) -> Imported:
     )
 
 
-def _reading(record: Imported) -> str:
-    """Is equal for two imports of one line of one text, by any version of qcdfr."""
-    code = record.r, record.d, record.t
-    return digest(record.source_sha256, record.label, code, record.trials, record.failures)
+def _counts_of(record: Imported) -> str:
+    return digest(record.r, record.d, record.t, record.trials, record.failures)
 
 
 def _of_format_1(files: Sequence[Sequence[Imported]], later: Sequence[Imported]) -> list[Imported]:
     """Leaves out those that were imported twice: from another path, or by a later version."""
-    again = groups_of(later, _reading)
+
+    def reading(record: Imported) -> str:
+        return digest(record.source_sha256, record.point, _counts_of(record))
+
+    again = groups_of(later, _counts_of)
     kept: dict[tuple[str, int], Imported] = {}
     for records in files:
-        old = [each for each in records if not each.run]
-        for name, equal in groups_of(old, lambda e: digest(_reading(e), e.point)).items():
-            for number, record in enumerate(equal):
-                others = again.get(_reading(record), [])
-                if not any(record.settings.items() <= new.settings.items() for new in others):
-                    kept.setdefault((name, number), record)
+        for name, equal in groups_of((each for each in records if not each.run), reading).items():
+            for number, old in enumerate(equal):
+                if not any(_restates(new, old) for new in again.get(_counts_of(old), [])):
+                    kept.setdefault((name, number), old)
     return list(kept.values())
+
+
+def _restates(new: Imported, old: Imported) -> bool:
+    """Of two records with equal counts. A later version keeps more settings, and fewer results."""
+    shared = new.settings.keys() & old.settings.keys()
+    if old.cap not in (None, new.cap) or any(new.settings[n] != old.settings[n] for n in shared):
+        return False
+    # Format 1 named a row after its file if the label was blank, None or NA.
+    is_same_label = old.label in (new.label, Path(old.source).stem)
+    return (new.source_sha256 == old.source_sha256 and is_same_label) or new.point == old.point
 
 
 def read_points(folders: Iterable[Folder]) -> list[Imported]:

@@ -33,7 +33,7 @@ def _remark(cells: list[str]) -> str | None:
     # A row that did not split may be data with another delimiter.
     has_counts = re.search(r"[,;\t|]\s*\d+\s*[,;\t|]\s*\d", filled[0])
     is_text = len(filled) == 1 and not re.match(r"\d", filled[0]) and not has_counts
-    is_comment = re.match(r"#(\s|$)", filled[0]) or (filled[0][0] == "#" and cells[0][1:].isdigit())
+    is_comment = re.match(r"#(\s|$)", filled[0])
     return one_line(" ".join(filled).lstrip("#")) if is_text or is_comment else None
 
 
@@ -224,6 +224,11 @@ def read_csv(text: str, name: str, layout: Layout, notes: list[str]) -> list[Imp
     lines = _lines_of_counts(table, notes)
     totals = [line.number for line, _ in lines if _is_summary(line.cells, columns)]
     lines = [(line, section) for line, section in lines if not _is_summary(line.cells, columns)]
+    if columns.is_own:
+        at = columns.fields["trials"]
+        if uncounted := [line.number for line, _ in lines if line.cells[at] in ("", "0")]:
+            notes.append(f"skipped, because they count no trials: line {listed(uncounted)}")
+        lines = [(line, section) for line, section in lines if line.cells[at] not in ("", "0")]
     words = {
         setting
         for setting, at in columns.settings.items()
