@@ -44,10 +44,10 @@ static double seconds_per_operation(void) {
 }
 
 /* A first iteration, in which no tile can be left early. */
-static double seconds_per_input(const qcdfr_decoder *decoder) {
+static double seconds_per_input(qcdfr_decoder *decoder) {
     const qcdfr_packed *packed = decoder->packed;
-    const qcdfr_counting counting = {packed->unrolled,         decoder->key, D, R, T,
-                                     packed->layout.everything};
+    const qcdfr_counting counting = {packed->unrolled,          decoder->key,       D, R, T,
+                                     packed->layout.everything, &decoder->shortcuts};
     packed->kernels->unroll(&packed->layout, packed->syndrome, packed->unrolled);
     const double start = cpu_seconds();
     for (int pass = 0; pass < PASSES; pass++)

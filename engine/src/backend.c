@@ -20,6 +20,16 @@ const qcdfr_kernels *qcdfr_kernels_for(qcdfr_backend backend) {
     return backend == QCDFR_PORTABLE ? &qcdfr_kernels_portable : NULL;
 }
 
+bool qcdfr_has_fast_permutation(void) {
+#ifdef QCDFR_HAVE_X86_KERNELS
+    /* Intel's CPUs take three operations for it. */
+    __builtin_cpu_init();
+    return __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_is("amd");
+#else
+    return false;
+#endif
+}
+
 bool qcdfr_backend_is_usable(qcdfr_backend backend) {
     return backend == QCDFR_REFERENCE || qcdfr_kernels_for(backend);
 }

@@ -1,16 +1,17 @@
 /* The fast decoders' questions about counters. */
 #include "packed.h"
+#include "residual_bound.h"
 
 static qcdfr_counting prepare(qcdfr_decoder *decoder, const qcdfr_set *among) {
     const qcdfr_packed *packed = decoder->packed;
-    packed->kernels->unroll(&packed->layout, packed->syndrome, packed->unrolled);
     const bool sort = outgrows_cache(&packed->layout) && packed->supports == decoder->key;
-    return (qcdfr_counting){.syndrome = packed->unrolled,
+    return (qcdfr_counting){.syndrome = qcdfr_unrolled_syndrome(decoder),
                             .supports = sort ? qcdfr_sorted_key(decoder) : packed->supports,
                             .weight = packed->weight,
                             .syndrome_weight = decoder->status.syndrome_weight,
                             .residual_weight = decoder->status.residual_weight,
-                            .among = among ? (const set_word *)among : packed->layout.everything};
+                            .among = among ? (const set_word *)among : packed->layout.everything,
+                            .shortcuts = &decoder->shortcuts};
 }
 
 void qcdfr_count_over(qcdfr_decoder *decoder, const uint32_t *supports, uint32_t weight) {
@@ -27,7 +28,7 @@ void qcdfr_select(qcdfr_decoder *decoder, uint32_t threshold, const qcdfr_set *a
     if (among && tiles >= 16) {
         /* Two positions on their own cost about as much as one tile. */
         const uint32_t words = packed->kernels->find_words(layout, counting.among, packed->words);
-        if (2 * words <= 3 * tiles) {
+        if (2 * words <= 3 * tiles && take_shortcut(&decoder->shortcuts, SHORTCUT_PROBE_FEW)) {
             packed->kernels->select_few(layout, &counting, packed->words, words, threshold,
                                         (set_word *)selected);
             return;
@@ -43,11 +44,25 @@ void qcdfr_select_levels(qcdfr_decoder *decoder, const uint32_t *thresholds, siz
                                      (set_word *)sets);
 }
 
+static bool only_residual_can_reach(qcdfr_decoder *decoder, uint32_t threshold) {
+    return qcdfr_bound_outside_residual(decoder, threshold) <= threshold &&
+           take_shortcut(&decoder->shortcuts, SHORTCUT_ONLY_RESIDUAL);
+}
+
 void qcdfr_sweep(qcdfr_decoder *decoder, uint32_t threshold, qcdfr_set *flipped) {
+    if (only_residual_can_reach(decoder, threshold)) {
+        qcdfr_select_in_residual(decoder, threshold, true, flipped);
+        return;
+    }
+    qcdfr_packed *packed = decoder->packed;
+    const qcdfr_layout *layout = &packed->layout;
+    for (size_t block = 0; !packed->sweep_is_prepared && block < layout->n0; block++)
+        packed->kernels->prepare_sweep(layout, decoder->key + block * layout->d,
+                                       packed->sweep_scratch, packed->swept_blocks + block);
+    packed->sweep_is_prepared = true;
     const qcdfr_counting counting = prepare(decoder, NULL);
-    decoder->packed->kernels->sweep(&decoder->packed->layout, &counting, decoder->key,
-                                    decoder->code.d, threshold, decoder->packed->sweep_scratch,
-                                    (set_word *)flipped);
+    packed->kernels->sweep(layout, &counting, packed->swept_blocks, threshold,
+                           packed->sweep_scratch, (set_word *)flipped);
 }
 
 void qcdfr_count(qcdfr_decoder *decoder, uint32_t floor) {
@@ -95,20 +110,42 @@ void qcdfr_at_least(qcdfr_decoder *decoder, uint32_t threshold, qcdfr_set *selec
     packed->kernels->at_least(&packed->layout, &packed->counters, threshold, (set_word *)selected);
 }
 
+/* Finds the largest counter from the residual's counters alone, where that is proved to be right.
+ * Returns 0 otherwise. */
+static uint32_t largest_in_residual(qcdfr_decoder *decoder) {
+    const qcdfr_packed *packed = decoder->packed;
+    /* A check of a wrong position is unsatisfied about as often as another check is satisfied. */
+    const uint32_t r = decoder->code.r,
+                   usual = packed->weight * (r - decoder->status.syndrome_weight) / r;
+    const uint32_t bound = qcdfr_bound_outside_residual(decoder, usual);
+    if (bound == UINT32_MAX) return 0;
+    const uint32_t largest = qcdfr_largest_in_residual(decoder);
+    return largest + 1 >= bound && take_shortcut(&decoder->shortcuts, SHORTCUT_ONLY_RESIDUAL)
+               ? largest
+               : 0;
+}
+
 uint32_t qcdfr_threshold(qcdfr_decoder *decoder, const qcdfr_table *table, table_inputs inputs) {
-    if (table->reads[INPUT_LARGEST_COUNTER])
-        inputs.of[INPUT_LARGEST_COUNTER] = qcdfr_count_largest(decoder);
+    if (table->reads[INPUT_LARGEST_COUNTER]) {
+        const uint32_t largest = largest_in_residual(decoder);
+        inputs.of[INPUT_LARGEST_COUNTER] = largest ? largest : qcdfr_count_largest(decoder);
+    }
     return qcdfr_look_up(table, &inputs);
 }
 
 uint32_t qcdfr_select_by_table(qcdfr_decoder *decoder, const qcdfr_table *table,
                                table_inputs inputs, qcdfr_set *selected) {
-    if (table->reads[INPUT_LARGEST_COUNTER]) {
+    const bool needs_largest = table->reads[INPUT_LARGEST_COUNTER];
+    if (needs_largest) inputs.of[INPUT_LARGEST_COUNTER] = largest_in_residual(decoder);
+    if (needs_largest && !inputs.of[INPUT_LARGEST_COUNTER]) {
         const uint32_t threshold = qcdfr_count_and_look_up(decoder, table, inputs, 0);
         qcdfr_at_least(decoder, threshold, selected);
         return threshold;
     }
     const uint32_t threshold = qcdfr_look_up(table, &inputs);
-    qcdfr_select(decoder, threshold, NULL, selected);
+    if (needs_largest && only_residual_can_reach(decoder, threshold))
+        qcdfr_select_in_residual(decoder, threshold, false, selected);
+    else
+        qcdfr_select(decoder, threshold, NULL, selected);
     return threshold;
 }

@@ -79,11 +79,24 @@ static void use_key(qcdfr_decoder *decoder, const uint32_t *key) {
     if (decoder->representation->set_key) decoder->representation->set_key(decoder);
 }
 
+/* A counting sort by the top bits leaves little for the Shell sort to do, or to mispredict. */
+static void sort_support(const uint32_t *support, uint32_t d, uint32_t r, uint32_t *sorted) {
+    enum { BUCKETS = 512 };
+    uint16_t next[BUCKETS + 1] = {0};
+    int shift = 0;
+    while (r >> shift >= BUCKETS || r >> shift > 4 * d) shift++;
+    for (uint32_t i = 0; i < d; i++) next[(support[i] >> shift) + 1]++;
+    for (uint32_t bucket = 1, sum = 0; bucket <= r >> shift; bucket++)
+        next[bucket] = (uint16_t)(sum += next[bucket]);
+    for (uint32_t i = 0; i < d; i++) sorted[next[support[i] >> shift]++] = support[i];
+    sort_indices(sorted, d);
+}
+
 const uint32_t *qcdfr_sorted_key(qcdfr_decoder *decoder) {
     if (!decoder->has_sorted_key) {
-        memcpy(decoder->sorted_key, decoder->key, key_bytes(decoder));
-        for (size_t block = 0; block < decoder->code.n0; block++)
-            sort_indices(decoder->sorted_key + block * decoder->code.d, decoder->code.d);
+        const qcdfr_code *code = &decoder->code;
+        for (size_t first = 0; first < (size_t)code->n0 * code->d; first += code->d)
+            sort_support(decoder->key + first, code->d, code->r, decoder->sorted_key + first);
         decoder->has_sorted_key = true;
     }
     return decoder->sorted_key;
@@ -120,6 +133,7 @@ void qcdfr_decoder_copy_state(qcdfr_decoder *to, const qcdfr_decoder *from) {
     to->trial = from->trial;
     to->status = from->status;
     qcdfr_copy_state(&to->arena, &from->arena);
+    if (to->representation->forget) to->representation->forget(to);
 }
 
 const qcdfr_status *qcdfr_decoder_status(const qcdfr_decoder *decoder) { return &decoder->status; }

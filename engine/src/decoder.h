@@ -25,7 +25,28 @@ typedef struct {
     void (*residual)(const qcdfr_decoder *decoder, uint32_t *positions);
     /* Optional: skips iterations whose outcome is already known. */
     void (*finish)(qcdfr_decoder *decoder);
+    /* Optional: drops what was derived from the state, because the state has been replaced. */
+    void (*forget)(qcdfr_decoder *decoder);
 } qcdfr_representation;
+
+/* The fast decoders' ways to avoid work. None changes a result, which the tests show by switching
+ * each one off. */
+typedef enum {
+    SHORTCUT_DROP_TILES,    /* leaves a tile once none of its counters can reach the threshold */
+    SHORTCUT_PROBE_FEW,     /* takes the counters of a sparse set one by one */
+    SHORTCUT_FROM_RESIDUAL, /* computes the syndrome from the residual, not from the flips */
+    SHORTCUT_KEEP_UNROLLED, /* does not unroll a syndrome again that has not changed */
+    SHORTCUT_ONLY_RESIDUAL, /* counts only at the residual, once all else is proved too low */
+    SHORTCUT_BOUND_BY_OVERLAPS, /* after a flip, a sweep bounds the next counters by column overlaps
+                                 */
+    SHORTCUT_SKIP_CYCLE,        /* skips the repetitions of a cycle */
+    SHORTCUT_COUNT
+} shortcut;
+
+typedef struct {
+    bool is_off[SHORTCUT_COUNT];
+    uint64_t uses[SHORTCUT_COUNT];
+} qcdfr_shortcuts;
 
 struct qcdfr_decoder {
     qcdfr_arena arena;
@@ -50,7 +71,15 @@ struct qcdfr_decoder {
     qcdfr_seed seed;
     uint64_t trial;
     qcdfr_status status;
+
+    qcdfr_shortcuts shortcuts;
 };
+
+/* Call where a shortcut applies. Counts the use, unless a test has switched the shortcut off. */
+static inline bool take_shortcut(qcdfr_shortcuts *shortcuts, shortcut which) {
+    shortcuts->uses[which] += !shortcuts->is_off[which];
+    return !shortcuts->is_off[which];
+}
 
 extern const qcdfr_representation qcdfr_plain_representation, qcdfr_packed_representation,
     qcdfr_external_representation;
@@ -79,6 +108,11 @@ static inline uint32_t decoder_length(const qcdfr_decoder *decoder) {
 
 static inline uint32_t decoder_majority(const qcdfr_decoder *decoder) {
     return (decoder->code.d + 1) / 2;
+}
+
+/* The check that an entry of the support gives to the position at `index` of its block. */
+static inline uint32_t check_of(uint32_t index, uint32_t offset, uint32_t r) {
+    return index + offset < r ? index + offset : index + offset - r;
 }
 
 /* A uniform unsatisfied check, given one byte for each. There must be one. */

@@ -25,4 +25,5 @@ static void residual(const qcdfr_decoder *decoder, uint32_t *positions) {
 }
 
 const qcdfr_kind qcdfr_external_kind = {.step = step};
-const qcdfr_representation qcdfr_external_representation = {create, set_key, start, residual, NULL};
+const qcdfr_representation qcdfr_external_representation = {
+    .create = create, .set_key = set_key, .start = start, .residual = residual};

@@ -27,12 +27,12 @@ uint32_t qcdfr_list(const qcdfr_decoder *decoder, const qcdfr_set *set, uint32_t
 /* Writes the decoder's estimate of the error: the positions flipped an odd number of times. */
 void qcdfr_get_estimate(const qcdfr_decoder *decoder, qcdfr_set *estimate);
 /* Writes the syndrome, one byte for each check. */
-void qcdfr_unpack_syndrome(const qcdfr_decoder *decoder, uint8_t *checks);
+void qcdfr_unpack_syndrome(qcdfr_decoder *decoder, uint8_t *checks);
 /* Flips a set of positions, and brings the syndrome and the status up to date. */
 void qcdfr_flip(qcdfr_decoder *decoder, const qcdfr_set *set);
 
-/* From now on, counters use only `weight` checks of each block: those that `supports` holds at the
- * time of the count. Flips still change all d checks. */
+/* From now on, counters use only some checks. At the time of a count, `supports` must hold each
+ * block's d entries in an order that has the `weight` counted ones first. */
 void qcdfr_count_over(qcdfr_decoder *decoder, const uint32_t *supports, uint32_t weight);
 
 /* Selects the positions of `among` (all, if NULL) whose counter reaches the threshold. */

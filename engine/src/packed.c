@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "residual_bound.h"
+
 /* The columns of a key that overflows the first cache are added one block at a time. */
 static uint32_t blocks_at_a_time(const qcdfr_layout *layout) {
     return layout->n0 * layout->unrolled_bytes <= 30000 ? layout->n0 : 1;
@@ -10,18 +12,17 @@ static uint32_t blocks_at_a_time(const qcdfr_layout *layout) {
 
 static uint32_t round_up(uint32_t value, uint32_t step) { return (value + step - 1) / step * step; }
 
-/* With more columns than this, multiplying the whole residual by the key is cheaper. */
-static uint32_t sparse_limit(const qcdfr_code *code) { return code->n0 * (code->d + 24); }
-
 static void lay_out(qcdfr_packed *packed, const qcdfr_code *code) {
     const uint32_t vector = packed->kernels->vector_bytes, strip = (code->r + 7) / 8;
     qcdfr_layout *layout = &packed->layout;
-    *layout = (qcdfr_layout){.n0 = code->n0, .r = code->r, .strip = strip};
+    *layout = (qcdfr_layout){.n0 = code->n0, .r = code->r, .d = code->d, .strip = strip};
     layout->spare = 8 * strip - code->r;
-    layout->block_bytes = round_up(strip, vector);
+    layout->block_bytes = round_up(strip, packed->kernels->tile_bytes);
     layout->wrapped_bytes = round_up(strip + layout->spare, vector);
-    layout->unrolled_bytes = round_up(8 * strip + layout->wrapped_bytes + vector, MAX_VECTOR_BYTES);
+    layout->unrolled_bytes =
+        round_up(8 * strip + layout->wrapped_bytes + OVERRUN_BYTES, MAX_VECTOR_BYTES);
     layout->set_words = code->n0 * layout->block_bytes / 8;
+    layout->permutes_bytes = qcdfr_has_fast_permutation();
     packed->inverse_r = ((uint64_t)1 << INVERSE_BITS) / code->r + 1;
     packed->inverse_strip = ((uint64_t)1 << INVERSE_BITS) / strip + 1;
 }
@@ -35,7 +36,7 @@ static void create(qcdfr_decoder *decoder) {
     lay_out(packed, code);
     const qcdfr_layout *layout = &packed->layout;
     const size_t set = set_bytes(decoder), words = layout->set_words;
-    const size_t wrapped = layout->wrapped_bytes + MAX_VECTOR_BYTES;
+    const size_t wrapped = layout->wrapped_bytes + OVERRUN_BYTES;
 
     packed->error = qcdfr_state(arena, set);
     packed->residual = qcdfr_state(arena, set);
@@ -47,17 +48,20 @@ static void create(qcdfr_decoder *decoder) {
     packed->unrolled = qcdfr_scratch(arena, layout->unrolled_bytes);
     packed->wrapped = qcdfr_scratch(arena, wrapped);
     packed->origins = qcdfr_scratch(arena, words * sizeof(uint32_t));
-    packed->words = qcdfr_scratch(arena, (words + 4) * sizeof(uint32_t));
-    packed->offsets = qcdfr_scratch(arena, sparse_limit(code) * sizeof(uint32_t));
+    packed->words = qcdfr_scratch(arena, (words + 16) * sizeof(uint32_t));
+    packed->offsets = qcdfr_scratch(arena, (sparse_limit(code) + 16) * sizeof(uint32_t));
+    packed->spare_offsets = qcdfr_scratch(arena, sparse_limit(code) * sizeof(uint32_t));
     packed->pending = qcdfr_scratch(arena, sparse_limit(code) * sizeof(uint64_t));
     packed->floors = qcdfr_scratch(arena, (code->d + 1) * sizeof(uint16_t));
     packed->counters.planes = qcdfr_scratch(arena, set * (MAX_PLANES + 1));
     packed->counters.tiles = qcdfr_scratch(arena, words * sizeof *packed->counters.tiles);
     packed->sweep_scratch = qcdfr_scratch(arena, sweep_scratch_bytes(layout));
+    packed->swept_blocks = qcdfr_scratch(arena, code->n0 * sizeof(swept_block));
     decoder->flips = qcdfr_scratch(arena, set);
     packed->earlier_residual = qcdfr_scratch(arena, set);
     set_word *everything = qcdfr_scratch(arena, set);
-    if (!everything) return;
+    packed->bound = qcdfr_new_bound(decoder);
+    if (arena->error.problem) return;
 
     packed->layout.everything = everything;
     for (uint32_t j = 0; j < decoder_length(decoder); j++) toggle_position(packed, everything, j);
@@ -87,18 +91,14 @@ static void wrap(const qcdfr_layout *layout, uint8_t *bytes) {
 
 static void pack(const qcdfr_packed *packed, const uint32_t *support, uint32_t weight,
                  uint8_t *wrapped) {
-    const uint32_t strip = packed->layout.strip;
-    const uint64_t inverse = packed->inverse_strip;
     memset(wrapped, 0, packed->layout.wrapped_bytes);
-    for (uint32_t i = 0; i < weight; i++) {
-        const uint32_t bit = divide(support[i], inverse);
-        wrapped[support[i] - bit * strip] |= 1 << bit;
-    }
+    packed->kernels->toggle_positions(&packed->layout, support, weight, wrapped, NULL);
     wrap(&packed->layout, wrapped);
 }
 
 static void set_key(qcdfr_decoder *decoder) {
-    const qcdfr_packed *packed = decoder->packed;
+    qcdfr_packed *packed = decoder->packed;
+    packed->sweep_is_prepared = false;
     for (size_t block = 0; block < decoder->code.n0; block++) {
         pack(packed, decoder->key + block * decoder->code.d, decoder->code.d, packed->wrapped);
         packed->kernels->unroll(&packed->layout, packed->wrapped,
@@ -143,6 +143,7 @@ static void multiply_residual(const qcdfr_decoder *decoder) {
 void qcdfr_rebuild_syndrome(qcdfr_decoder *decoder) {
     const qcdfr_packed *packed = decoder->packed;
     const uint32_t members = decoder->status.residual_weight;
+    decoder->packed->syndrome_is_unrolled = false;
     if (members > sparse_limit(&decoder->code)) {
         multiply_residual(decoder);
         return;
@@ -166,56 +167,75 @@ void qcdfr_flip(qcdfr_decoder *decoder, const qcdfr_set *set) {
     qcdfr_status *status = &decoder->status;
     const uint32_t word_count = packed->kernels->find_words(&packed->layout, flips, packed->words);
     if (!word_count) return;
+    decoder->packed->syndrome_is_unrolled = false;
     qcdfr_weights weights = {0, status->residual_weight, status->estimate_weight};
     packed->kernels->apply(flips, packed->words, word_count, packed->error, packed->residual,
                            &weights);
     status->residual_weight = weights.residual;
     status->estimate_weight = weights.estimate;
     /* A simulation knows the residual, and that may have fewer columns than the flips. */
-    if (weights.flips <= weights.residual && weights.flips <= sparse_limit(&decoder->code))
+    if (weights.flips <= sparse_limit(&decoder->code) &&
+        (weights.flips <= weights.residual ||
+         !take_shortcut(&decoder->shortcuts, SHORTCUT_FROM_RESIDUAL)))
         add_columns(packed, packed->syndrome, flips, word_count);
     else
         qcdfr_rebuild_syndrome(decoder);
     weigh_syndrome(decoder);
 }
 
-/* The error's columns, straight from its positions. */
-static void add_error_columns(const qcdfr_packed *packed, const uint32_t *error, uint32_t t) {
+/* syndrome = start + the columns that begin at the first `count` of packed->offsets. */
+static void add_listed_columns(const qcdfr_packed *packed, const uint8_t *start, uint32_t count) {
     const qcdfr_layout *layout = &packed->layout;
-    const uint32_t blocks = blocks_at_a_time(layout), r = layout->r;
-    const uint32_t stride = layout->unrolled_bytes + r;
-    for (uint32_t first = 0; first < layout->n0; first += blocks) {
-        uint32_t count = 0;
-        for (uint32_t i = 0; i < t; i++) {
-            const uint32_t block = divide(error[i], packed->inverse_r);
-            packed->offsets[count] = block * stride + r - error[i];
-            count += block - first < blocks;
+    uint32_t *offsets = packed->offsets;
+    for (uint32_t block = blocks_at_a_time(layout); block <= layout->n0; block++) {
+        /* Moves this block's offsets to the front, without a branch. */
+        uint32_t taken = block == layout->n0 ? count : 0;
+        for (uint32_t i = taken, end = block * layout->unrolled_bytes; i < count; i++) {
+            const uint32_t offset = offsets[i];
+            packed->spare_offsets[i - taken] = offsets[taken] = offset;
+            taken += offset < end;
         }
-        packed->kernels->add_rotations(layout, packed->syndrome,
-                                       first ? packed->syndrome : packed->noise, packed->columns,
-                                       packed->offsets, count);
+        packed->kernels->add_rotations(layout, packed->syndrome, start, packed->columns, offsets,
+                                       taken);
+        if (block < layout->n0)
+            memcpy(offsets, packed->spare_offsets, (count - taken) * sizeof *offsets);
+        count -= taken;
+        start = packed->syndrome;
     }
 }
 
+static void forget(qcdfr_decoder *decoder) {
+    qcdfr_packed *packed = decoder->packed;
+    packed->syndrome_is_unrolled = false;
+    qcdfr_forget_bound(packed->bound);
+}
+
 static void start(qcdfr_decoder *decoder, const qcdfr_instance *instance) {
-    /* A copy, which the compiler knows that no store can change. */
-    const qcdfr_packed packed = *decoder->packed;
+    forget(decoder);
+    const qcdfr_packed *packed = decoder->packed;
     const uint32_t t = decoder->code.t;
-    if (decoder->code.noise)
-        pack(decoder->packed, instance->noise, decoder->code.noise, packed.noise);
-    memset(packed.error, 0, set_bytes(decoder));
-    for (uint32_t i = 0; i < t; i++) toggle_position(&packed, packed.error, instance->error[i]);
     const bool is_sparse = t <= sparse_limit(&decoder->code);
-    if (is_sparse) add_error_columns(decoder->packed, instance->error, t);
-    memcpy(packed.residual, packed.error, set_bytes(decoder));
+    if (decoder->code.noise) pack(packed, instance->noise, decoder->code.noise, packed->noise);
+    memset(packed->error, 0, set_bytes(decoder));
+    packed->kernels->toggle_positions(&packed->layout, instance->error, t, (uint8_t *)packed->error,
+                                      is_sparse ? packed->offsets : NULL);
+    if (is_sparse) add_listed_columns(packed, packed->noise, t);
+    memcpy(packed->residual, packed->error, set_bytes(decoder));
     if (!is_sparse) multiply_residual(decoder);
     weigh_syndrome(decoder);
 }
 
-void qcdfr_unpack_syndrome(const qcdfr_decoder *decoder, uint8_t *checks) {
-    const qcdfr_packed *packed = decoder->packed;
-    const uint8_t *unrolled = packed->unrolled;
-    packed->kernels->unroll(&packed->layout, packed->syndrome, packed->unrolled);
+uint8_t *qcdfr_unrolled_syndrome(qcdfr_decoder *decoder) {
+    qcdfr_packed *packed = decoder->packed;
+    if (!packed->syndrome_is_unrolled ||
+        !take_shortcut(&decoder->shortcuts, SHORTCUT_KEEP_UNROLLED))
+        packed->kernels->unroll(&packed->layout, packed->syndrome, packed->unrolled);
+    packed->syndrome_is_unrolled = true;
+    return packed->unrolled;
+}
+
+void qcdfr_unpack_syndrome(qcdfr_decoder *decoder, uint8_t *checks) {
+    const uint8_t *unrolled = qcdfr_unrolled_syndrome(decoder);
     for (uint32_t i = 0, r = decoder->code.r; i < r; i++) checks[i] = unrolled[i] & 1;
 }
 
@@ -237,7 +257,8 @@ static void skip_cycle(qcdfr_decoder *decoder) {
         for (uint32_t period = 1; period <= longest_period; period++) {
             if (!qcdfr_decoder_step(decoder)) return;
             if (status->syndrome_weight == weight &&
-                memcmp(packed->earlier_residual, packed->residual, set_bytes(decoder)) == 0) {
+                memcmp(packed->earlier_residual, packed->residual, set_bytes(decoder)) == 0 &&
+                take_shortcut(&decoder->shortcuts, SHORTCUT_SKIP_CYCLE)) {
                 status->iterations +=
                     (decoder->max_iterations - status->iterations) / period * period;
                 return;
@@ -246,5 +267,5 @@ static void skip_cycle(qcdfr_decoder *decoder) {
     }
 }
 
-const qcdfr_representation qcdfr_packed_representation = {create, set_key, start, residual,
-                                                          skip_cycle};
+const qcdfr_representation qcdfr_packed_representation = {create,   set_key,    start,
+                                                          residual, skip_cycle, forget};

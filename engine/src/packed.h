@@ -18,10 +18,14 @@ typedef struct qcdfr_packed {
     uint8_t *columns; /* the key's blocks, unrolled */
     uint8_t *unrolled, *wrapped;
     uint32_t *origins; /* by word of a set: the offset in `columns` of its first position */
-    uint32_t *words, *offsets;
+    uint32_t *words, *offsets, *spare_offsets;
     uint64_t *pending;
     uint16_t *floors;
     qcdfr_counters counters;
+    bool syndrome_is_unrolled; /* whether `unrolled` holds the syndrome as it is now */
+    struct residual_bound *bound;
+    swept_block *swept_blocks;
+    bool sweep_is_prepared; /* for this key */
     uint8_t *sweep_scratch;
     set_word *earlier_residual; /* what the search for a cycle compares with */
 } qcdfr_packed;
@@ -44,6 +48,12 @@ static inline uint32_t bit_of(const qcdfr_packed *packed, uint32_t position) {
     return 8 * (block * packed->layout.block_bytes + index - bit * packed->layout.strip) + bit;
 }
 
+/* Where a position's column begins in packed->columns. */
+static inline uint32_t column_offset(const qcdfr_packed *packed, uint32_t position) {
+    const uint32_t block = divide(position, packed->inverse_r), r = packed->layout.r;
+    return block * (packed->layout.unrolled_bytes + r) + r - position;
+}
+
 static inline void toggle_position(const qcdfr_packed *packed, set_word *set, uint32_t position) {
     const uint32_t bit = bit_of(packed, position);
     set[bit / 64] ^= (uint64_t)1 << bit % 64;
@@ -55,5 +65,10 @@ static inline bool has_position(const qcdfr_packed *packed, const set_word *set,
     return set[bit / 64] >> bit % 64 & 1;
 }
 
+/* With more columns than this, multiplying the whole residual by the key is cheaper. */
+static inline uint32_t sparse_limit(const qcdfr_code *code) { return code->n0 * (code->d + 24); }
+
+/* Bit 0 of byte i is check i. */
+uint8_t *qcdfr_unrolled_syndrome(qcdfr_decoder *decoder);
 /* Recomputes the syndrome from the residual, after probes have changed only the residual. */
 void qcdfr_rebuild_syndrome(qcdfr_decoder *decoder);

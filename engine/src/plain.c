@@ -2,10 +2,6 @@
 
 #include <string.h>
 
-static uint32_t check_of(uint32_t index, uint32_t offset, uint32_t r) {
-    return index + offset < r ? index + offset : index + offset - r;
-}
-
 uint32_t qcdfr_plain_counter_over(const qcdfr_decoder *decoder, uint32_t position,
                                   const uint32_t *supports, uint32_t weight) {
     const uint32_t r = decoder->code.r, *support = supports + (size_t)(position / r) * weight;

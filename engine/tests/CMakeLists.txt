@@ -21,6 +21,7 @@ set_tests_properties(refuses_a_misspelt_backend PROPERTIES PASS_REGULAR_EXPRESSI
 add_library(engine_internals INTERFACE)
 target_include_directories(engine_internals INTERFACE ../src)
 qcdfr_unit_test(engine "comparison;engine_internals")
+qcdfr_unit_test(shortcuts "comparison;engine_internals")
 
 if(NOT x86 OR QCDFR_SANITIZE OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   return()

@@ -25,7 +25,7 @@ static void print_number(const comparison *c, const char *label, uint32_t value)
     c->print(first);
 }
 
-static bool same_state(const qcdfr_decoder *a, const qcdfr_decoder *b) {
+bool same_state(const qcdfr_decoder *a, const qcdfr_decoder *b) {
     const qcdfr_status *x = qcdfr_decoder_status(a), *y = qcdfr_decoder_status(b);
     if (x->iterations != y->iterations || x->syndrome_weight != y->syndrome_weight ||
         x->estimate_weight != y->estimate_weight || x->residual_weight != y->residual_weight ||
@@ -57,6 +57,13 @@ static bool same_decoding(comparison *c, const qcdfr_instance *instance, qcdfr_d
     return same_state(reference, copy);
 }
 
+static bool same_instance(const qcdfr_code *code, const qcdfr_instance *a,
+                          const qcdfr_instance *b) {
+    return memcmp(a->key, b->key, sizeof(uint32_t) * code->n0 * code->d) == 0 &&
+           memcmp(a->error, b->error, sizeof(uint32_t) * code->t) == 0 &&
+           memcmp(a->noise, b->noise, sizeof(uint32_t) * code->noise) == 0;
+}
+
 static void report_mismatch(comparison *c, const char *what) {
     const qcdfr_code *code = &c->current.code;
     c->mismatches++;
@@ -79,13 +86,16 @@ static void compare_on(comparison *c, qcdfr_code code, uint32_t kind) {
     const qcdfr_spec *spec = &c->current.spec;
     qcdfr_error error;
     qcdfr_sampler *sampler = qcdfr_sampler_new(&population, c->backend, &error);
+    qcdfr_sampler *plain_sampler = qcdfr_sampler_new(&population, QCDFR_REFERENCE, &error);
     qcdfr_decoder *reference = qcdfr_decoder_new(&code, spec, QCDFR_REFERENCE, &error);
     qcdfr_decoder *fast = c->make(&code, spec, c->backend, &error);
     qcdfr_decoder *copy = c->make(&code, spec, c->backend, &error);
-    const bool made = sampler && reference && fast && copy;
+    const bool made = sampler && plain_sampler && reference && fast && copy;
     if (!made) report_mismatch(c, "refused: ");
     for (uint64_t trial = 0; made && trial < (code.r * code.d < 50000 ? 3 : 1); trial++) {
-        if (!same_decoding(c, qcdfr_sample(sampler, trial), reference, fast, copy))
+        const qcdfr_instance *instance = qcdfr_sample(sampler, trial);
+        if (!same_instance(&code, instance, qcdfr_sample(plain_sampler, trial)) ||
+            !same_decoding(c, instance, reference, fast, copy))
             report_mismatch(c, "mismatch: ");
         const qcdfr_status *end = qcdfr_decoder_status(reference);
         c->trials++;
@@ -94,6 +104,7 @@ static void compare_on(comparison *c, qcdfr_code code, uint32_t kind) {
         c->divergences += end->residual_weight > code.t + code.r / 2;
     }
     qcdfr_sampler_free(sampler);
+    qcdfr_sampler_free(plain_sampler);
     qcdfr_decoder_free(reference);
     qcdfr_decoder_free(fast);
     qcdfr_decoder_free(copy);
@@ -140,8 +151,7 @@ static void compare_filtered_keys(comparison *c, qcdfr_code code, int32_t thresh
     c->current.code = code;
     c->current.spec.name = "filtered keys";
     for (uint64_t trial = 0; trial < 4; trial++)
-        if (memcmp(qcdfr_sample(reference, trial)->key, qcdfr_sample(fast, trial)->key,
-                   sizeof(uint32_t) * code.n0 * code.d) != 0)
+        if (!same_instance(&code, qcdfr_sample(reference, trial), qcdfr_sample(fast, trial)))
             report_mismatch(c, "mismatch: ");
     qcdfr_sampler_free(reference);
     qcdfr_sampler_free(fast);

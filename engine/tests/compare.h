@@ -4,6 +4,9 @@
 
 #include "qcdfr/engine.h"
 
+/* Whether two decoders have the same status and the same residual. */
+bool same_state(const qcdfr_decoder *a, const qcdfr_decoder *b);
+
 typedef void print_function(const char *text);
 
 /* `rounds` scales the number of cases; 1 is brief enough for an emulator. Prints each mismatch,

@@ -7,6 +7,11 @@ typedef enum { STREAM_KEY, STREAM_ERROR, STREAM_NOISE, STREAM_DECODER } stream_p
 
 enum { STREAM_BUFFER_WORDS = 16 };
 
+/* The constants of Philox4x64-10 (Salmon et al., 2011). */
+enum { PHILOX_ROUNDS = 10 };
+static const uint64_t PHILOX_FACTOR_0 = 0xD2E7470EE14C6C93U, PHILOX_FACTOR_2 = 0xCA5A826395121157U,
+                      PHILOX_STEP_0 = 0x9E3779B97F4A7C15U, PHILOX_STEP_1 = 0xBB67AE8584CAA73BU;
+
 typedef struct {
     qcdfr_seed seed;
     uint64_t counter[4]; /* block, key or trial index, purpose, iteration */

@@ -36,18 +36,39 @@ INLINE vec vec_majority(vec a, vec b, vec c) { return TERNARY(a, b, c, 0xe8); }
 /* One bit for each non-zero word. */
 INLINE uint32_t vec_word_mask(vec v) { return _mm512_test_epi64_mask((__m512i)v, (__m512i)v); }
 INLINE bool vec_any(vec v) { return vec_word_mask(v) != 0; }
+/* Moves the words down by one, and the lowest to the top. */
+INLINE vec vec_rotate_words(vec v) { return (vec)_mm512_alignr_epi64((__m512i)v, (__m512i)v, 1); }
+/* The lowest bit of each byte. */
+INLINE uint64_t vec_low_bits(vec v) {
+    return _mm512_test_epi8_mask((__m512i)v, (__m512i)vec_bytes(1));
+}
 
 #elif defined(QCDFR_ISA_avx2)
 
 INLINE uint32_t vec_word_mask(vec v) { return ~_mm256_movemask_pd((__m256d)(v == 0)) & 15; }
 INLINE bool vec_any(vec v) { return !_mm256_testz_si256((__m256i)v, (__m256i)v); }
+INLINE vec vec_rotate_words(vec v) { return (vec)_mm256_permute4x64_epi64((__m256i)v, 0x39); }
+INLINE uint64_t vec_low_bits(vec v) { return (uint32_t)_mm256_movemask_epi8((__m256i)(v << 7)); }
 
 #else
 
 INLINE uint32_t vec_word_mask(vec v) { return (v[0] != 0) | (v[1] != 0) << 1; }
 INLINE bool vec_any(vec v) { return (v[0] | v[1]) != 0; }
+INLINE vec vec_rotate_words(vec v) { return (vec){v[1], v[0]}; }
+INLINE uint64_t vec_low_bits(vec v) {
+    const uint64_t collect = 0x0102040810204080U; /* takes bit 0 of byte i to bit 56 + i */
+    v &= vec_bytes(1);
+    return v[0] * collect >> 56 | v[1] * collect >> 56 << 8;
+}
 
 #endif
+
+/* The number of set bits in each byte. */
+INLINE vec vec_weigh_bytes(vec v) {
+    v -= v >> 1 & vec_bytes(0x55);
+    v = (v & vec_bytes(0x33)) + (v >> 2 & vec_bytes(0x33));
+    return (v + (v >> 4)) & vec_bytes(0x0f);
+}
 
 /* Joins loads that are one byte apart, shifted down by fewer than 8 bits. */
 INLINE vec vec_shift_down(vec low, vec high, size_t bits) {

@@ -16,10 +16,9 @@ static void create(qcdfr_decoder *decoder) {
     self->attempts = decoder_number(decoder, "attempts", 1, INT32_MAX);
     self->sequential = decoder_number(decoder, "sequential", 0, 1);
     if (self->left_out) {
-        const uint32_t weight = decoder->code.d - self->left_out;
         self->supports =
-            qcdfr_scratch(&decoder->arena, sizeof(uint32_t) * decoder->code.n0 * weight);
-        qcdfr_count_over(decoder, self->supports, weight);
+            qcdfr_scratch(&decoder->arena, sizeof(uint32_t) * decoder->code.n0 * decoder->code.d);
+        qcdfr_count_over(decoder, self->supports, decoder->code.d - self->left_out);
     }
     if (!self->left_out && !self->attempt_iterations)
         decoder->memoryless_from = self->threshold.steady_from + 1;
@@ -27,15 +26,14 @@ static void create(qcdfr_decoder *decoder) {
 
 static void draw_supports(qcdfr_decoder *decoder) {
     const bitflip *self = decoder->kind_data;
-    const uint32_t d = decoder->code.d, weight = d - self->left_out;
+    const uint32_t d = decoder->code.d;
     stream choices = decoder_stream(decoder);
     for (size_t block = 0; block < decoder->code.n0; block++) {
         const uint32_t *support = qcdfr_sorted_key(decoder) + block * d;
-        uint32_t *kept = self->supports + block * weight;
+        uint32_t *rotated = self->supports + block * d;
         const uint32_t first = (stream_below(&choices, d) + self->left_out) % d;
-        const uint32_t before_end = d - first < weight ? d - first : weight;
-        memcpy(kept, support + first, before_end * sizeof *kept);
-        memcpy(kept + before_end, support, (weight - before_end) * sizeof *kept);
+        memcpy(rotated, support + first, (d - first) * sizeof *rotated);
+        memcpy(rotated + d - first, support, first * sizeof *rotated);
     }
 }
 

@@ -87,7 +87,7 @@ static bool draw_pairs(qcdfr_sampler *sampler, const family_settings *settings, 
         qcdfr_draw_subset(sampler, draws, r, pairs, firsts);
         for (uint32_t i = 0; i < pairs; i++) {
             seconds[i] = add_modulo(firsts[i], settings->numbers[0], r);
-            clash |= sampler->taken[seconds[i]] == sampler->stamp;
+            clash |= sampler->taken[seconds[i] / 64] >> seconds[i] % 64 & 1;
         }
         if (!clash) return true;
     }

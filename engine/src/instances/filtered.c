@@ -5,24 +5,28 @@
  * that have few partners. */
 #include <string.h>
 
-#include "candidates.h"
-#include "kernels/kernels.h"
 #include "sampler.h"
 
 /* Far beyond what the Python package lets a filter cost. */
 static const uint64_t MOST_PAIRS = (uint64_t)1 << 36;
-enum { BATCH = 12 };
+/* Up to this r a draw takes 16 bits of the stream, not 32. */
+enum { LARGEST_SHORT_BOUND = 4096 };
 
 typedef struct {
-    candidates batch;
-    uint32_t threshold;
-    const qcdfr_kernels *kernels; /* NULL where multiplicities are tallied pair by pair */
+    qcdfr_candidates batch;
+    /* Without kernels, a batch is one candidate, and its multiplicities are tallied pair by pair.
+     */
+    const qcdfr_kernels *kernels;
     uint16_t *tallies;
+    uint32_t halves; /* what is left of the stream's latest word */
+    bool has_unused_half;
 } filter;
 
 static bool rotations_suit(const qcdfr_kernels *kernels, const qcdfr_code *code,
                            uint32_t threshold) {
-    if (!kernels || threshold > MOST_ROTATIONS || code->r > 64 * code->d) return false;
+    if (!kernels || threshold > MOST_ROTATIONS || code->r > 64 * code->d ||
+        code->r > LARGEST_SHORT_BOUND || code->d > 16 * POOL_BLOCKS)
+        return false;
     /* They would count a distance of r/2 twice, and must not run on to a distance of r. */
     const uint32_t step = 8 * kernels->vector_bytes;
     return code->r % 2 && (code->r / 2 / step + 1) * step <= code->r;
@@ -42,10 +46,47 @@ void qcdfr_create_filtered(qcdfr_sampler *sampler, const qcdfr_spec *spec,
     qcdfr_arena *arena = &sampler->arena;
     filter *self = settings->scratch = qcdfr_scratch(arena, sizeof *self);
     if (!self) return;
-    self->threshold = qcdfr_number(arena, spec, "threshold", 1, UINT16_MAX);
-    self->kernels = kernels_that_suit(sampler, self->threshold);
-    self->batch = qcdfr_new_candidates(arena, &sampler->code, self->kernels ? BATCH : 1);
-    self->tallies = qcdfr_scratch(arena, sampler->code.r * sizeof *self->tallies);
+    const uint32_t r = sampler->code.r, d = sampler->code.d;
+    qcdfr_candidates *batch = &self->batch;
+    *batch = (qcdfr_candidates){
+        .r = r, .d = d, .threshold = qcdfr_number(arena, spec, "threshold", 1, UINT16_MAX)};
+    batch->stride = (size_t)(d + CANDIDATE_STEP - 1) / CANDIDATE_STEP * CANDIDATE_STEP;
+    batch->supports = qcdfr_scratch(arena, sizeof(uint32_t) * CANDIDATES * batch->stride);
+    self->tallies = qcdfr_scratch(arena, r * sizeof *self->tallies);
+    self->kernels = kernels_that_suit(sampler, batch->threshold);
+    if (!self->kernels) return;
+    batch->string_bytes = (size_t)(r / 4 / MAX_VECTOR_BYTES + 2) * MAX_VECTOR_BYTES + 8;
+    batch->strings = qcdfr_scratch(arena, CANDIDATES * batch->string_bytes);
+    batch->pool =
+        qcdfr_scratch(arena, sizeof(uint16_t) * (batch->stride + (size_t)16 * POOL_BLOCKS));
+    batch->bounds = qcdfr_scratch(arena, sizeof(uint16_t) * batch->stride);
+    batch->unfair_below = qcdfr_scratch(arena, sizeof(uint16_t) * batch->stride);
+    for (uint32_t i = 0; batch->unfair_below && i < d; i++) {
+        batch->bounds[i] = (uint16_t)(r - d + 1 + i);
+        batch->unfair_below[i] = (uint16_t)(0x10000 % batch->bounds[i]);
+    }
+}
+
+/* stream_below, on 16 bits. */
+static uint32_t short_draw_below(filter *self, stream *draws, uint32_t bound) {
+    for (;;) {
+        self->halves = self->has_unused_half ? self->halves >> 16 : stream_word(draws);
+        self->has_unused_half ^= true;
+        const uint32_t product = (self->halves & UINT16_MAX) * bound, low = product & UINT16_MAX;
+        if (low >= bound || low >= 0x10000 % bound) return product >> 16;
+    }
+}
+
+static void draw_one_candidate(qcdfr_sampler *sampler, filter *self, stream *draws) {
+    const uint32_t r = self->batch.r, d = self->batch.d;
+    uint32_t *support = self->batch.supports;
+    if (r > LARGEST_SHORT_BOUND) {
+        qcdfr_draw_subset(sampler, draws, r, d, support);
+        return;
+    }
+    memset(sampler->taken, 0, (r / 64 + 1) * sizeof *sampler->taken);
+    for (uint32_t i = 0, bound = r - d + 1; i < d; i++, bound++)
+        support[i] = take_member(sampler->taken, short_draw_below(self, draws, bound), bound);
 }
 
 static bool distances_reach(const filter *self, const uint32_t *h) {
@@ -54,7 +95,7 @@ static bool distances_reach(const filter *self, const uint32_t *h) {
     for (uint32_t i = 1; i < self->batch.d; i++)
         for (uint32_t j = 0; j < i; j++) {
             const uint32_t apart = h[i] > h[j] ? h[i] - h[j] : h[j] - h[i];
-            if (++self->tallies[apart < r - apart ? apart : r - apart] == self->threshold)
+            if (++self->tallies[apart < r - apart ? apart : r - apart] == self->batch.threshold)
                 return true;
         }
     return false;
@@ -65,48 +106,33 @@ static bool shifts_reach(const filter *self, const uint32_t *a, const uint32_t *
     memset(self->tallies, 0, r * sizeof *self->tallies);
     for (uint32_t i = 0; i < self->batch.d; i++)
         for (uint32_t j = 0; j < self->batch.d; j++)
-            if (++self->tallies[a[i] - b[j] + (a[i] < b[j] ? r : 0)] == self->threshold)
+            if (++self->tallies[a[i] - b[j] + (a[i] < b[j] ? r : 0)] == self->batch.threshold)
                 return true;
     return false;
 }
 
-static bool rotations_reach(const filter *self, size_t candidate, const uint32_t *offsets,
-                            uint32_t first) {
-    return self->kernels->rotations_reach(self->batch.bits + candidate * self->batch.words, first,
-                                          offsets, self->batch.d, self->threshold);
-}
-
-/* Sets bit i if candidate i passes by its own distances. */
-static uint32_t test_own_distances(const filter *self) {
-    const candidates *batch = &self->batch;
-    if (!self->kernels) return !distances_reach(self, batch->supports);
-    uint32_t passed = (1U << BATCH) - 1;
-    for (uint32_t first = 0; first <= batch->r / 2; first += 8 * self->kernels->vector_bytes)
-        for (uint32_t left = passed; left; left &= left - 1) {
-            const uint32_t c = __builtin_ctz(left);
-            passed ^= (uint32_t)rotations_reach(self, c, batch->supports + c * batch->stride,
-                                                first ? first : 1)
-                      << c;
-        }
-    return passed;
+/* Sets bit i if candidate i of the next batch passes by its own distances. */
+static uint32_t draw_batch(qcdfr_sampler *sampler, filter *self, stream *draws) {
+    if (self->kernels) return self->kernels->draw_candidates(&self->batch, draws);
+    draw_one_candidate(sampler, self, draws);
+    return !distances_reach(self, self->batch.supports);
 }
 
 static bool fails_with_block(const filter *self, size_t candidate, const uint32_t *other) {
-    if (!self->kernels) return shifts_reach(self, self->batch.supports, other);
-    for (uint32_t first = 0; first < self->batch.r; first += 8 * self->kernels->vector_bytes)
-        if (rotations_reach(self, candidate, other, first)) return true;
-    return false;
+    return self->kernels ? self->kernels->shifts_reach(&self->batch, candidate, other)
+                         : shifts_reach(self, self->batch.supports, other);
 }
 
 bool qcdfr_draw_filtered(qcdfr_sampler *sampler, const family_settings *settings, stream *draws) {
     filter *self = settings->scratch;
-    candidates *batch = &self->batch;
+    qcdfr_candidates *batch = &self->batch;
     const size_t d = batch->d;
     size_t kept = 0;
-    empty_pool(batch);
-    for (uint64_t pairs = 0; pairs < MOST_PAIRS; pairs += batch->count * (d * d + 64)) {
-        qcdfr_draw_candidates(batch, draws);
-        for (uint32_t passed = test_own_distances(self); passed; passed &= passed - 1) {
+    batch->pool_used = batch->pool_filled = 0;
+    self->has_unused_half = false;
+    for (uint64_t pairs = 0; pairs < MOST_PAIRS;
+         pairs += (self->kernels ? CANDIDATES : 1) * (d * d + 64)) {
+        for (uint32_t passed = draw_batch(sampler, self, draws); passed; passed &= passed - 1) {
             const size_t candidate = __builtin_ctz(passed);
             size_t fitting = 0;
             while (fitting < kept && !fails_with_block(self, candidate, sampler->key + fitting * d))

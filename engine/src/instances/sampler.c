@@ -6,25 +6,12 @@
 /* Floyd's algorithm: one draw for each member, however dense the subset. */
 void qcdfr_draw_subset(qcdfr_sampler *sampler, stream *draws, uint32_t range, uint32_t size,
                        uint32_t *subset) {
-    uint16_t *taken = sampler->taken;
-    const uint16_t stamp = next_stamp(sampler);
-    const uint32_t *const end = subset + size;
-    uint32_t bound = range - size + 1;
-    for (uint32_t *next = subset; next < end;) {
-        if (draws->used == STREAM_BUFFER_WORDS) stream_refill(draws);
-        const uint32_t *word = draws->words + draws->used;
-        /* stream_below, with the stream's position in a register. */
-        for (; word < draws->words + STREAM_BUFFER_WORDS && next < end; word++) {
-            const uint64_t product = (uint64_t)*word * bound;
-            if (!is_fair(product, bound)) continue;
-            uint32_t member = product >> 32;
-            if (__builtin_expect(taken[member] == stamp, 0)) member = bound - 1;
-            taken[member] = stamp;
-            *next++ = member;
-            bound++;
-        }
-        draws->used = (uint32_t)(word - draws->words);
-    }
+    uint64_t *taken = memset(sampler->taken, 0, (range / 64 + 1) * sizeof *taken);
+    if (sampler->kernels && size > STREAM_BUFFER_WORDS * 2 &&
+        sampler->kernels->draw_subset(draws, range, size, sampler->words, taken, subset))
+        return;
+    for (uint32_t i = 0, bound = range - size + 1; i < size; i++, bound++)
+        subset[i] = take_member(taken, stream_below(draws, bound), bound);
 }
 
 void qcdfr_draw_overlapping(qcdfr_sampler *sampler, stream *draws, const uint32_t *word,
@@ -66,7 +53,10 @@ qcdfr_sampler *qcdfr_sampler_new(const qcdfr_population *population, qcdfr_backe
     sampler->key = qcdfr_scratch(arena, sizeof(uint32_t) * code.n0 * code.d);
     sampler->error = qcdfr_scratch(arena, sizeof(uint32_t) * code.t);
     sampler->noise = qcdfr_scratch(arena, sizeof(uint32_t) * code.noise);
-    sampler->taken = qcdfr_scratch(arena, sizeof(uint16_t) * code.n0 * code.r);
+    sampler->kernels = qcdfr_kernels_for(backend);
+    sampler->words =
+        qcdfr_scratch(arena, sizeof(uint32_t) * (code.d + code.t + code.noise + SPARE_DRAWS));
+    sampler->taken = qcdfr_scratch(arena, sizeof(uint64_t) * (code.n0 * code.r / 64 + 1));
     sampler->instance =
         (qcdfr_instance){sampler->key, sampler->error, sampler->noise, population->seed, 0};
     sampler->key_family =

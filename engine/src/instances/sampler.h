@@ -1,8 +1,7 @@
 /* What an instance family sees. The order of every draw is part of the stored format. */
 #pragma once
 
-#include "qcdfr/arena.h"
-#include "qcdfr/stream.h"
+#include "kernels/kernels.h"
 
 typedef struct {
     uint32_t numbers[2];
@@ -30,18 +29,13 @@ struct qcdfr_sampler {
     bool has_key;
     qcdfr_instance instance;
 
-    /* By position: `stamp` for the members of the latest subset. That spares clearing it. */
-    uint16_t *taken, stamp;
+    const qcdfr_kernels *kernels; /* NULL for the reference */
+    uint32_t *words;              /* for the kernels */
+    uint64_t *taken;              /* a bit for each member of the latest subset */
 };
 
 /* Each ends with an entry that has no name. */
 extern const qcdfr_family qcdfr_key_families[], qcdfr_error_families[];
-
-static inline uint16_t next_stamp(qcdfr_sampler *sampler) {
-    if (++sampler->stamp) return sampler->stamp;
-    __builtin_memset(sampler->taken, 0, sizeof(uint16_t) * sampler->code.n0 * sampler->code.r);
-    return ++sampler->stamp;
-}
 
 /* A uniform subset of [0, range). Its order is not uniform. */
 void qcdfr_draw_subset(qcdfr_sampler *sampler, stream *draws, uint32_t range, uint32_t size,

@@ -1,10 +1,22 @@
 /* Takes the counters of a sparse set, a few positions at a time. */
 #pragma once
 
-#include "count.h"
+#include "tile.h"
 
-enum { TOGETHER = 4, BATCH = 256 };
+enum { TOGETHER = 3 /* more would not fit the registers */, BATCH = 256 };
 #define EACH_LANE _Pragma("GCC unroll 4") for (int lane = 0; lane < TOGETHER; lane++)
+
+INLINE uint32_t masked_byte(const uint8_t *byte, uint32_t mask) {
+    typedef uint32_t __attribute__((may_alias, aligned(1))) four_bytes;
+#ifdef __BMI__
+    /* One instruction that both loads and keeps the mask, which compilers do not choose. */
+    uint32_t masked = 0;
+    __asm__("andn %2, %1, %0" : "=r"(masked) : "r"(~mask), "m"(*(const four_bytes *)byte) : "cc");
+    return masked;
+#else
+    return *(const four_bytes *)byte & mask;
+#endif
+}
 
 /* `bits` index one block of a set, and have room for TOGETHER more. */
 static void select_listed(const qcdfr_counting *counting, const uint32_t *support, uint32_t *bits,
@@ -18,14 +30,13 @@ static void select_listed(const qcdfr_counting *counting, const uint32_t *suppor
         EACH_LANE {
             bases[lane] = counting->syndrome + bits[lane] / 8;
             masks[lane] = 1U << bits[lane] % 8;
+            KEEP_SCALAR(bases[lane]);
         }
+#pragma GCC unroll 4
         for (const uint32_t *offset = support; offset < support + counting->weight; offset++) {
             EACH_LANE {
-                uint32_t bytes = 0;
-                memcpy(&bytes, bases[lane] + *offset, sizeof bytes);
-                sums[lane] += bytes & masks[lane];
-                /* Vectorising this would take gathers, which are slower. */
-                __asm__("" : "+r"(sums[lane]));
+                sums[lane] += masked_byte(bases[lane] + *offset, masks[lane]);
+                KEEP_SCALAR(sums[lane]);
             }
         }
         EACH_LANE
@@ -52,7 +63,7 @@ static void select_few(const qcdfr_layout *layout, const qcdfr_counting *countin
                 count += members != 0;
             }
         }
-        select_listed(counting, counting->supports + block * counting->weight, bits, count,
-                      threshold, (uint8_t *)(selected + block * block_words));
+        select_listed(counting, counting->supports + block * layout->d, bits, count, threshold,
+                      (uint8_t *)(selected + block * block_words));
     }
 }

@@ -14,30 +14,38 @@
 #error "qcdfr needs a little-endian CPU"
 #endif
 
-enum { MAX_PLANES = 10, MAX_VECTOR_BYTES = 64, MOST_ROTATIONS = 4 };
+enum { MAX_PLANES = 10, MAX_VECTOR_BYTES = 64, MAX_TILE_BYTES = 128 };
+enum { SPARE_DRAWS = 256 };
+/* unite_rotations works on this many vectors at a time, and so runs past the end. */
+enum { UNITED_VECTORS = 4, OVERRUN_BYTES = UNITED_VECTORS * MAX_VECTOR_BYTES };
+
+/* Vectorising a sum of scattered bytes would take gather instructions, which are slower. */
+#define KEEP_SCALAR(sum) __asm__("" : "+r"(sum))
 
 typedef uint64_t __attribute__((may_alias)) set_word;
 
 typedef struct {
-    uint32_t n0, r;
+    uint32_t n0, r, d;
     uint32_t strip, spare;   /* 8*strip = r + spare */
-    uint32_t block_bytes;    /* strip, in whole vectors */
+    uint32_t block_bytes;    /* strip, in whole tiles */
     uint32_t wrapped_bytes;  /* strip + spare, in whole vectors */
     uint32_t unrolled_bytes; /* with room for loads and stores that run past the end */
     uint32_t set_words;
+    bool permutes_bytes;        /* see add_by_permuting */
     const set_word *everything; /* the set of all positions */
 } qcdfr_layout;
 
 /* Past this, kernels work in blocks that fit the first cache, and want their offsets sorted. */
 static inline bool outgrows_cache(const qcdfr_layout *layout) { return layout->r > 100000; }
 
-/* Which counters to take. A *tile* is the positions of one vector of a set. */
+/* Which counters to take. A *tile* is the positions of one or two vectors of a set. */
 typedef struct {
     const uint8_t *syndrome;  /* unrolled */
-    const uint32_t *supports; /* `weight` offsets for each block */
+    const uint32_t *supports; /* d offsets for each block, of which the first `weight` count */
     uint32_t weight;
     uint32_t syndrome_weight, residual_weight; /* these affect speed only */
     const set_word *among;
+    qcdfr_shortcuts *shortcuts;
 } qcdfr_counting;
 
 typedef struct {
@@ -46,7 +54,7 @@ typedef struct {
 
 /* The counters of those tiles in which some counter reached a floor. */
 typedef struct {
-    uint8_t *planes; /* MAX_PLANES + 1 vectors for each tile */
+    uint8_t *planes; /* MAX_PLANES + 1 planes for each tile */
     qcdfr_tile *tiles;
     uint32_t tile_count, plane_count;
 } qcdfr_counters;
@@ -55,13 +63,46 @@ typedef struct {
     uint32_t flips, residual, estimate;
 } qcdfr_weights;
 
+/* The entries a of a support as byte offsets a / 8, in groups by falling a % 8. */
 typedef struct {
-    uint32_t vector_bytes;
+    uint32_t sizes[8], offsets[QCDFR_MAX_COLUMN_WEIGHT];
+} grouped_support;
+
+/* One block of the key, prepared for sweep.h. */
+typedef struct {
+    grouped_support support;
+    /* The entries so small that their checks may already have been copied further on. */
+    uint32_t small_count, small[QCDFR_MAX_COLUMN_WEIGHT];
+    /* Bit-sliced: MAX_TILE_BYTES of zeros, then the overlaps of a column with the next ones. */
+    uint8_t overlaps[MAX_PLANES][2 * MAX_TILE_BYTES + 1];
+    int overlap_planes;
+} swept_block;
+
+enum { CANDIDATES = 12, CANDIDATE_STEP = 16, POOL_BLOCKS = 24, MOST_ROTATIONS = 4 };
+
+/* A batch of supports for the key filter. r is odd, d is at most 16 * POOL_BLOCKS, and the
+ * threshold is at most MOST_ROTATIONS. */
+typedef struct {
+    uint32_t r, d, threshold;
+    size_t stride, string_bytes; /* from one support, and from one string, to the next */
+    uint32_t *supports;
+    uint8_t *strings;                /* each support twice in a row, as bits, then zeros */
+    uint16_t *bounds, *unfair_below; /* by entry of a support */
+    uint16_t *pool;                  /* 16-bit halves of the stream's words */
+    size_t pool_used, pool_filled;
+} qcdfr_candidates;
+
+typedef struct {
+    uint32_t vector_bytes, tile_bytes;
     void (*unroll)(const qcdfr_layout *layout, const uint8_t *wrapped, uint8_t *unrolled);
     /* sum = start + the rotations of `unrolled` that begin at `offsets`; both are wrapped.
      * May reorder the offsets. */
     void (*add_rotations)(const qcdfr_layout *layout, uint8_t *sum, const uint8_t *start,
                           const uint8_t *unrolled, uint32_t *offsets, size_t count);
+    /* Extends the coefficients that at least one polynomial has, and those that at least two have,
+     * by the rotations at `offsets`. */
+    void (*unite_rotations)(const qcdfr_layout *layout, uint8_t *once, uint8_t *twice,
+                            const uint8_t *unrolled, const uint32_t *offsets, size_t count);
     uint32_t (*polynomial_weight)(const qcdfr_layout *layout, const uint8_t *wrapped);
     /* For each threshold a set, one after the other, of the positions whose counter reaches it.
      * The first threshold must be the lowest. */
@@ -78,14 +119,20 @@ typedef struct {
     /* `threshold` must be at least the last floor of the count. */
     void (*at_least)(const qcdfr_layout *layout, const qcdfr_counters *counters, uint32_t threshold,
                      set_word *selected);
-    /* Probes every position in index order, on a copy of the syndrome in `scratch`, which needs
-     * sweep_scratch_bytes. A flip toggles all `d` checks of `key`. */
-    void (*sweep)(const qcdfr_layout *layout, const qcdfr_counting *counting, const uint32_t *key,
-                  uint32_t d, uint32_t threshold, uint8_t *scratch, set_word *flipped);
+    /* The sequential update. Both use `scratch`, which needs sweep_scratch_bytes. */
+    void (*prepare_sweep)(const qcdfr_layout *layout, const uint32_t *support, uint8_t *scratch,
+                          swept_block *block);
+    void (*sweep)(const qcdfr_layout *layout, const qcdfr_counting *counting,
+                  const swept_block *blocks, uint32_t threshold, uint8_t *scratch,
+                  set_word *flipped);
+    /* Toggles positions in a set. Unless `offsets` is NULL, it receives where their columns begin
+     * in the key's unrolled blocks, and needs room for 16 more. */
+    void (*toggle_positions)(const qcdfr_layout *layout, const uint32_t *positions, size_t count,
+                             uint8_t *set, uint32_t *offsets);
     /* to = `from` at the members of `within`; the empty set if `from` is NULL. */
     void (*copy_within)(const qcdfr_layout *layout, set_word *to, const set_word *from,
                         const set_word *within);
-    /* Lists the indices of a set's non-zero words, and returns how many. May write 4 more. */
+    /* Lists the indices of a set's non-zero words, and returns how many. May write 16 more. */
     uint32_t (*find_words)(const qcdfr_layout *layout, const set_word *set, uint32_t *words);
     /* residual += flips, given the non-zero words of `flips`; keeps `weights` up to date. */
     void (*apply)(const set_word *flips, const uint32_t *words, uint32_t word_count,
@@ -95,18 +142,31 @@ typedef struct {
     uint32_t (*list_offsets)(const qcdfr_layout *layout, const set_word *set, uint32_t *words,
                              uint32_t word_count, const uint32_t *origins, uint64_t *pending,
                              uint32_t *offsets);
-    /* Takes a vector of `bits` from first + each offset: is any bit set in `threshold` of them?
-     * `first` is a multiple of 8, or 1 for the vector at 0 without its lowest bit;
-     * `threshold` is at most MOST_ROTATIONS. */
-    bool (*rotations_reach)(const uint64_t *bits, uint32_t first, const uint32_t *offsets,
-                            uint32_t count, uint32_t threshold);
+    /* qcdfr_draw_subset, given `taken` cleared, and scratch for size + SPARE_DRAWS `words`. False,
+     * with the stream unchanged, in the rare case that a draw might have to be repeated. */
+    bool (*draw_subset)(stream *s, uint32_t range, uint32_t size, uint32_t *words, uint64_t *taken,
+                        uint32_t *subset);
+    /* Draws a batch, and sets bit i of the result if candidate i passes by its own distances. */
+    uint32_t (*draw_candidates)(qcdfr_candidates *batch, stream *draws);
+    /* Whether some shift of a candidate meets the other support `threshold` times. */
+    bool (*shifts_reach)(const qcdfr_candidates *batch, size_t candidate, const uint32_t *other);
 } qcdfr_kernels;
 
 static inline size_t sweep_scratch_bytes(const qcdfr_layout *layout) {
-    return layout->r + (size_t)12 * MAX_VECTOR_BYTES;
+    return (size_t)(layout->n0 + 1) * layout->strip + OVERRUN_BYTES;
+}
+
+/* A step of Floyd's algorithm: marks the draw as taken, or bound - 1 if it already is. */
+static inline uint32_t take_member(uint64_t *taken, uint32_t draw, uint32_t bound) {
+    if (__builtin_expect(taken[draw / 64] >> draw % 64 & 1, 0)) draw = bound - 1;
+    taken[draw / 64] |= (uint64_t)1 << draw % 64;
+    return draw;
 }
 
 extern const qcdfr_kernels qcdfr_kernels_portable, qcdfr_kernels_avx2, qcdfr_kernels_avx512;
+
+/* Whether this CPU has a byte permutation that is faster than a load which splits a cache line. */
+bool qcdfr_has_fast_permutation(void);
 
 /* NULL for the reference, and for what this CPU cannot run. */
 const qcdfr_kernels *qcdfr_kernels_for(qcdfr_backend backend);

@@ -1,54 +1,93 @@
 /* Kernels on polynomials modulo x^r - 1. */
 #pragma once
 
-#include "kernels.h"
-#include "qcdfr/vec.h"
+#include "planes.h"
 #include "sort.h"
 
-/* Byte i + m*strip is bytes i and i + spare, joined and shifted by m. */
-INLINE vec strip_part(const uint8_t *from, size_t spare, size_t m) {
-    const vec kept = vec_bytes(0xff >> m);
-    return (vec_load(from) >> m & kept) | (vec_load(from + spare) << (8 - m) & ~kept);
-}
-
-/* All stores but a strip's first are aligned. Its last runs into the next strip, which follows. */
+/* Byte i + m*strip is bytes i and i + spare, joined and shifted by m. A strip's last vector runs
+ * into the next strip, whose first vector is stored later. */
 static void unroll(const qcdfr_layout *layout, const uint8_t *wrapped, uint8_t *unrolled) {
     const size_t strip = layout->strip, spare = layout->spare;
+    for (size_t vectors = (strip - 1) / VEC_BYTES + 1; vectors-- > 0;) {
+        const size_t i = vectors * VEC_BYTES;
+        const vec low = vec_load(wrapped + i), high = vec_load(wrapped + i + spare);
 #pragma GCC unroll 9
-    for (size_t m = 0; m <= 8; m++) {
-        uint8_t *to = unrolled + m * strip;
-        vec_store(to, strip_part(wrapped, spare, m));
-#pragma GCC unroll 3
-        for (size_t i = VEC_BYTES - m * strip % VEC_BYTES; i < strip; i += VEC_BYTES)
-            vec_store(to + i, strip_part(wrapped + i, spare, m));
+        for (size_t m = 0; m <= 8; m++) {
+            const vec kept = vec_bytes(0xff >> m);
+            vec_store(unrolled + m * strip + i, (low >> m & kept) | (high << (8 - m) & ~kept));
+        }
     }
 }
 
-INLINE void add_rotations_to(size_t vectors, uint8_t *sum, const uint8_t *start,
-                             const uint8_t *unrolled, const uint32_t *offsets, size_t count) {
-#define EACH_VECTOR _Pragma("GCC unroll 12") for (size_t v = 0; v < vectors; v++)
-    vec total[12];
-    EACH_VECTOR
-        total[v] = vec_load(start + v * VEC_BYTES);
-    for (size_t i = 0; i < count; i++) {
-        const uint8_t *rotation = unrolled + offsets[i];
-        EACH_VECTOR
-            total[v] ^= vec_load(rotation + v * VEC_BYTES);
+/* A sum of rotations, from some byte of the polynomials on. */
+typedef struct {
+    uint8_t *sum;
+    const uint8_t *start, *unrolled;
+    const uint32_t *offsets;
+    size_t count;
+} rotation_sum;
+
+enum { MOST_SUMMED_VECTORS = 13 };
+
+#ifdef QCDFR_ISA_avx512
+/* A load that splits a cache line costs two. On some CPUs it is faster to load each line once, and
+ * to cut the vectors out with a byte permutation. That is a VBMI instruction, which the compiler is
+ * not allowed to use by itself. */
+INLINE void add_by_permuting(size_t vectors, vec *total, const uint8_t *rotation) {
+    typedef uint8_t bytes __attribute__((vector_size(VEC_BYTES)));
+    const size_t skipped = (uintptr_t)rotation % VEC_BYTES;
+    const vec ascending = (vec){0, 1, 2, 3, 4, 5, 6, 7} * 0x0808080808080808U + 0x0706050403020100U;
+    const bytes wanted = (bytes)ascending + (uint8_t)skipped;
+    vec line = vec_load(rotation - skipped);
+    EACH_VECTOR(vectors) {
+        const vec next = vec_load(rotation - skipped + (v + 1) * VEC_BYTES);
+        __asm__("vpermt2b %2, %1, %0" : "+v"(line) : "v"(wanted), "v"(next));
+        total[v] ^= line;
+        line = next;
     }
-    EACH_VECTOR
-        vec_store(sum + v * VEC_BYTES, total[v]);
+}
+#endif
+
+/* Takes `vectors` vectors of the sum, which stay in registers. */
+INLINE void sum_with(size_t vectors, bool permutes, rotation_sum job) {
+    vec total[MOST_SUMMED_VECTORS];
+    EACH_VECTOR(vectors) total[v] = vec_load(job.start + v * VEC_BYTES);
+#ifdef QCDFR_ISA_avx512
+    for (; permutes && job.count; job.count--)
+        add_by_permuting(vectors, total, job.unrolled + *job.offsets++);
+#endif
+    for (size_t i = 0; i < job.count; i++) {
+        const uint8_t *rotation = job.unrolled + job.offsets[i];
+        EACH_VECTOR(vectors) total[v] ^= vec_load(rotation + v * VEC_BYTES);
+    }
+    EACH_VECTOR(vectors) vec_store(job.sum + v * VEC_BYTES, total[v]);
 }
 
-static void add_rotations_between(size_t done, size_t end, uint8_t *sum, const uint8_t *start,
-                                  const uint8_t *unrolled, const uint32_t *offsets, size_t count) {
-#define ADD_WHILE_THEY_FIT(vectors)                                                                \
-    for (; done + (size_t)(vectors) * VEC_BYTES <= end; done += (size_t)(vectors) * VEC_BYTES)     \
-    add_rotations_to(vectors, sum + done, start + done, unrolled + done, offsets, count)
-    ADD_WHILE_THEY_FIT(12);
-    ADD_WHILE_THEY_FIT(7);
-    ADD_WHILE_THEY_FIT(3);
-    ADD_WHILE_THEY_FIT(2);
-    ADD_WHILE_THEY_FIT(1);
+/* Takes the bytes [first, end) of the sum, in parts of nearly equal length. */
+static void sum_between(size_t first, size_t end, bool permutes, rotation_sum job) {
+    for (size_t parts = ((end - first) / VEC_BYTES - 1) / MOST_SUMMED_VECTORS + 1; parts; parts--) {
+        const size_t vectors = (uint32_t)((end - first) / VEC_BYTES) / (uint32_t)parts;
+        const rotation_sum part = {job.sum + first, job.start + first, job.unrolled + first,
+                                   job.offsets, job.count};
+#define SUM(vectors)                                                                               \
+    case vectors: sum_with(vectors, permutes && (vectors) > 2, part); break;
+        switch (vectors) {
+            SUM(1)
+            SUM(2)
+            SUM(3)
+            SUM(4)
+            SUM(5)
+            SUM(6)
+            SUM(7)
+            SUM(8)
+            SUM(9)
+            SUM(10)
+            SUM(11)
+            SUM(12)
+            SUM(13)
+        }
+        first += vectors * VEC_BYTES;
+    }
 }
 
 static void add_rotations(const qcdfr_layout *layout, uint8_t *sum, const uint8_t *start,
@@ -56,24 +95,56 @@ static void add_rotations(const qcdfr_layout *layout, uint8_t *sum, const uint8_
     enum { SEGMENT_BYTES = 6144, NEIGHBOURS = 16 };
     const size_t bytes = layout->wrapped_bytes;
     if (!outgrows_cache(layout) || count <= NEIGHBOURS) {
-        add_rotations_between(0, bytes, sum, start, unrolled, offsets, count);
+        sum_between(0, bytes, layout->permutes_bytes,
+                    (rotation_sum){sum, start, unrolled, offsets, count});
         return;
     }
     sort_indices(offsets, count);
     for (size_t first = 0; first < bytes; first += SEGMENT_BYTES)
         for (size_t i = 0; i < count; i += NEIGHBOURS)
-            add_rotations_between(first,
-                                  bytes - first < SEGMENT_BYTES ? bytes : first + SEGMENT_BYTES,
-                                  sum, i ? sum : start, unrolled, offsets + i,
-                                  count - i < NEIGHBOURS ? count - i : NEIGHBOURS);
+            sum_between(first, bytes - first < SEGMENT_BYTES ? bytes : first + SEGMENT_BYTES,
+                        layout->permutes_bytes,
+                        (rotation_sum){sum, i ? sum : start, unrolled, offsets + i,
+                                       count - i < NEIGHBOURS ? count - i : NEIGHBOURS});
+}
+
+static void unite_rotations(const qcdfr_layout *layout, uint8_t *once, uint8_t *twice,
+                            const uint8_t *unrolled, const uint32_t *offsets, size_t count) {
+    for (size_t byte = 0; byte < layout->wrapped_bytes;
+         byte += (size_t)UNITED_VECTORS * VEC_BYTES) {
+        vec in_one[UNITED_VECTORS], in_two[UNITED_VECTORS];
+        EACH_VECTOR(UNITED_VECTORS) {
+            in_one[v] = vec_load(once + byte + v * VEC_BYTES);
+            in_two[v] = vec_load(twice + byte + v * VEC_BYTES);
+        }
+        for (size_t i = 0; i < count; i++)
+            EACH_VECTOR(UNITED_VECTORS) {
+                const vec rotation =
+                    load_input((tile_source){unrolled + byte, VEC_BYTES}, v, offsets[i]);
+                in_two[v] |= in_one[v] & rotation;
+                in_one[v] |= rotation;
+            }
+        EACH_VECTOR(UNITED_VECTORS) {
+            vec_store(once + byte + v * VEC_BYTES, in_one[v]);
+            vec_store(twice + byte + v * VEC_BYTES, in_two[v]);
+        }
+    }
 }
 
 static uint32_t polynomial_weight(const qcdfr_layout *layout, const uint8_t *wrapped) {
-    const set_word *words = (const set_word *)wrapped;
-    uint32_t weight = 0;
-    for (size_t i = 0; i < layout->block_bytes / 8; i += VEC_WORDS)
-#pragma GCC unroll 8
-        for (size_t j = i; j < i + VEC_WORDS; j++)
-            weight += __builtin_popcountll(words[j] & layout->everything[j]);
-    return weight;
+    enum { BYTES_AT_A_TIME = 31 * VEC_BYTES }; /* so that the sums fit in bytes */
+    const uint8_t *first_copy = (const uint8_t *)layout->everything;
+    vec total = {0};
+    for (size_t i = 0, strip = layout->strip; i < strip;) {
+        vec sums = {0};
+        for (size_t end = strip - i < BYTES_AT_A_TIME ? strip : i + BYTES_AT_A_TIME; i < end;
+             i += VEC_BYTES)
+            sums += vec_weigh_bytes(vec_load(wrapped + i) & vec_load(first_copy + i));
+        sums = (sums & 0x00ff00ff00ff00ffU) + (sums >> 8 & 0x00ff00ff00ff00ffU);
+        sums += sums >> 16;
+        total += (sums + (sums >> 32)) & 0xffff;
+    }
+    uint64_t weight = 0;
+    for (int word = 0; word < VEC_WORDS; word++) weight += total[word];
+    return (uint32_t)weight;
 }

@@ -1,8 +1,9 @@
 /* Kernels on sparse sets. Where the members lie is random, so they avoid branching on it. */
 #pragma once
 
-#include "kernels.h"
-#include "qcdfr/vec.h"
+#include <string.h>
+
+#include "planes.h"
 
 static void copy_within(const qcdfr_layout *layout, set_word *to, const set_word *from,
                         const set_word *within) {
@@ -12,23 +13,68 @@ static void copy_within(const qcdfr_layout *layout, set_word *to, const set_word
     }
 }
 
-static uint32_t find_words(const qcdfr_layout *layout, const set_word *set, uint32_t *words) {
+/* Appends first + i for each bit i of a tile's word_mask. May write 16 entries. */
+INLINE uint32_t *append_set_bits(uint32_t *next, uint32_t mask, uint32_t first) {
+#ifdef QCDFR_ISA_avx512
+    const __m512i all =
+        _mm512_add_epi32(_mm512_set1_epi32((int)first),
+                         _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0));
+    _mm512_storeu_si512(next, _mm512_mask_compress_epi32(all, mask, all));
+    return next + __builtin_popcount(mask);
+#else
     typedef uint32_t quad __attribute__((vector_size(16), may_alias, aligned(4)));
     static const quad members[16] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
                                      {1, 2}, {0, 1, 2}, {3},       {0, 3},      {1, 3}, {0, 1, 3},
                                      {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
     static const uint8_t sizes[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
-    enum { STEP = VEC_WORDS < 4 ? VEC_WORDS : 4 };
+    *(quad *)next = members[mask] + first;
+    return next + sizes[mask];
+#endif
+}
+
+static uint32_t find_words(const qcdfr_layout *layout, const set_word *set, uint32_t *words) {
     uint32_t *next = words;
-    quad first = {0};
-    for (const set_word *end = set + layout->set_words; set < end; set += VEC_WORDS) {
-        uint32_t mask = vec_word_mask(vec_load(set));
-        for (int i = 0; i < VEC_WORDS; i += STEP, mask >>= STEP, first += (uint32_t)STEP) {
-            *(quad *)next = members[mask & 15] + first;
-            next += sizes[mask & 15];
-        }
-    }
+    for (uint32_t first = 0, end = layout->set_words; first < end; first += TILE_BYTES / 8)
+        next = append_set_bits(next, word_mask(*(const lanes *)(set + first)), first);
     return (uint32_t)(next - words);
+}
+
+typedef int32_t numbers __attribute__((vector_size(VEC_BYTES), may_alias));
+
+static void toggle_positions(const qcdfr_layout *shape, const uint32_t *positions, size_t count,
+                             uint8_t *set, uint32_t *offsets) {
+    enum { BATCH = 256, STEP = VEC_BYTES / sizeof(int32_t) };
+    const int32_t r = (int32_t)shape->r, strip = (int32_t)shape->strip;
+    const int32_t block_bytes = (int32_t)shape->block_bytes,
+                  unrolled_bytes = (int32_t)shape->unrolled_bytes;
+    const int32_t highest_part = shape->n0 > 4 ? 4 : shape->n0 > 2 ? 2 : 1;
+    for (size_t done = 0; done < count; done += BATCH) {
+        const size_t size = count - done < BATCH ? count - done : BATCH;
+        _Alignas(VEC_BYTES) int32_t bytes[BATCH], masks[BATCH];
+        *(numbers *)(bytes + (size - 1) / STEP * STEP) = (numbers){0};
+        memcpy(bytes, positions + done, size * sizeof *bytes);
+        for (size_t i = 0; i < size; i += STEP) {
+            /* Two long divisions, one bit at a time: by r, and then by the strip. */
+            numbers index = *(numbers *)(bytes + i), first_byte = {0}, column = {0},
+                    mask = (numbers){0} + 1;
+            for (int32_t part = highest_part; part; part /= 2) {
+                const numbers fits = index >= part * r;
+                index -= fits & part * r;
+                first_byte += fits & part * block_bytes;
+                column += fits & part * unrolled_bytes;
+            }
+            if (offsets) vec_store(offsets + done + i, (vec)(column + r - index));
+            for (int32_t part = 4; part; part /= 2) {
+                const numbers fits = index >= part * strip;
+                index -= fits & part * strip;
+                mask = (fits & mask << part) | (~fits & mask);
+            }
+            *(numbers *)(bytes + i) = first_byte + index;
+            *(numbers *)(masks + i) = mask;
+        }
+#pragma GCC unroll 4
+        for (size_t i = 0; i < size; i++) set[bytes[i]] ^= masks[i];
+    }
 }
 
 static void apply(const set_word *flips, const uint32_t *words, uint32_t word_count,
