@@ -65,7 +65,7 @@ def _each_trial_once(stored: StoredTask) -> StoredTask:
 def merge_folders(folders: Sequence[Folder], out: Folder, *, current: bool = False) -> None:
     """Adds one file to `out` that holds each trial once, and one that holds each replica once.
 
-    Imported counts are copied. `current` leaves out counts whose task has left its study.
+    Imported counts are copied. `current` leaves out the tasks that have left their study.
     """
     measured = measured_folders(folders)
     tasks = read_folders(measured) if measured else []
@@ -77,6 +77,7 @@ def merge_folders(folders: Sequence[Folder], out: Folder, *, current: bool = Fal
     if estimates and estimate_files(folder):
         read_estimates([*folders, folder])
     tasks = [stored for stored in tasks if stored.standing_requests or not current]
+    estimates = [stored for stored in estimates if stored.current or not current]
     merged = [_each_trial_once(stored) for stored in _with_left_out_trials(tasks)]
     for stored in merged:
         if not stored.ranges.lists_its_failures:

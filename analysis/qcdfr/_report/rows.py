@@ -68,7 +68,13 @@ def _imported_row(record: Imported, cap: int | None, confidence: float) -> Row:
 def _estimated_row(stored: StoredEstimates, confidence: float) -> Row:
     estimate = estimate_of(stored, confidence)
     row = Row.of(stored.task, stored.label, source=stored, study=stored.study, dfr=estimate.rate)
-    return replace(row, task=stored.id, estimate=estimate, share=share_of(stored.task, row.dfr))
+    return replace(
+        row,
+        task=stored.id,
+        current=stored.current,
+        estimate=estimate,
+        share=share_of(stored.task, row.dfr),
+    )
 
 
 def own_cap(source: Source) -> int:

@@ -13,7 +13,7 @@ from qcdfr._report.rows import read_origins, rows_at_their_caps
 from qcdfr._runs.progress import warn
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
 from qcdfr._store.costs import read_costs
-from qcdfr._store.results import Result
+from qcdfr._store.imported.record import Imported
 
 # By column: a value, or a list of values of which any will do.
 Where: TypeAlias = Mapping[str, Any] | None
@@ -89,7 +89,7 @@ def select(
     if "current" in map(str.lower, where or {}):
         earlier = "keep"
     loaded = read_origins(folders)
-    shown = [each for each in loaded if not isinstance(each.source, Result) or each.source.current]
+    shown = [each for each in loaded if isinstance(each.source, Imported) or each.source.current]
     if earlier == "hide" and (hidden := len(loaded) - len(shown)):
         warn(f"{_have_left(hidden)}; --all shows every stored task")
         loaded = shown

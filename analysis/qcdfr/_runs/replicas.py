@@ -144,11 +144,17 @@ def _is_renamed(entry: StoredEstimates, stored: StoredEstimates | None) -> bool:
 
 
 def run_replicas(
-    requests: Sequence[Request], folder: Path, resources: Resources, *, quiet: bool = False
+    requests: Sequence[Request],
+    folder: Path,
+    resources: Resources,
+    *,
+    quiet: bool = False,
+    withdrawal: Settings | None = None,
 ) -> Outcome:
     """Gives the series equal numbers of decodings in turn, each from its lowest missing index.
 
-    A stop signal or the time limit makes the runner store checkpoints and end.
+    A stop signal or the time limit makes the runner store checkpoints and end. `withdrawal` is
+    stored with the request of the study's first task.
     """
     subfolder = make_folder(make_folder(folder) / SUBFOLDER)
     stored = {each.id: each for each in read_estimates([folder])}
@@ -161,6 +167,8 @@ def run_replicas(
     for task_id, by_series in grouped.items():
         firsts = [own[0] for own in by_series.values()]
         entry = _as_requested(firsts[0], stored.get(task_id), time.time_ns())
+        if withdrawal and entry.position == 0:
+            entry = replace(entry, request=entry.request | withdrawal)
         series = [entry.series_of(first.method, first.plan) for first in firsts]
         for own, each in zip(by_series.values(), series, strict=True):
             work.append(_missing_work(own, each, resources) | {"task": len(entries)})

@@ -14,6 +14,7 @@ from qcdfr._runs.resources import Resources
 from qcdfr._store.countfile import StoredTask
 from qcdfr._store.folders import count_files, read_folders
 from qcdfr._store.results import Result, result_for, result_of
+from qcdfr._store.withdrawals import withdrawal
 from qcdfr._study.study import Study
 
 _MOST_PASSES = 5
@@ -51,19 +52,10 @@ def _stored_tasks(folder: Path) -> list[StoredTask]:
 
 
 def with_withdrawals(orders: list[Order], study: Study, folder: Path) -> list[Order]:
-    """Makes the first request name the folder's tasks that have left the study's file.
-
-    Another seed, or another dictionary, adds to a study and does not replace it.
-    """
-    withdrawn = {
-        stored.id: request["time_ns"]
-        for stored in (_stored_tasks(folder) if study.path else [])
-        if stored.id not in study.labels and stored.task.seed == orders[0].task.seed
-        for request in stored.requests
-        if request["study"] == study.name
-    }
-    request = orders[0].request | {"withdraws": dict(sorted(withdrawn.items()))}
-    return [replace(orders[0], request=request), *orders[1:]] if withdrawn else orders
+    """Makes the first request name the folder's tasks that have left the study."""
+    others = [each for each in _stored_tasks(folder) if each.id not in study.labels]
+    asked = [(each.id, each.task, request) for each in others for request in each.requests]
+    return [replace(orders[0], request=orders[0].request | withdrawal(study, asked)), *orders[1:]]
 
 
 def stored_results(orders: list[Order], folder: Path) -> dict[str, Result]:

@@ -10,6 +10,7 @@ import numpy as np
 from qcdfr._base.arrays import Array
 from qcdfr._store.hdf5 import FileFormat
 from qcdfr._store.ranges import OUTCOME, Ranges
+from qcdfr._store.withdrawals import stands
 from qcdfr._study.schema import Settings
 from qcdfr._study.task import Task
 
@@ -34,7 +35,7 @@ class StoredTask:
     @property
     def standing_requests(self) -> list[Settings]:
         """Those of the studies that still hold this task, oldest first."""
-        return [r for r in self.requests if r["time_ns"] > self.withdrawn.get(r["study"], -1)]
+        return [r for r in self.requests if stands(r, self.withdrawn)]
 
 
 def _rows_of(column: Array, low: int, high: int) -> slice:

@@ -16,6 +16,7 @@ from qcdfr._base.files import Folder, make_folder
 from qcdfr._store.countfile import distinct
 from qcdfr._store.folders import is_wanted
 from qcdfr._store.hdf5 import FileFormat
+from qcdfr._store.withdrawals import stands, withdrawal_times
 from qcdfr._study.schema import Settings
 from qcdfr._study.task import Task
 
@@ -90,6 +91,7 @@ class StoredEstimates:
     series: tuple[Series, ...]
     runs: tuple[Settings, ...] = ()  # provenance
     files: tuple[Path, ...] = ()
+    current: bool = True  # False once the task has left its study
 
     @property
     def study(self) -> str:
@@ -217,6 +219,8 @@ def read_estimates(folders: Iterable[Folder]) -> list[StoredEstimates]:
             if any(is_wanted(stored.id, folder) for folder in its_folders):
                 parts[stored.id].append(stored)
     tasks = [_combine(each) for each in parts.values()]
+    withdrawn = withdrawal_times(stored.request for stored in tasks)
+    tasks = [replace(each, current=stands(each.request, withdrawn[each.id])) for each in tasks]
     return sorted(tasks, key=lambda stored: (stored.study, stored.position))
 
 

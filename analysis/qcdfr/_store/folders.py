@@ -9,6 +9,7 @@ from qcdfr._base.errors import InputError
 from qcdfr._base.files import Folder
 from qcdfr._store.countfile import StoredTask, distinct, read_countfile
 from qcdfr._store.ranges import Ranges
+from qcdfr._store.withdrawals import withdrawal_times
 
 
 @dataclass(frozen=True)
@@ -64,14 +65,6 @@ def _combine(parts: list[StoredTask]) -> StoredTask:
     )
 
 
-def _with_withdrawals(tasks: list[StoredTask]) -> list[StoredTask]:
-    withdrawn: dict[str, dict[str, int]] = defaultdict(dict)
-    for request in (request for stored in tasks for request in stored.requests):
-        for task, time in request.get("withdraws", {}).items():
-            withdrawn[task][request["study"]] = max(time, withdrawn[task].get(request["study"], 0))
-    return [replace(stored, withdrawn=withdrawn[stored.id]) for stored in tasks]
-
-
 def read_folders(folders: Iterable[Folder]) -> list[StoredTask]:
     """Every task, in its study's order, with all its ranges: these may still overlap."""
     parts: dict[str, list[StoredTask]] = defaultdict(list)
@@ -89,5 +82,7 @@ def read_folders(folders: Iterable[Folder]) -> list[StoredTask]:
                     parts[stored.id].append(stored)
     if not parts:
         raise InputError("name at least one results folder")
-    tasks = _with_withdrawals([_combine(each) for each in parts.values()])
+    tasks = [_combine(each) for each in parts.values()]
+    withdrawn = withdrawal_times(request for stored in tasks for request in stored.requests)
+    tasks = [replace(stored, withdrawn=withdrawn[stored.id]) for stored in tasks]
     return sorted(tasks, key=lambda t: (t.requests[-1]["time_ns"], t.requests[-1]["position"]))

@@ -198,3 +198,28 @@ def test_failures_past_the_record_are_announced_and_can_be_found(cli, toy, capsy
     assert f"10,000 of its {len(expected):,} failures" in capsys.readouterr().err
     assert failing_trials(whole, 10_005) == expected[:10_005]
     assert failing_trials(whole, 10**9) == expected
+
+
+def test_estimates_follow_their_study_as_counts_do(cli):
+    def estimated(r, *flags):
+        budget = ["--method", "plain", "--budget", 20_000, "--threads", 1]
+        assert cli("estimate", write_study(r), "--out", "out", *budget, *flags).status == 0
+        return {(row["r"], row["cap"]) for row in report(cli, "out") if row["current"]}
+
+    assert estimated(199) == {(199, 8)}
+    assert estimated(211) == {(211, 8)}
+    assert estimated(199) == {(199, 8)}
+    assert estimated(199, "--cap", 3) == {(199, 8), (199, 3)}
+    assert "211" not in cli("report", "out").out
+    cli("merge", "out", "--out", "all")
+    assert report(cli, "all") == report(cli, "out")
+    cli("merge", "out", "--out", "new", "--current")
+    assert [row["r"] for row in report(cli, "new")] == [199, 199]
+
+
+def test_counts_that_a_file_no_longer_holds_are_kept_aside(cli):
+    for failures in (3, 5):
+        Path("job.csv").write_text(f"r,failures,trials\n211,{failures},1000")
+        done = cli("import", "job.csv", "--out", "out")
+    assert "out/replaced" in done.err
+    assert [report(cli, each)[0]["failures"] for each in ("out", "out/replaced")] == [5, 3]

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from qcdfr._base.errors import InputError, located
@@ -23,8 +24,9 @@ from qcdfr._runs.replicas import PilotRequest, ReplicaRequest, Request, run_repl
 from qcdfr._runs.resources import Resources
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
 from qcdfr._store.estimates import StoredEstimates, read_estimates
+from qcdfr._store.withdrawals import withdrawal
 from qcdfr._study.rules import MAX_ITERATIONS
-from qcdfr._study.schema import read_name
+from qcdfr._study.schema import Settings, read_name
 from qcdfr._study.study import Study, reread_task
 from qcdfr._study.task import Task
 
@@ -73,6 +75,10 @@ def _with_cap(study: Study, cap: object) -> Study:
     return replace(study, tasks=list(tasks.values()), labels=labels)
 
 
+def _without_cap(task: Task) -> str:
+    return replace(task, decoder=task.decoder | {"max_iterations": 1}).id
+
+
 class _StoppedError(Exception):
     """The time is up, or a signal came. All work so far is stored."""
 
@@ -91,6 +97,13 @@ class _Estimation:
     @property
     def first_method(self) -> str:
         return self.method or SUBSET
+
+    @cached_property
+    def withdrawal(self) -> Settings:
+        """An estimate at another cap is one of the same study, since --cap makes those."""
+        held = set(map(_without_cap, self.study.tasks))
+        others = [e for e in read_estimates([self.folder]) if _without_cap(e.task) not in held]
+        return withdrawal(self.study, [(each.id, each.task, each.request) for each in others])
 
     def read_folder(self) -> None:
         self.stored = {each.id: each for each in read_estimates([self.folder])}
@@ -128,7 +141,9 @@ class _Estimation:
         resources = replace(
             self.resources, max_seconds=None if math.isinf(seconds) else max(seconds, 0.01)
         )
-        outcome = run_replicas(requests, self.folder, resources, quiet=self.quiet)
+        outcome = run_replicas(
+            requests, self.folder, resources, quiet=self.quiet, withdrawal=self.withdrawal
+        )
         if outcome.progress or not self.stored:
             self.read_folder()
         self.stop_signal = outcome.stop_signal

@@ -108,13 +108,13 @@ def _is_replaced(old: Imported, of_its_code: Sequence[Imported], checksum: str) 
 def _store(path: Path, records: list[Imported], folder: Path, notes: list[str]) -> None:
     target = folder / f"imported-{digest(str(path.resolve()))}.json"
     by_code, checksum = groups_of(records, _code_of), records[0].source_sha256
-    still_there = {(each.run, each.point) for each in records}
+    still_there = {(each.run, each.point, each.trials, each.failures) for each in records}
     kept, gone = [], []
     for old in read_imported(target) if target.exists() else []:
         if not _is_replaced(old, by_code.get(_code_of(old), []), checksum):
             kept.append(old)
         elif old.source_sha256 != checksum and (old.source_format == "csv" or not old.run):
-            gone += [old] * ((old.run, old.point) not in still_there)
+            gone += [old] * ((old.run, old.point, old.trials, old.failures) not in still_there)
     if gone:
         add_imported(make_folder(folder / _REPLACED) / target.name, gone)
         notes.append(
