@@ -72,9 +72,11 @@ def test_bench_stores_what_it_prints(cli):
     assert len(as_csv.splitlines()) == 1 + len(stored.primitives) + 2 * len(stored.decoders)
 
 
-def test_a_folder_is_timed_and_joined(cli, results):
+def test_a_folder_is_timed_and_joined(cli, results, tmp_path):
     flags = ["--only", "decoder", "--backend", "portable", "--format", "json"]
+    earlier = cost_file(tmp_path / "c.json", [invented(181)]).read_text()
     done = cli("bench", results, "--out", "c.json", *flags)
+    assert (tmp_path / "c.1.json").read_text() == earlier
     assert "'other' has no cost" in done.err
     measured = {each["r"]: each["cycles_at_1"] for each in done.json["decoders"]}
     rows = cli("report", results, "--costs", "c.json", "--cap", 1, "--format", "json").json
