@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from qcdfr._base.text import percent
+from qcdfr._base.text import percent, rate
 from qcdfr._cli import flags
 from qcdfr._methods.compare import Comparison, comparisons
 from qcdfr._stats.ratios import POWER
@@ -26,9 +26,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def as_paragraph(row: Comparison, pairs: int) -> str:
-    counts = (
-        f"{row.failures_a:,} in {row.trials_a:,} against {row.failures_b:,} in {row.trials_b:,}"
-    )
+    if row.method == "none":
+        return f"[{row.a}] against [{row.b}]\n  {row.conclusion}"
+    if row.has_estimate:
+        compared = f"rates     {rate(row.rate_a.value)} against {rate(row.rate_b.value)}"
+    else:
+        compared = f"failures  {row.failures_a:,} in {row.trials_a:,} against "
+        compared += f"{row.failures_b:,} in {row.trials_b:,}"
     shared = f" common trials; {row.both_failed:,} failed by both" if row.paired else ""
     # Close to 1, three digits would hide which side of it an end lies on.
     digits = 6 if 0.99 < row.ratio_low < 1.01 or 0.99 < (row.ratio_high or 0) < 1.01 else 3
@@ -41,7 +45,7 @@ def as_paragraph(row: Comparison, pairs: int) -> str:
     return "\n  ".join(
         [
             f"[{row.a}] against [{row.b}]",
-            f"failures  {counts}{shared}",
+            compared + shared,
             f"ratio     {ratio}, {percent(row.confidence)} interval [{low}, {high}]",
             f"test      {p_value} ({_METHODS[row.method]})",
             row.conclusion,
@@ -55,7 +59,9 @@ def _as_text(rows: list[Comparison]) -> str:
         notes.append(
             f"Conclusions allow for all {len(rows)} comparisons (Holm); the intervals do not."
         )
-    if not all(row.different for row in rows):
+    if any(row.has_estimate and row.method != "none" for row in rows):
+        notes.append("The interval of an estimate is approximate, and so is a test that uses it.")
+    if any(row.trials_needed for row in rows):
         notes.append(f"Numbers of trials are estimates, for a chance of {percent(POWER)}.")
     return "\n\n".join(
         filter(None, [*(as_paragraph(r, len(rows)) for r in rows), "\n".join(notes)])

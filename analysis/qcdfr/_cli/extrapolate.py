@@ -2,7 +2,13 @@ from argparse import ArgumentParser, Namespace
 
 from qcdfr._base.text import percent
 from qcdfr._cli import flags
-from qcdfr._methods.extrapolate import CAVEAT, DEFAULT_TARGET, Answer, extrapolations
+from qcdfr._methods.extrapolate import (
+    CAVEAT,
+    DEFAULT_TARGET,
+    INTERVAL_COVERS,
+    Answer,
+    extrapolations,
+)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -34,11 +40,16 @@ def _paragraph(answer: Answer) -> str:
         f"extrapolated log2 DFR at r = {found.r}: {dfr.value:.2f}, "
         f"{level} interval [{dfr.low:.2f}, {dfr.high:.2f}]"
     )
-    lines += [f"from {' and '.join(found.points)}", *found.warnings]
+    lines.append(f"from {' and '.join(found.points)}")
+    for pair in found.other_pairs:
+        reaching = f", and the target at r = {pair.r}" if pair.r else ""
+        lines.append(f"r = {pair.r1} and {pair.r2} would give {pair.log2_dfr:.2f}{reaching}")
+    lines += found.warnings
     return "\n  ".join([answer.series, *lines]) if answer.series else "\n".join(lines)
 
 
 def main(arguments: Namespace) -> None:
     answers = extrapolations(**flags.given(arguments))
-    text = "\n\n".join([*map(_paragraph, answers), CAVEAT])
+    scope = f"Intervals cover {INTERVAL_COVERS}, and not the error of taking the curve for a line."
+    text = "\n\n".join([*map(_paragraph, answers), f"{CAVEAT}\n{scope}"])
     flags.show(arguments, answers[0] if arguments.points else answers, lambda _: text)

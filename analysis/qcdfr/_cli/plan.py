@@ -6,7 +6,8 @@ from qcdfr._cli import flags
 from qcdfr._methods.plan import plan_study
 from qcdfr._runs.resources import runner_path
 from qcdfr._views.dfr_table import identity_columns
-from qcdfr._views.tables import aligned, as_json
+from qcdfr._views.tables import as_json
+from qcdfr._views.terminal import fitted
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,22 +24,23 @@ def main(arguments: Namespace) -> None:
         runners = {"runner": str(runner), "mpi_runner": mpi_runner and str(mpi_runner)}
         print(as_json({"core_hours": hours, "job": str(job), **runners, "tasks": rows}))
         return
-    columns = {"task": [row.subject.task for row in rows]} | identity_columns(
-        [row.subject for row in rows]
-    )
-    columns["trials"] = [f"{row.trials:,}" for row in rows]
+    subjects = [row.subject for row in rows]
+    settings = {"task": [each.task for each in subjects]} | identity_columns(subjects)
+    if len({each.cap for each in subjects}) > 1:
+        settings["cap"] = [str(each.cap) for each in subjects]
+    columns = {"trials": [f"{row.trials:,}" for row in rows]}
     columns["missing"] = [f"{row.missing_trials:,}" for row in rows]
     columns["us/trial"] = [
         f"{'' if row.measured else '~'}{1e6 * row.seconds_per_trial:,.1f}" for row in rows
     ]
     columns["core-hours"] = [f"{row.core_hours:,.3f}" for row in rows]
-    print(aligned(columns, left=["task", "decoder"]), end="\n\n")
+    print(fitted(settings, columns, left=["task", "decoder"])[0], end="\n\n")
     print(
         f"{len(rows)} task{'s' * (len(rows) > 1)}, {'at most ' if stop else ''}about "
         f"{hours:,.3f} core-hours: an estimate, from a short run on one core of this machine."
     )
     if not all(row.measured for row in rows):
-        print("~ marks a time scaled from a neighbouring task.")
+        print("~ marks a time scaled from a task with a like decoder.")
     print("To run it without Python:")
     print("  " + shlex.join([str(runner), str(job)]))
     if mpi_runner:

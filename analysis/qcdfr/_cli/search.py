@@ -7,6 +7,7 @@ from qcdfr._methods.targets import fewest_trials, smallest_caps
 from qcdfr._report.selection import select
 from qcdfr._views.dfr_table import identity_columns, interval
 from qcdfr._views.tables import aligned
+from qcdfr._views.terminal import fitted, wrapped
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -41,12 +42,14 @@ def _search_cap(arguments: Namespace) -> tuple[object, str]:
     rows = smallest_caps(
         select(**flags.given(arguments, without="search target")), arguments.target
     )
-    columns = identity_columns([each.row for each in rows]) | {
+    settings = identity_columns([each.row for each in rows])
+    found = [each.row.by_name for each in rows]
+    columns = {
         "target": [each.verdict for each in rows],
         "smallest cap": [setting(each.smallest_cap) for each in rows],
-        "trials": [count(each.row.counts.trials) for each in rows],
-        "failures": [count(each.row.counts.failures) for each in rows],
-        "upper": [rate(each.row.dfr.upper) for each in rows],
+        "trials": [count(each["trials"]) for each in found],
+        "failures": [count(each["failures"]) for each in found],
+        "upper": [rate(each["upper"]) for each in found],
     }
     notes = [
         f"For a DFR of at most {rows[0].target:.3g}, at {percent(rows[0].row.dfr.confidence)} "
@@ -55,9 +58,21 @@ def _search_cap(arguments: Namespace) -> tuple[object, str]:
     if any(row.trials_needed for row in rows):
         columns["trials needed"] = [count(row.trials_needed) for row in rows]
         notes.append("`trials needed` would show the target if no more of them failed.")
-    if not all(row.lower_caps_known for row in rows):
+    if any(each.row.imported and not each.lower_caps_known for each in rows):
         notes.append("Imported counts without a histogram say nothing of lower caps.")
-    return rows, "\n".join([aligned(columns, left=["decoder", "target"]), "", *notes])
+    if any(each.row.is_estimate for each in rows):
+        columns["rests on"] = [setting(each.rests_on) for each in rows]
+        settings["cap"] = [setting(each.row.cap) for each in rows]
+        del columns["trials"], columns["failures"]
+        columns["interval"] = [interval(each.row.dfr) for each in rows]
+        columns["at least"] = [rate(each.row.dfr.at_least) for each in rows]
+        notes.append(
+            "An estimate is no upper bound, and holds for its own cap only. It `misses` a target "
+            "that lies below its lower bound, `at least`. Otherwise its interval can only make the "
+            "target `supported` or `doubtful`, and does so only if it has converged."
+        )
+    table, _ = fitted(settings, columns, left=["decoder", "target", "rests on"])
+    return rows, "\n".join([table, "", *wrapped(notes)])
 
 
 def _search_trials(arguments: Namespace) -> tuple[object, str]:

@@ -4,14 +4,16 @@ import itertools
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from scipy import special
 
+from qcdfr._base import grid
 from qcdfr._base.errors import InputError, located
 from qcdfr._base.reading import read_confidence, shown
 from qcdfr._base.records import Columns, Record
+from qcdfr._base.text import percent, rate
 from qcdfr._methods.pairs import FailingTrials, RerunNeededError, overlap, pair_counts
 from qcdfr._report.records import Origin, Row
 from qcdfr._report.rows import row_for
@@ -19,6 +21,7 @@ from qcdfr._report.selection import Where, matching, select, short_names
 from qcdfr._runs.resources import Resources
 from qcdfr._stats import ratios
 from qcdfr._stats.bounds import read_counts
+from qcdfr._stats.rate import Rate
 from qcdfr._stats.ratios import PairCounts, Ratio
 from qcdfr._store.imported.record import Imported
 from qcdfr._store.results import Result
@@ -36,10 +39,10 @@ class Comparison(Record):
     b: str
     task_a: str
     task_b: str
-    failures_a: int
-    trials_a: int
-    failures_b: int
-    trials_b: int
+    failures_a: int | None  # an estimate has no counts
+    trials_a: int | None
+    failures_b: int | None
+    trials_b: int | None
     paired: bool
     both_failed: int | None
     method: str
@@ -52,26 +55,48 @@ class Comparison(Record):
     different: bool
     trials_needed: int | None
     trials_needed_for: str | None
+    rate_a: Rate = field(repr=False)  # the tasks' own, from all their trials
+    rate_b: Rate = field(repr=False)
+
+    @property
+    def has_estimate(self) -> bool:
+        return not (self.rate_a.counts and self.rate_b.counts)
 
     @property
     def conclusion(self) -> str:
+        if self.method == "none":
+            name = self.b if _can_decide(self.rate_a) else self.a
+            return f"[{name}] has not converged, so it decides nothing; give it a larger --budget."
         if self.different:
-            is_a = self.failures_a * self.trials_b < self.failures_b * self.trials_a
+            is_a = self.ratio is not None and self.ratio < 1
             better, worse = (self.a, self.b) if is_a else (self.b, self.a)
-            return f"[{better}] fails less often than [{worse}]."
+            fails = "is estimated to fail" if self.has_estimate else "fails"
+            return f"[{better}] {fails} less often than [{worse}]."
+        if self.has_estimate:
+            return "Their intervals cannot tell them apart."
+        if self.trials_needed is None:
+            return (
+                f"Neither failed, so no number of trials can be promised to tell them apart. "
+                f"The rates are below {rate(self.rate_a.upper)} and {rate(self.rate_b.upper)}, "
+                f"each at {percent(self.confidence)} confidence."
+            )
         if self.trials_needed_for == "observed":
             condition = "if the rates are as observed"
         elif self.trials_needed_for == "interval-end":
             condition = "if the ratio is at the end of its interval"
-        elif self.failures_a:
-            condition = "if one rate is half the other"
         else:
-            condition = "if one rate is at its upper bound and the other half that"
+            condition = "if one rate is half the other"
         needed = f"about {self.trials_needed:,} trials each would"
         return f"These counts cannot tell them apart; {needed}, {condition}."
 
     def columns(self) -> Columns:
-        return super().columns() | {"conclusion": self.conclusion}
+        rates = {"a": self.rate_a.columns(), "b": self.rate_b.columns()}
+        own = {f"{n}_{side}": rates[side][n] for n in ("basis", "dfr", "upper") for side in rates}
+        return super().columns() | {"conclusion": self.conclusion} | own
+
+
+def _can_decide(dfr: Rate) -> bool:
+    return bool(dfr.counts or (dfr.converged and dfr.value))
 
 
 def read_fraction(given: object) -> tuple[int, int]:
@@ -105,6 +130,10 @@ class _PairTester:
         return ratios.from_intervals("separate-intervals", interval, alpha)
 
     def test(self, a: Row, b: Row, alpha: float) -> tuple[Ratio, PairCounts | None]:
+        if not (_can_decide(a.dfr) and _can_decide(b.dfr)):
+            return Ratio("none", 1.0, 0.0, math.inf), None
+        if a.is_estimate or b.is_estimate:
+            return self._separately([a, b], alpha), None
         one, other = a.source, b.source
         fixed = a.dfr.method == b.dfr.method == "clopper-pearson"
         if (
@@ -113,7 +142,9 @@ class _PairTester:
             and one.task.population == other.task.population
             and (common := overlap(one.ranges.spans, other.ranges.spans))
         ):
-            if one.task.trials_per_key == 1:
+            # A paired test sees only the common trials, so they must be most of each task's.
+            is_most = 2 * grid.size(common) > max(a.counts.trials, b.counts.trials)
+            if is_most and one.task.trials_per_key == 1:
                 with suppress(RerunNeededError):
                     counts = pair_counts(self._failing(a, one), self._failing(b, other), common)
                     method = ratios.paired if fixed else ratios.paired_sequential
@@ -126,17 +157,18 @@ class _PairTester:
 
 def _with_trials_needed(row: Comparison, pair: Sequence[Row], alpha: float) -> Comparison:
     """Adds an estimate of the trials that each side needs to show a difference."""
-    rates = [row.failures_a / row.trials_a, row.failures_b / row.trials_b]
+    assert row.trials_a
+    assert row.trials_b
+    rates = [(row.failures_a or 0) / row.trials_a, (row.failures_b or 0) / row.trials_b]
     basis, both = "observed", (row.both_failed or 0) / row.trials_a
     if rates[0] == rates[1]:
-        rate = rates[0] or min(each.dfr.upper for each in pair)
         ratio = max(row.ratio_low, 0.5)
         basis = "factor-2" if ratio == 0.5 else "interval-end"
-        rates, both = [rate, rate * ratio], both * ratio
+        rates, both = [rates[0], rates[0] * ratio], both * ratio
     gap, score = abs(rates[0] - rates[1]), -float(special.ndtri(alpha / 2))
     if any("sequence" in each.dfr.method for each in pair):
         score += _SEQUENCE_EXTRA_SCORE
-    variances = [rate * (1 - rate) for rate in rates]
+    variances = [each * (1 - each) for each in rates]
     if row.paired:
         null_spread = math.sqrt(sum(rates) - 2 * both)
         spread = math.sqrt(max(null_spread**2 - gap**2, 0))
@@ -165,9 +197,11 @@ def _holm(p_values: Sequence[float]) -> list[float]:
 def _comparison(
     names: dict[Row, str], a: Row, b: Row, ratio: Ratio, counts: PairCounts | None, adjusted: float
 ) -> Comparison:
-    sides = [(row.counts.failures, row.counts.trials) for row in (a, b)]
+    sides = [(row.by_name["failures"], row.by_name["trials"]) for row in (a, b)]
+    top, bottom = a.dfr.value, b.dfr.value
     if counts:
         sides = [(counts.both + n, counts.trials) for n in (counts.only_first, counts.only_second)]
+        top, bottom = (failures for failures, _ in sides)
     (failures_a, trials_a), (failures_b, trials_b) = sides
     return Comparison(
         *(names[a], names[b], a.task, b.task, failures_a, trials_a, failures_b, trials_b),
@@ -175,7 +209,7 @@ def _comparison(
         both_failed=counts.both if counts else None,
         method=ratio.method,
         confidence=a.dfr.confidence,
-        ratio=failures_a * trials_b / (failures_b * trials_a) if failures_b else None,
+        ratio=(top or 0) / bottom if bottom and ratio.method != "none" else None,
         ratio_low=ratio.low,
         ratio_high=ratio.high if math.isfinite(ratio.high) else None,
         p_value=ratio.p_value,
@@ -183,6 +217,8 @@ def _comparison(
         different=adjusted < 1 - a.dfr.confidence,
         trials_needed=None,
         trials_needed_for=None,
+        rate_a=a.dfr,
+        rate_b=b.dfr,
     )
 
 
@@ -190,7 +226,7 @@ def compare_rows(
     rows: Sequence[Row], *, baseline: Where = None, resources: Resources | None
 ) -> list[Comparison]:
     """Every pair, or every task against the baseline. Without `resources`, nothing is rerun."""
-    rows = [row for row in rows if row.dfr.value is not None]
+    rows = [row for row in rows if row.is_estimate or row.dfr.value is not None]
     if len(rows) < 2:
         raise InputError(f"a comparison needs two tasks with trials, and there is {len(rows)}")
     short = short_names(rows)
@@ -202,7 +238,8 @@ def compare_rows(
     if baseline:
         with located("--baseline"):
             base, *others = matching(rows, baseline)
-            if others:
+            # A task's counts come before its estimate, and so are preferred.
+            if any(row.task != base.task or not row.is_estimate for row in others):
                 raise InputError(f"{len(others) + 1} tasks match; add settings until one does")
         pairs = [(row, base) for row in rows if row is not base]
     if len(pairs) > MAX_PAIRS:
@@ -215,9 +252,9 @@ def compare_rows(
     compared = []
     for pair, test, p in zip(pairs, tests, _holm([t.p_value for t, _ in tests]), strict=True):
         each = _comparison(names, *pair, *test, p)
-        compared.append(
-            each if each.different else _with_trials_needed(each, pair, alpha / len(pairs))
-        )
+        if (each.failures_a or each.failures_b) and not (each.different or each.has_estimate):
+            each = _with_trials_needed(each, pair, alpha / len(pairs))
+        compared.append(each)
     return compared
 
 

@@ -4,7 +4,7 @@ import bisect
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from scipy import special
@@ -15,8 +15,10 @@ from qcdfr._base.records import Columns, Record
 from qcdfr._methods.compare import read_fraction
 from qcdfr._methods.params import read_r
 from qcdfr._report.records import Origin, Row, Subject
+from qcdfr._report.rows import row_for
 from qcdfr._report.selection import (
     Where,
+    by_decoder,
     grouped,
     identity_names,
     select,
@@ -33,6 +35,9 @@ CAVEAT = (
     "Extrapolated, not measured. It bounds the DFR only if log DFR is concave in r, "
     "which an error floor breaks."
 )
+INTERVAL_COVERS = "sampling error alone"
+# A point without failures stands for this many, by the Rule of Three, where it must be a limit.
+_MOST_UNSEEN_FAILURES = 3
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class Point:
     failures: int
     trials: int
     design_effect: float = 1.0
+    cap_evidence: str | None = None  # what shows that its failures come from the cap
 
     @property
     def log_rate(self) -> float:
@@ -76,6 +82,12 @@ class Line:
     def quantile(self, level: float, r: int) -> float:
         return solve(lambda x: self.chance_below(x, r), level, near=self.log_rate(r))
 
+    def log2_dfr(self, r: int, confidence: float) -> Rate:
+        tails = (1 - confidence) / 2, (1 + confidence) / 2
+        low, high = (min(self.quantile(tail, r) / math.log(2), 0.0) for tail in tails)
+        value = self.log_rate(r) / math.log(2)
+        return Rate("extrapolation", "two-point-line", value, low, high, high, confidence)
+
     def excess(self, point: Point) -> float:
         """How many standard errors a later point lies above the line."""
         steps = self.steps_beyond(point.r)
@@ -94,6 +106,16 @@ class TargetRange(Record):
 
 
 @dataclass(frozen=True)
+class OtherPair(Record):
+    """The answer of the line through two other neighbouring points."""
+
+    r1: int
+    r2: int
+    log2_dfr: float  # at the r of the extrapolation
+    r: int | None  # that reaches the target, if there is one and the line does
+
+
+@dataclass(frozen=True)
 class Extrapolation(Record):
     r: int
     target: TargetRange | None
@@ -101,13 +123,15 @@ class Extrapolation(Record):
     points: list[str]
     floor: bool
     warnings: list[str]
+    other_pairs: list[OtherPair]
 
     def columns(self) -> Columns:
         return (
             {"extrapolated": True, "r": self.r, **(self.target.columns() if self.target else {})}
             | self.log2_dfr.named("log2_dfr", "log2_low", "log2_high")
             | {"confidence": self.log2_dfr.confidence, "points": self.points, "floor": self.floor}
-            | {"warnings": self.warnings, "caveat": CAVEAT}
+            | {"warnings": self.warnings, "caveat": CAVEAT, "interval_covers": INTERVAL_COVERS}
+            | {"other_pairs": [pair.columns() for pair in self.other_pairs]}
         )
 
 
@@ -138,13 +162,24 @@ def read_point(given: object) -> Point:
         return Point(read_r(r), *read_fraction(counts))
 
 
+def _lines(points: Sequence[Point]) -> list[Line]:
+    """Through neighbours. Further out, the line through any other pair lies between these."""
+    return [Line(*pair) for pair in itertools.pairwise(p for p in points if p.failures)]
+
+
 def _floor_at(points: Sequence[Point], alpha: float) -> int | None:
     """The first r that fails significantly more often than the line through two earlier ones."""
-    checks = [
-        (later.r, Line(first, second).excess(later))
+    lines = _lines(points) + [
+        Line(first, replace(second, failures=min(unseen, second.trials)))
         for first, second in itertools.pairwise(points)
+        if first.failures and not second.failures
+        for unseen in [math.ceil(_MOST_UNSEEN_FAILURES * second.design_effect)]
+    ]
+    checks = [
+        (later.r, line.excess(later))
+        for line in lines
         for later in points
-        if later.r > second.r
+        if later.r > line.second.r and later.failures
     ]
     limit = -special.ndtri(alpha / max(len(checks), 1))
     return min((r for r, excess in checks if excess > limit), default=None)
@@ -171,40 +206,82 @@ def _r_for(line: Line, target: float, alpha: float) -> tuple[int, TargetRange]:
     return r, TargetRange(math.log2(target), low, high)
 
 
+def _other_pair(line: Line, r: int, target: float | None) -> OtherPair:
+    reaching = None
+    if target and line.second.log_rate > math.log(target):
+        reaching = _least_r(line, lambda r: line.log_rate(r) <= math.log(target))
+    return OtherPair(line.first.r, line.second.r, min(line.log_rate(r) / math.log(2), 0), reaching)
+
+
+def _warnings(
+    line: Line, points: Sequence[Point], floor: int | None, others: Sequence[OtherPair], dfr: Rate
+) -> list[str]:
+    warnings = []
+    if floor:
+        warnings.append(
+            f"The data show an error floor: log DFR flattens at r = {floor}, so it is not concave. "
+            "Do not take the extrapolation as a bound."
+        )
+    if not others:
+        warnings.append("Two points cannot show an error floor; a third could.")
+    if unused := [point.r for point in points if not point.failures]:
+        warnings.append(f"Left out for lack of failures: r = {', '.join(map(str, unused))}.")
+    if not all(dfr.low <= pair.log2_dfr <= dfr.high for pair in others):
+        warnings.append(
+            "The answer depends on the points chosen: other pairs give values outside the "
+            "interval, which does not allow for a curve that still bends."
+        )
+    if evidence := line.second.cap_evidence or line.first.cap_evidence:
+        warnings.append(
+            f"Many failures come from the cap: {evidence}. The line holds for this cap only, "
+            "and failures of other kinds may fall more slowly with r."
+        )
+    return warnings
+
+
 def _extrapolate(
-    points: Sequence[Point], to: int | None, target: float, confidence: float
+    chosen: Sequence[Point], unchosen: Sequence[Point], to: int | None, target: float, level: float
 ) -> Extrapolation:
-    if len({point.r for point in points}) < len(points):
+    """The line uses only `chosen`. The series' other points still show how far to trust it."""
+    if len({point.r for point in chosen}) < len(chosen):
         raise InputError("two points have the same r; add their counts, or leave one out")
-    usable = sorted((point for point in points if point.failures), key=lambda point: point.r)
+    usable = sorted((point for point in chosen if point.failures), key=lambda point: point.r)
     if len(usable) < 2:
         raise InputError(
             f"a line needs failures at two values of r, and there are some at {len(usable)}; "
             "run more trials, or smaller r"
         )
-    alpha, line = 1 - confidence, Line(*usable[-2:])
-    floor, warnings = _floor_at(usable, alpha), []
-    if floor:
-        warnings.append(
-            f"The data show an error floor: log DFR flattens at r = {floor}. "
-            "Do not take the extrapolation as a bound."
-        )
+    alpha, line = 1 - level, Line(*usable[-2:])
     if line.second.log_rate >= line.first.log_rate:
         raise InputError(
             f"the DFR does not fall from r = {line.first.r} to {line.second.r}, so there is no "
             "line to follow; that is an error floor, or too few failures"
         )
-    if len(usable) == 2:
-        warnings.append("Two points cannot show an error floor; a third could.")
-    if unused := [point.r for point in points if not point.failures]:
-        warnings.append(f"Left out for lack of failures: r = {', '.join(map(str, unused))}.")
     if to and to <= line.second.r:
         raise InputError(f"--to must lie beyond r = {line.second.r}, which was measured")
     r, reaching = (to, None) if to else _r_for(line, target, alpha)
-    low, high = (min(line.quantile(p, r) / math.log(2), 0.0) for p in (alpha / 2, 1 - alpha / 2))
-    value = line.log_rate(r) / math.log(2)
-    log2_dfr = Rate("extrapolation", "two-point-line", value, low, high, high, confidence)
-    return Extrapolation(r, reaching, log2_dfr, list(map(str, usable[-2:])), bool(floor), warnings)
+    log2_dfr = line.log2_dfr(r, level)
+    points = sorted([*chosen, *unchosen], key=lambda point: point.r)
+    others = [_other_pair(o, r, None if to else target) for o in _lines(points) if o != line]
+    floor = _floor_at(points, alpha)
+    warnings = _warnings(line, points, floor, others, log2_dfr)
+    used = list(map(str, usable[-2:]))
+    return Extrapolation(r, reaching, log2_dfr, used, bool(floor), warnings, others)
+
+
+def _cap_evidence(row: Row) -> str | None:
+    """More iterations halve the failures; or, where none were run, the last one did."""
+    failures = row.counts.failures
+    if not (failures and row.cap and row.histogram):
+        return None
+    longest = row_for(row.source, None, row.dfr.confidence)
+    if longest.cap != row.cap:
+        later = failures - longest.counts.failures
+        said = f"at r = {row.r}, {later:,} of {failures:,} decode after iteration {row.cap}"
+        return said if 2 * later >= failures else None
+    last = row.histogram.get(row.cap, 0)
+    said = f"at r = {row.r}, the last iteration still decoded {last:,} trials and left {failures:,}"
+    return said if last >= failures else None
 
 
 def _point_of(rows: Sequence[Row]) -> Point:
@@ -212,7 +289,46 @@ def _point_of(rows: Sequence[Row]) -> Point:
     by_size = sorted(rows, key=lambda row: row.counts.trials)
     kept = {row.task if row.imported else row.settings["seed"]: row for row in by_size}.values()
     failures, trials = sum(r.counts.failures for r in kept), sum(r.counts.trials for r in kept)
-    return Point(rows[0].r or 0, failures, trials, max(row.variance_factor for row in kept))
+    effect = max(row.variance_factor for row in kept)
+    return Point(rows[0].r or 0, failures, trials, effect, _cap_evidence(by_size[-1]))
+
+
+def line_beyond(series: Sequence[Row], end: int) -> dict[int, Rate]:
+    """For a plot: log2 DFR by r, from the last count up to `end`. Empty if there is no line."""
+    counted = [row for row in series if row.dfr.counts]
+    points = sorted(map(_point_of, grouped(counted, ["r"])), key=lambda point: point.r)
+    for line in _lines(points)[-1:]:
+        if line.second.log_rate < line.first.log_rate and line.second.r < end:
+            level = counted[0].dfr.confidence
+            return {r: line.log2_dfr(r, level) for r in (line.second.r, end)}
+    return {}
+
+
+def _of_series(first: Row, rows: Sequence[Row]) -> list[Row]:
+    """Those of the rows, counts or estimates, that differ from `first` only in r and the seed."""
+    return by_decoder([first, *rows], _series_names([first, *rows]))[0][1:]
+
+
+def _answer_for(
+    group: Sequence[Row], stored: Sequence[Row], to: int | None, target: float, level: float
+) -> Extrapolation:
+    """`stored` also has the estimates, and the counts that --where left out."""
+    alike, sizes = _of_series(group[0], stored), {row.r for row in group}
+    unchosen = [row for row in alike if row.dfr.counts and row.r and row.r not in sizes]
+    points = [list(map(_point_of, grouped(rows, ["r"]))) for rows in (group, unchosen)]
+    found = _extrapolate(points[0], points[1], to, target, level)
+    line = _lines(sorted(points[0], key=lambda point: point.r))[-1]
+    refuted = [
+        f"An estimate refutes this line: at r = {row.r}, log2 DFR is at least {least:.2f}."
+        for row in alike
+        if row.dfr.at_least and row.r and row.r > line.second.r
+        if (least := math.log2(row.dfr.at_least)) > line.log2_dfr(row.r, level).high
+    ]
+    return replace(found, warnings=refuted[-1:] + found.warnings)
+
+
+def _series_names(rows: Sequence[Row]) -> list[str]:
+    return [name for name in identity_names(rows) if name not in ("r", "seed")]
 
 
 def extrapolations(
@@ -235,17 +351,21 @@ def extrapolations(
         r = None if to is None else read_r(to)
     goal = r, read_target(DEFAULT_TARGET if target is None else target), read_confidence(confidence)
     if points:
-        return [Answer(extrapolation=_extrapolate(list(map(read_point, points)), *goal))]
+        return [Answer(extrapolation=_extrapolate(list(map(read_point, points)), [], *goal))]
     rows = select(folders, where=where, cap=cap)
-    names = [name for name in identity_names(rows) if name not in ("r", "seed")]
+    stored = select(folders, cap=cap, earlier="keep") if where else rows
+    if not (rows := [row for row in rows if row.dfr.counts]):
+        raise InputError(
+            "a line is fitted to counts only, and these are estimates; see `qcdfr run`"
+        )
+    names = _series_names(rows)
     series = grouped([row for row in rows if row.r], names)
     if not series:
         raise InputError("these counts name no r; import them with a column r")
     answers = []
     for group, name in zip(series, short_names([each[0] for each in series], names), strict=True):
         try:
-            line = _extrapolate(list(map(_point_of, grouped(group, ["r"]))), *goal)
-            answers.append(Answer(name, group[0], line))
+            answers.append(Answer(name, group[0], _answer_for(group, stored, *goal)))
         except InputError as error:
             answers.append(Answer(name, group[0], refused=str(error)))
     if all(answer.refused for answer in answers):

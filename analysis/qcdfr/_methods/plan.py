@@ -21,7 +21,7 @@ class PlannedTask(Record):
     trials: int
     missing_trials: int
     seconds_per_trial: float
-    measured: bool  # or else the time is scaled from a neighbouring task
+    measured: bool  # or else the time is scaled from a task with a like decoder
     core_hours: float
 
     def columns(self) -> Columns:

@@ -136,7 +136,8 @@ def _most_trials(study: Study, target: float, confidence: float) -> int:
     least = least_trials(lambda trials: bool(is_ruled_out(target, 0, trials, confidence)))
     if least is None:
         raise InputError(
-            f"--target: a DFR of {target:.3g} cannot be measured; see `qcdfr extrapolate`"
+            f"--target: a DFR of {target:.3g} cannot be measured; "
+            "see `qcdfr estimate` or `qcdfr extrapolate`"
         )
     least *= max(task.trials_per_key for task in study.tasks)
     if (study.trials or 0) < least:

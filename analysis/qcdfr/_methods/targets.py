@@ -25,6 +25,7 @@ class TrialsAnswer(Record):
 class CapAnswer(Record):
     target: float
     verdict: str
+    rests_on: str | None  # what decided the verdict
     smallest_cap: int | None
     lower_caps_known: bool
     trials_needed: int | None
@@ -54,7 +55,7 @@ def fewest_trials(target: object, failures: object, confidence: object) -> Trial
     if trials is None:
         raise InputError(
             f"showing a DFR of {rate:.3g} takes more than the limit of 2^62 trials; "
-            "`qcdfr extrapolate` estimates what cannot be measured"
+            "`qcdfr estimate` and `qcdfr extrapolate` reach rates that cannot be counted"
         )
     return TrialsAnswer(rate, failed, level, trials)
 
@@ -63,7 +64,18 @@ def verdict_on(dfr: Rate, target: float) -> str:
     return "meets" if dfr.upper <= target else "misses" if dfr.low > target else "undecided"
 
 
+def _verdict_on_estimate(dfr: Rate, target: float) -> tuple[str, str | None]:
+    """An estimate is no upper bound, so it can refute a target but never meet one."""
+    if (dfr.at_least or 0) > target:
+        return "misses", "lower bound"
+    if dfr.converged and dfr.value and not dfr.low <= target < dfr.high:
+        return "supported" if dfr.high <= target else "doubtful", "estimate"
+    return "undecided", None
+
+
 def _smallest_cap(own: Row, target: float) -> CapAnswer:
+    if own.is_estimate:
+        return CapAnswer(target, *_verdict_on_estimate(own.dfr, target), None, False, None, own)
     # The rate cannot fall as the cap does. So going down from the largest cap, and stopping at
     # the first that misses the target, needs no allowance for the number of caps tried.
     best, verdict, level = own, verdict_on(own.dfr, target), own.dfr.confidence
@@ -76,7 +88,8 @@ def _smallest_cap(own: Row, target: float) -> CapAnswer:
     could_meet = verdict == "undecided" and own.dfr.method == "clopper-pearson"
     needed = trials_for(target, own.counts.failures, level) if could_meet else None
     smallest = best.cap if verdict == "meets" else None
-    return CapAnswer(target, verdict, smallest, own.histogram is not None, needed, best)
+    rests_on = None if verdict == "undecided" else "count"
+    return CapAnswer(target, verdict, rests_on, smallest, own.histogram is not None, needed, best)
 
 
 def smallest_caps(rows: Sequence[Row], target: object) -> list[CapAnswer]:

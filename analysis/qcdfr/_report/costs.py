@@ -7,6 +7,7 @@ from dataclasses import replace
 from qcdfr._base.errors import InputError
 from qcdfr._report.records import Cost, Row
 from qcdfr._store.costs import Costs, DecoderCost, cost_key
+from qcdfr._store.imported.record import Imported
 from qcdfr._store.results import Result
 from qcdfr._study.task import Task
 
@@ -25,7 +26,9 @@ def _cost(row: Row, task: Task, measured: DecoderCost, file: Costs) -> Cost:
     if (counts := row.dfr.counts) and counts.trials:
         spent = sum(n * measured.cycles(i) for i, n in (row.histogram or {}).items())
         mean = round((spent + counts.failures * cycles) / counts.trials)
-    return Cost(file, cycles, mean, measured.backend, file.machine.cpu, pareto=False)
+    return Cost(
+        file, cycles, mean, measured.backend, file.machine.cpu, pareto=False if counts else None
+    )
 
 
 def by_problem(rows: Sequence[Row]) -> list[list[Row]]:
@@ -51,7 +54,7 @@ def front(rows: Sequence[Row], cost: str) -> list[Row]:
 def with_costs(rows: Sequence[Row], file: Costs) -> list[Row]:
     """Where the file has a decoder on several back ends, the cheapest counts."""
     by_key = {each.key: each for each in sorted(file.decoders, key=lambda each: -each.cycles_at_5)}
-    tasks = {row.task: row.source.task for row in rows if isinstance(row.source, Result)}
+    tasks = {row.task: row.source.task for row in rows if not isinstance(row.source, Imported)}
     found = {name: by_key[key] for name, task in tasks.items() if (key := cost_key(task)) in by_key}
     if not found:
         raise InputError(

@@ -92,6 +92,14 @@ class Row(Subject):
     estimate: Estimate | None = None
 
     @property
+    def is_estimate(self) -> bool:
+        return self.dfr.basis == "estimate"
+
+    @property
+    def label(self) -> str:
+        return f"{self.decoder} (estimate)" if self.is_estimate else super().label
+
+    @property
     def counts(self) -> Tally:
         """For methods that cannot do without counts. The others read `dfr`."""
         if not self.dfr.counts:

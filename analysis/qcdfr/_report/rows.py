@@ -24,6 +24,7 @@ _OTHER_RESULT_NAMES = frozenset(
     | {"key_count", "failing_keys", "design_effect", "upper_over_keys"}
     | {"density", "log2_density", "share", "share_low", "share_high"}
     | {"floor", "floor_low", "floor_high", "floor_overlaps", "floor_rare_from"}
+    | {"floor_is_lower_bound", "rests_on"}
     | {"cycles", "uniform_cycles", "cost_backend", "cost_cpu", "pareto"}
     | {"target", "verdict", "smallest_cap", "lower_caps_known", "trials_needed"}
     | {"log2_dfr", "log2_low", "log2_high", "log2_at_least", "at_least", "converged", "advice"}

@@ -1,5 +1,6 @@
 """Picks report rows by their columns, and sorts them into named series."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypeVar
 
@@ -120,23 +121,69 @@ def grouped(rows: Iterable[_Subject], names: Sequence[str]) -> list[list[_Subjec
     return list(groups.values())
 
 
+def by_decoder(rows: Iterable[_Subject], names: Sequence[str] = ()) -> list[list[_Subject]]:
+    """Like `grouped`, but a decoder's counts and estimates are together."""
+    groups: dict[str, list[_Subject]] = {}
+    for row in rows:
+        key = repr([row.decoder, row.imported, *map(row.by_name.get, names)])
+        groups.setdefault(key, []).append(row)
+    return list(groups.values())
+
+
 def varies(name: str, rows: Iterable[Subject]) -> bool:
     return len({repr(row.by_name.get(name)) for row in rows}) > 1
 
 
-def short_names(rows: Sequence[Subject], names: Sequence[str] | None = None) -> list[str]:
-    """Names each row by its label and by those of `names` (by default, all) that set it apart."""
-    by_label = grouped(rows, [])
+def follows_from_weights(name: str, rows: Sequence[Subject]) -> bool:
+    """Whether a number changes only with d and t, as the default of `threshold.minimum` does."""
+    if name.startswith(("keys.", "errors.")) or any(
+        r.imported and name in r.settings for r in rows
+    ):
+        return False
+    is_number = all(isinstance(row.settings.get(name, 0), int) for row in rows)
+    is_constant = not any(varies(name, group) for group in by_decoder(rows, ["n0", "d", "t"]))
+    return is_number and is_constant and any(name in row.settings for row in rows)
+
+
+def brief_names(names: Sequence[str]) -> dict[str, str]:
+    """`delta` for `threshold.delta`, wherever the last part alone is clear."""
+    ends = {name: re.sub(r"^(threshold|ttl|keys|errors)\.(?!.* )", "", name) for name in names}
+    taken = [*ends.values(), "threshold", "errors"]
+    return {name: end if taken.count(end) == 1 else name for name, end in ends.items()}
+
+
+def _brief_part(name: str, brief: str, value: object) -> str:
+    """The name of a family, rule or kind speaks for itself."""
+    if name not in ("keys.family", "errors.family", "threshold.rule", "kind", "variant", "update"):
+        return f"{brief} = {setting(value)}"
+    return f"uniform {name.partition('.')[0]}" if value == "uniform" else str(value)
+
+
+def short_names(
+    rows: Sequence[Subject], names: Sequence[str] | None = None, *, brief: bool = False
+) -> list[str]:
+    """Names each row by its label and by those of `names` (by default, all) that set it apart.
+
+    `brief` names are for plots, where there is little room.
+    """
+    by_label, decoders = grouped(rows, []), by_decoder(rows)
     differing = [
         name
         for name in (identity_names(rows) if names is None else names)
         if (name in ("n0", "r", "d", "t") and varies(name, rows))
-        or any(varies(name, group) for group in by_label)
+        or any(varies(name, group) for group in decoders)
     ]
+    if brief and {"n0", "d", "t"} & set(differing):
+        differing = [name for name in differing if not follows_from_weights(name, rows)]
+    shortened = brief_names(differing)
 
     def name_of(row: Subject) -> str:
-        parts = [f"{n} = {setting(v)}" for n in differing if (v := row.by_name.get(n)) is not None]
-        needs_label = len(by_label) > 1 or row.imported or not parts
+        parts = [
+            _brief_part(name, short, value) if brief else f"{name} = {setting(value)}"
+            for name, short in shortened.items()
+            if (value := row.by_name.get(name)) is not None
+        ]
+        needs_label = len(by_label) > 1 or row.label != row.decoder or not parts
         return ", ".join([row.label] * needs_label + parts)
 
     return [name_of(row) for row in rows]

@@ -41,10 +41,14 @@ class Floor(Record):
     rate: Rate
     overlaps: list[int]  # those that were summed
     rare_from: int
+    is_lower_bound: bool  # the terms were not seen to fall on both sides of the largest
 
     def columns(self) -> Columns:
-        overlaps = {"floor_overlaps": self.overlaps, "floor_rare_from": self.rare_from}
-        return self.rate.named("floor", "floor_low", "floor_high") | overlaps
+        return self.rate.named("floor", "floor_low", "floor_high") | {
+            "floor_overlaps": self.overlaps,
+            "floor_rare_from": self.rare_from,
+            "floor_is_lower_bound": self.is_lower_bound,
+        }
 
 
 def multiplicity_of(task: Task) -> int | None:
@@ -60,10 +64,7 @@ def share_of(task: Task, dfr: Rate) -> Share | None:
     if is_plain or (logarithm := log_density(task.code, task.instances)) is None:
         return None
     density = math.exp(logarithm)
-    value = None if dfr.value is None else density * dfr.value
-    low, high, upper = (density * end for end in (dfr.low, dfr.high, dfr.upper))
-    rate = Rate("estimate", dfr.method, value, low, high, upper, dfr.confidence)
-    return Share(density, logarithm / math.log(2), rate)
+    return Share(density, logarithm / math.log(2), dfr.times(density))
 
 
 def _rare_overlaps(task: Task) -> list[int]:
@@ -76,26 +77,33 @@ def _rare_overlaps(task: Task) -> list[int]:
     return rare[::-1]
 
 
+def _peak_is_enclosed(terms: dict[int, Rate], largest_overlap: int) -> bool:
+    """Whether the largest term has its neighbours, and the first and last lie plainly below it."""
+    peak = max(terms, key=lambda overlap: terms[overlap].value or 0)
+    has_neighbours = peak - 1 in terms and (peak + 1 in terms or peak == largest_overlap)
+    ends = {min(terms), max(terms)} - {largest_overlap}
+    return has_neighbours and all(terms[end].high < terms[peak].low for end in ends)
+
+
 def _floor_of(task: Task, dfr_at: dict[int, _DfrAt], confidence: float) -> Floor | None:
     rare = _rare_overlaps(task)
     summed = [overlap for overlap in rare if overlap in dfr_at]
     if not summed:
         return None
-    estimate = low = high = 0.0
-    for overlap in rare[rare.index(summed[0]) :]:
+    terms, not_run = {}, 0.0
+    for overlap in rare:
         logarithm = log_error_density(task.code, task.instances["errors"] | {"overlap": overlap})
         density = math.exp(logarithm or 0.0)
-        if overlap not in dfr_at:
-            high += density
-            continue
-        # Bonferroni: all the intervals hold together.
-        dfr = dfr_at[overlap](1 - (1 - confidence) / len(summed))
-        estimate += density * (dfr.value or 0)
-        low, high = low + density * dfr.low, high + density * dfr.high
-    high = min(high, 1.0)
-    return Floor(
-        Rate("estimate", "bonferroni", estimate, low, high, high, confidence), summed, rare[0]
-    )
+        if overlap in dfr_at:
+            # Bonferroni: all the intervals hold together.
+            terms[overlap] = dfr_at[overlap](1 - (1 - confidence) / len(summed)).times(density)
+        else:
+            not_run += density
+    estimate = sum(term.value or 0.0 for term in terms.values())
+    low = sum(term.low for term in terms.values())
+    high = min(sum(term.high for term in terms.values()) + not_run, 1.0)
+    rate = Rate("estimate", "bonferroni", estimate, low, high, high, confidence)
+    return Floor(rate, summed, rare[0], not _peak_is_enclosed(terms, rare[-1]))
 
 
 def floors(

@@ -1,16 +1,20 @@
 """Lays report rows out for people: which columns to show, and the notes under them."""
 
+import math
 from collections.abc import Sequence
 
 from qcdfr._base.text import count, percent, rate, setting
 from qcdfr._report.records import Row, Subject
-from qcdfr._report.selection import grouped, setting_names, varies
-from qcdfr._report.shares import RARE, Share
+from qcdfr._report.selection import by_decoder, grouped, setting_names, varies
+from qcdfr._report.shares import RARE, Floor, Share
 from qcdfr._stats.bounds import FEWEST_FAILING_KEYS
 from qcdfr._stats.rate import Rate
 from qcdfr._store.imported.record import Imported
 from qcdfr._store.results import Result
-from qcdfr._views.tables import aligned
+from qcdfr._study.kinds import DECODER
+from qcdfr._study.schema import without_defaults
+from qcdfr._study.task import dotted
+from qcdfr._views.terminal import fitted, wrapped
 
 TEXT_COLUMNS = ["decoder", "method"]
 # The settings of other programs that an instance family states in our terms.
@@ -18,11 +22,13 @@ _RESTATED_AS = {
     **dict.fromkeys(["weak", "weak_p", "key_filter"], "keys.family"),
     **dict.fromkeys(["error_floor", "error_floor_p"], "errors.family"),
 }
+# In the order in which a table that is too wide for a terminal loses them.
+_OPTIONAL = ["classic", "binomial", "design effect", "mean iter.", "uniform", "log2 density"]
 
 
 def _differing_settings(rows: Sequence[Subject]) -> list[str]:
     """The settings that differ between rows of one label and code."""
-    pairs = [(row, group[0]) for group in grouped(rows, ["n0", "r", "d", "t"]) for row in group]
+    pairs = [(row, group[0]) for group in by_decoder(rows, ["n0", "r", "d", "t"]) for row in group]
     names = setting_names(rows)
     return [n for n in names if any(a.settings.get(n) != b.settings.get(n) for a, b in pairs)]
 
@@ -51,7 +57,7 @@ def identity_columns(rows: Sequence[Subject]) -> dict[str, list[str]]:
 
 
 def interval(dfr: Rate) -> str:
-    return f"[{rate(dfr.low)}, {rate(dfr.high)}]"
+    return "not converged" if dfr.converged is False else f"[{rate(dfr.low)}, {rate(dfr.high)}]"
 
 
 def _decimal(value: float | None) -> str:
@@ -59,34 +65,44 @@ def _decimal(value: float | None) -> str:
 
 
 def _share(share: Share | None) -> str:
-    if not share:
+    if not share or not (share.rate.value or share.rate.counts):
         return "-"
     return rate(share.rate.value) if share.rate.value else f"<{rate(share.rate.high)}"
 
 
-def dfr_columns(rows: Sequence[Row]) -> dict[str, list[str]]:
-    counts, costs = [row.dfr.counts for row in rows], [row.cost for row in rows if row.cost]
+def _setting_columns(rows: Sequence[Row]) -> dict[str, list[str]]:
     columns = identity_columns(rows)
     if not all(row.current for row in rows):
         columns["current"] = ["yes" if row.current else "no" for row in rows]
-    columns["cap"] = [setting(row.cap) for row in rows]
-    columns["trials"] = [count(each.trials if each else None) for each in counts]
-    if any(row.missing_trials for row in rows):
-        columns["missing"] = [count(row.missing_trials) for row in rows]
-    columns["failures"] = [count(each.failures if each else None) for each in counts]
+    return columns | {"cap": [setting(row.cap) for row in rows]}
+
+
+def _result_columns(rows: Sequence[Row]) -> dict[str, list[str]]:
+    counts, costs = [row.dfr.counts for row in rows], [row.cost for row in rows if row.cost]
+    columns = {}
+    if any(counts):
+        columns["trials"] = [count(each.trials if each else None) for each in counts]
+        if any(row.missing_trials for row in rows):
+            columns["missing"] = [count(row.missing_trials) for row in rows]
+        columns["failures"] = [count(each.failures if each else None) for each in counts]
     if any(row.miscorrected for row in rows):
         columns["miscorrected"] = [count(row.miscorrected) for row in rows]
     columns["DFR"] = [rate(row.dfr.value) for row in rows]
+    if not all(counts):
+        columns["log2 DFR"] = [_decimal(math.log2(v) if (v := r.dfr.value) else None) for r in rows]
     columns["interval"] = [interval(row.dfr) for row in rows]
-    columns["upper"] = [rate(row.dfr.upper) for row in rows]
-    if any(row.dfr.method != "clopper-pearson" for row in rows):
-        columns["method"] = [row.dfr.method for row in rows]
-        columns["binomial"] = [rate(each.upper_exact if each else None) for each in counts]
-    effects = [each.design_effect if each else None for each in counts]
-    if any(effect is not None for effect in effects):
-        columns["design effect"] = list(map(_decimal, effects))
-    columns["classic"] = [rate(each.upper_classic if each else None) for each in counts]
-    columns["mean iter."] = [_decimal(row.mean_iterations) for row in rows]
+    if not all(counts):
+        columns["at least"] = [rate(row.dfr.at_least) for row in rows]
+    if any(counts):
+        columns["upper"] = [rate(row.dfr.upper if row.dfr.counts else None) for row in rows]
+        if any(row.dfr.counts and row.dfr.method != "clopper-pearson" for row in rows):
+            columns["method"] = [row.dfr.method if row.dfr.counts else "-" for row in rows]
+            columns["binomial"] = [rate(each.upper_exact if each else None) for each in counts]
+        effects = [each.design_effect if each else None for each in counts]
+        if any(effect is not None for effect in effects):
+            columns["design effect"] = list(map(_decimal, effects))
+        columns["classic"] = [rate(each.upper_classic if each else None) for each in counts]
+        columns["mean iter."] = [_decimal(row.mean_iterations) for row in rows]
     if costs:
         columns["cycles"] = [count(cost.cycles) for cost in costs]
         columns["uniform"] = [count(cost.uniform_cycles) for cost in costs]
@@ -101,6 +117,16 @@ def dfr_columns(rows: Sequence[Row]) -> dict[str, list[str]]:
     return columns
 
 
+def dfr_columns(rows: Sequence[Row]) -> dict[str, list[str]]:
+    return _setting_columns(rows) | _result_columns(rows)
+
+
+def _floor_figures(floor: Floor) -> str:
+    if floor.is_lower_bound:
+        return f"only a lower bound, at least {rate(floor.rate.low)} (sum {rate(floor.rate.value)})"
+    return f"{rate(floor.rate.value)} in {interval(floor.rate)}"
+
+
 def _floor_notes(rows: Sequence[Row]) -> list[str]:
     # Every row of a sweep carries its floor; the row of the smallest summed overlap reports it.
     sums = {
@@ -110,17 +136,22 @@ def _floor_notes(rows: Sequence[Row]) -> list[str]:
     notes = [
         f"Error-floor estimate for {row.decoder} at ({row.r}, {row.d}, {row.t}), "
         + "".join(f"{name} {setting(row.settings.get(name))}, " for name in differing)
-        + f"cap {row.cap}, set {row.settings['errors.set']}: {rate(floor.rate.value)} in "
-        f"{interval(floor.rate)}, from overlaps {', '.join(map(str, floor.overlaps))}; "
+        + f"cap {row.cap}, set {row.settings['errors.set']}: {_floor_figures(floor)}, "
+        f"from overlaps {', '.join(map(str, floor.overlaps))}; "
         f"overlaps are rare from {floor.rare_from}."
         for row, floor in sums.items()
     ]
     assumptions = (
         f"It sums the shares of the rare overlaps (K p < {RARE}); smaller ones describe ordinary "
         "errors. It is an estimate: an error near several words counts for each, and other causes "
-        "of failure are left out. Larger overlaps that were not run count as certain failures in "
+        "of failure are left out. Rare overlaps that were not run count as certain failures in "
         "the upper end."
     )
+    if any(floor.is_lower_bound for floor in sums.values()):
+        assumptions += (
+            " Where the shares are not seen to fall on both sides of the largest, the overlaps "
+            "outside the sum may add many orders of magnitude."
+        )
     return [*notes, assumptions] if notes else []
 
 
@@ -129,14 +160,32 @@ def _is_above_its_target(row: Row) -> bool:
     return bool(rule and rule.below and row.dfr.low > rule.below)
 
 
-def dfr_notes(rows: Sequence[Row]) -> list[str]:
-    methods = {row.dfr.method for row in rows}
-    notes = [
-        f"At {percent(rows[0].dfr.confidence)} confidence. Quote `upper`; `classic` is the "
-        "Rule of Three, chi-square or Gaussian bound."
-    ]
-    if methods != {"clopper-pearson"}:
-        notes.append("`binomial` and `classic` assume a fixed number of trials, and no clustering.")
+def _method_notes(rows: Sequence[Row], left_out: Sequence[str]) -> list[str]:
+    methods = {row.dfr.method for row in rows if row.dfr.counts}
+    notes = [f"At {percent(rows[0].dfr.confidence)} confidence."]
+    if methods and "classic" in left_out:
+        notes[0] += " Quote `upper`."
+    elif methods:
+        notes[0] += " Quote `upper`; `classic` is the Rule of Three, chi-square or Gaussian bound."
+    if methods - {"clopper-pearson"} and "binomial" not in left_out:
+        which = "`binomial` assumes" if "classic" in left_out else "`binomial` and `classic` assume"
+        notes.append(f"{which} a fixed number of trials, and no clustering.")
+    if any(row.is_estimate for row in rows):
+        notes.append(
+            "An estimate comes from `qcdfr estimate`, and is neither a count nor an upper bound. "
+            "Its interval is approximate; `at least` holds however badly its chains mixed."
+        )
+    if any(row.dfr.converged is False for row in rows):
+        notes.append(
+            "Of an estimate that has not converged, quote only `at least`; a larger --budget "
+            "continues it."
+        )
+    return notes
+
+
+def dfr_notes(rows: Sequence[Row], left_out: Sequence[str] = ()) -> list[str]:
+    """`left_out` names the columns that the table does not show."""
+    notes = _method_notes(rows, left_out)
     if any(row.dfr.method == "over-keys" and not row.imported for row in rows):
         notes.append(
             f"over-keys: fewer than {FEWEST_FAILING_KEYS} keys failed, too few to estimate how "
@@ -179,5 +228,46 @@ def dfr_notes(rows: Sequence[Row]) -> list[str]:
     return notes
 
 
+def _shared_instances(rows: Sequence[Row]) -> dict[str, str]:
+    """The instance settings that all rows share, where they are not the plain ones."""
+    plain = {"trials_per_key": 1, "syndrome_noise": 0, "keys.h": rows[0].settings.get("keys.h")}
+    return {
+        name: setting(value)
+        for name, value in rows[0].settings.items()
+        if (name in plain or name.startswith(("keys.", "errors.")))
+        and value != plain.get(name, "uniform")
+        and all(row.settings.get(name) == value for row in rows)
+    }
+
+
+def _always_default(rows: Sequence[Row]) -> set[str]:
+    """Decoder settings that no row chose. They follow from the kind, the rule and the code."""
+    known, chosen = set[str](), set[str]()
+    for source in {row.task: row.source for row in rows}.values():
+        if isinstance(source, Imported):
+            chosen.update(source.settings)
+        else:
+            task = source.task
+            known.update(dotted(task.decoder))
+            chosen.update(dotted(without_defaults(DECODER, task.decoder, task.code)))
+    return known - chosen
+
+
 def as_table(rows: Sequence[Row]) -> str:
-    return "\n".join([aligned(dfr_columns(rows), left=TEXT_COLUMNS), "", *dfr_notes(rows)])
+    """For a terminal. What all rows share is said once, below the table."""
+    settings, results = _setting_columns(rows), _result_columns(rows)
+    shared = {
+        name: cells[0]
+        for name, cells in (settings | results).items()
+        if (name in settings or name == "method") and name != "decoder" and len(set(cells)) == 1
+    }
+    unwanted = {*shared, *_always_default(rows)}
+    settings, results = ({n: t[n] for n in t if n not in unwanted} for t in (settings, results))
+    table, left_out = fitted(settings, results, left=TEXT_COLUMNS, optional=_OPTIONAL)
+    known = [f"{n} = {v}" for n, v in (shared | _shared_instances(rows)).items() if v != "-"]
+    notes = [f"For every row: {', '.join(known)}."] * bool(known) + dfr_notes(rows, left_out)
+    if left_out:
+        notes.append(
+            f"For lack of room, `{'`, `'.join(left_out)}` can be seen only in other formats."
+        )
+    return "\n".join([table, "", *wrapped(notes)])

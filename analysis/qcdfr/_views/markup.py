@@ -7,7 +7,7 @@ from qcdfr._report.records import Row
 from qcdfr._views.dfr_table import TEXT_COLUMNS, dfr_columns, dfr_notes
 from qcdfr._views.tables import latex_table, markdown_table
 
-_RATE_COLUMNS = ["DFR", "interval", "upper", "binomial", "classic"]
+_RATE_COLUMNS = ["DFR", "interval", "at least", "upper", "binomial", "classic"]
 _LATEX_SPECIALS = {char: "\\" + char for char in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",
@@ -53,6 +53,8 @@ def _latex_text(text: str) -> str:
 def _latex_rates(cell: str) -> str:
     if cell == "-":
         return "--"
+    if cell[0].isalpha():
+        return cell
     powers = re.sub(r"e([+-]\d+)", lambda power: rf"\cdot 10^{{{int(power[1])}}}", cell)
     return f"${powers}$"
 

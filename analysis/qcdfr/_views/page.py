@@ -15,7 +15,7 @@ from qcdfr._store.imported.record import Imported
 from qcdfr._store.results import Result
 from qcdfr._views.dfr_table import TEXT_COLUMNS, dfr_columns, dfr_notes
 from qcdfr._views.params import size_columns, size_notes
-from qcdfr._views.plots.draw import default_x, draw
+from qcdfr._views.plots.draw import default_axis, draw
 from qcdfr._views.plots.figures import figure_of, image
 from qcdfr._views.plots.series import MOST_SERIES, swept_settings
 from qcdfr._views.tables import Table
@@ -27,7 +27,7 @@ _MOST_SIZES = 50
 
 def _plots(rows: Sequence[Row]) -> Iterator[tuple[str, str]]:
     """The caption and the base-64 SVG of each plot that suits the rows."""
-    kinds = {"dfr": "Failure rate"} if default_x(rows) else {}
+    kinds = {"dfr": "Failure rate"} if default_axis(rows)[1] else {}
     if len(rows) <= MOST_SERIES and any(row.histogram is not None for row in rows):
         kinds |= {"cap": "Failure rate against the cap", "iterations": "Iterations"}
     if len(swept_settings(rows)) == 2:
@@ -86,7 +86,7 @@ def _provenance(rows: Sequence[Row]) -> dict[str, Table]:
 
 def as_html(rows: Sequence[Row]) -> str:
     # With every cap in the table, the other sections use each task's last.
-    tasks = list({row.task: row for row in rows}.values())
+    tasks = list({(row.task, row.dfr.basis): row for row in rows}.values())
     values_of_r = sorted({row.r for row in rows if row.r})
     has_sizes = (
         len({(row.n0, row.d, row.t) for row in rows}) == 1 and 0 < len(values_of_r) <= _MOST_SIZES

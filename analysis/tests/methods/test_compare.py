@@ -48,6 +48,26 @@ def test_only_common_trials_are_paired(tmp_path, iterations):
         assert_pairs(qcdfr.compare(tmp_path, cap=cap).iloc[0], iterations[:, 300:1100] > cap)
 
 
+@pytest.mark.parametrize(("first", "trials"), [(1495, 1500), (0, 300)])
+def test_a_few_common_trials_do_not_displace_the_rest(tmp_path, first, trials):
+    run(tmp_path, study(deltas=[2]))
+    run(tmp_path, study(deltas=[3], name="other"), trials=trials, first_trial=first)
+    table, row = qcdfr.load(tmp_path), qcdfr.compare(tmp_path).iloc[0]
+    assert [row.trials_a, row.trials_b] == table.trials.tolist()
+    assert [row.failures_a, row.failures_b] == table.failures.tolist()
+    assert (row.paired, row.different, row.p_value < 1e-10) == (False, True, True)
+
+
+def test_no_trials_are_promised_when_nothing_failed(cli):
+    row = qcdfr.compare(counts=["0/2000", "0/2000"]).iloc[0]
+    assert row.trials_needed is None
+    assert row.upper_a == row.upper_b == pytest.approx(1 - 0.05 ** (1 / 2000))
+    printed = cli("compare", "--counts", "0/2000", "0/2000").out
+    assert "Neither failed, so no number of trials can be promised" in printed
+    assert "1.497e-03" in printed
+    assert "80 %" not in printed
+
+
 def test_more_failures_than_are_recorded_are_rerun(tmp_path):
     whole = run(tmp_path / "all", study(deltas=(3, 4)), trials=24_000)
     assert whole.failures.min() > 10_000
@@ -63,7 +83,8 @@ def test_more_failures_than_are_recorded_are_rerun(tmp_path):
     ("document", "method"),
     [
         (study(r=[211, 251], deltas=[3]), "fisher"),
-        (study(stop={"failures": 200}), "paired-sequence"),
+        (study(stop={"failures": 1400}), "paired-sequence"),
+        (study(stop={"failures": 200}), "separate-intervals"),  # one stops far earlier
         (study(r=[211, 251], deltas=[3], stop={"failures": 200}), "separate-intervals"),
         (study(instances={"trials_per_key": 20}), "separate-intervals"),
     ],
@@ -98,7 +119,8 @@ def test_the_suggested_trials_do_tell_the_rates_apart(cli):
 @pytest.mark.parametrize("counts", [["0/10", "0/1e9"], ["5/5", "5/5"], ["1e9/2^62", "1/1"]])
 def test_extreme_counts_give_valid_json(cli, counts):
     [row] = cli("compare", "--counts", *counts, "--format", "json").json
-    assert row["different"] == (row["trials_needed"] is None) == (counts[1] == "1/1")
+    assert row["different"] == (counts[1] == "1/1")
+    assert (row["trials_needed"] is not None) == (counts[1] == "5/5")
 
 
 @pytest.mark.parametrize("counts", [["1/10"], ["1/10", "7"], ["11/10", "1/10"]])

@@ -53,6 +53,44 @@ def test_a_floor_is_found_in_published_counts_and_not_in_a_waterfall():
     assert not qcdfr.extrapolate(points=arpin[:3], to=1000).floor[0]
 
 
+def test_a_point_without_failures_can_show_that_the_curve_is_not_concave():
+    points = [(100, 5000, 1e5), (110, 0, 1e6), (120, 500, 1e6), (130, 40, 1e6)]
+    assert "not concave" in qcdfr.extrapolate(points=points, to=200).warnings[0][0]
+    points[1] = (110, 0, 100)
+    assert not qcdfr.extrapolate(points=points, to=200).floor[0]
+
+
+def test_other_pairs_are_shown_even_those_that_where_leaves_out(cli, tmp_path):
+    counts = "r,failures,trials\n9701,1357,4000\n9801,236,4000\n9901,26,4000\n"
+    (tmp_path / "c.csv").write_text(counts)
+    qcdfr.import_counts(tmp_path / "c.csv", out="w")
+    last = qcdfr.extrapolate("w", to=12323).iloc[0]
+    first = qcdfr.extrapolate("w", to=12323, where={"r": [9701, 9801]}).iloc[0]
+    assert [round(first.log2_dfr, 1), round(last.log2_dfr, 1)] == [-67.7, -84.3]
+    assert first.other_pairs == [{"r1": 9801, "r2": 9901, "log2_dfr": last.log2_dfr, "r": None}]
+    assert "depends on the points chosen" in first.warnings[0]
+    [other] = qcdfr.extrapolate("w").other_pairs[0]
+    assert other["r"] == qcdfr.extrapolate("w", where={"r": [9701, 9801]}).r[0]
+    printed = cli("extrapolate", "w", "--to", 12323).out
+    assert "r = 9701 and 9801 would give -67.73" in printed
+    assert "sampling error alone" in printed
+    straight = [(100, 10**5, 1e6), (110, 10**4, 1e6), (120, 10**3, 1e6)]
+    assert qcdfr.extrapolate(points=straight, to=200).warnings[0] == []
+
+
+@pytest.mark.parametrize(
+    ("stored", "cap", "said"),
+    [(3, None, "the last iteration still decoded"), (30, 3, "after iteration 3"), (30, None, "")],
+)
+def test_failures_from_the_cap_get_a_warning(tmp_path, stored, cap, said):
+    decoder = {"max_iterations": stored, "threshold": {"rule": "schedule", "values": [9, 8, 7]}}
+    study = {"trials": 1000, "code": {"r": [181, 211], "d": 11, "t": 8}, "decoder": decoder}
+    qcdfr.run(study, out=tmp_path, quiet=True)
+    warnings = " ".join(qcdfr.extrapolate(tmp_path, to=400, cap=cap).warnings[0])
+    assert ("come from the cap" in warnings) == bool(said)
+    assert said in warnings
+
+
 def test_folders_give_one_line_for_each_decoder(tmp_path):
     decoder = {"max_iterations": 8, "threshold": {"rule": "max-delta", "delta": [3, 0]}}
     study = {"trials": 2000, "code": {"r": [251, 293], "d": 11, "t": 8}, "decoder": decoder}

@@ -24,9 +24,9 @@ def test_a_row_is_frozen():
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_a_rate_without_counts_is_shown_with_its_method(name):
+def test_a_rate_without_counts_is_marked_as_an_estimate(name):
     value = 2.0**-300
     estimate = Rate("estimate", "splitting", value, value / 2, 2 * value, 2 * value, 0.95)
     text = formatted([replace(row_for(COUNTS, None, 0.95), dfr=estimate)], name)
-    assert "splitting" in text
+    assert "estimate" in text
     assert "4.909" in text

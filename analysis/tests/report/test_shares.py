@@ -4,6 +4,9 @@ import math
 import pytest
 import qcdfr
 from matplotlib.figure import Figure
+from qcdfr._report.shares import floors
+from qcdfr._stats.rate import Rate
+from qcdfr._study.study import read_study
 
 R, D, T = 587, 15, 18
 DECODER = {"name": "BGF", "kind": "black-gray", "max_iterations": 7, "threshold": "syndrome"}
@@ -35,7 +38,7 @@ def test_the_floor_sums_the_shares_of_rare_overlaps(tmp_path, cli):
     ]
     ends[1] += sum(density(i) for i in range(10, D + 1))
     assert [first["floor_low"], first["floor_high"]] == pytest.approx(ends, rel=1e-9)
-    printed = cli("report", tmp_path).out
+    printed = " ".join(cli("report", tmp_path).out.split())
     assert printed.count("Error-floor estimate") == 1
     assert f"{first['floor']:.3e}" in printed
     assert "other causes of failure are left out" in printed
@@ -43,14 +46,46 @@ def test_the_floor_sums_the_shares_of_rare_overlaps(tmp_path, cli):
 
 def test_an_overlap_that_was_skipped_counts_as_certain_failure(tmp_path):
     [high] = set(near_codewords(tmp_path, [6, 8])["floor_high"])
-    assert density(7) < high < density(7) + density(6) / 20
+    assert density(5) + density(7) < high < density(5) + density(7) + density(6) / 20
+
+
+def test_a_sum_whose_terms_still_rise_is_a_lower_bound_that_meets_the_longer_sum(tmp_path, cli):
+    short, long = (near_codewords(tmp_path / str(i), range(i, 12), trials=200) for i in (9, 7))
+    assert short.floor_is_lower_bound.all()
+    assert long.floor_low[0] > 100 * short.floor[0]
+    assert short.floor_high[0] > long.floor[0]
+    said = f"only a lower bound, at least {short.floor_low[0]:.3e}"
+    assert said in " ".join(cli("report", tmp_path / "9").out.split())
+
+
+@pytest.mark.parametrize(
+    ("terms", "is_lower_bound"),
+    [
+        ({5: 1, 6: 10, 7: 1}, False),
+        ({5: 10, 6: 3, 7: 1}, True),
+        ({5: 1, 6: 3, 7: 10}, True),
+        ({5: 9, 6: 10, 7: 1}, True),
+        ({5: 1, 7: 10, 8: 1}, True),
+        ({5: 0, 6: 0, 7: 0}, True),
+    ],
+)
+def test_a_floor_is_an_estimate_once_its_terms_fall_on_both_sides(terms, is_lower_bound):
+    def measured(overlap, term):
+        errors = {"family": "near-codeword", "overlap": overlap}
+        study = {"code": "error-floor", "instances": {"errors": errors}, "decoder": DECODER}
+        dfr = 1e-9 * term / density(overlap)
+        rate = Rate("count", "", dfr, dfr / 1.2, dfr * 1.2, dfr * 1.2, 0.95)
+        return read_study(study).tasks[0], 7, lambda _: rate
+
+    [floor, *_] = floors([measured(*each) for each in terms.items()], 0.95)
+    assert floor.is_lower_bound == is_lower_bound
 
 
 def test_each_cap_has_a_floor_of_its_own(tmp_path):
     near_codewords(tmp_path, [6, 7])
-    floors = qcdfr.load(tmp_path, cap="all").groupby("cap")["floor"].first().tolist()
-    assert floors == sorted(floors, reverse=True)
-    assert floors[0] > 2 * floors[-1] > 0
+    sums = qcdfr.load(tmp_path, cap="all").groupby("cap")["floor"].first().tolist()
+    assert sums == sorted(sums, reverse=True)
+    assert sums[0] > 2 * sums[-1] > 0
 
 
 def test_a_floor_on_filtered_keys_is_theirs_alone(tmp_path):

@@ -87,13 +87,16 @@ def test_the_table_shows_the_families_of_a_log(cli, imported):
         qcmdpc_header(257, ERROR_FLOOR=2, ERROR_FLOOR_P=5),
     ]
     imported("".join(header + "10 3:9 >9:1\n" for header in headers))
-    names, _, *rows = map(str.split, cli("report", "out").out.splitlines()[:5])
+    names, _, *rows = map(
+        str.split, cli("report", "out", "--format=markdown").out.replace("|", "").splitlines()[:5]
+    )
     assert names[4:9] == ["keys.family", "keys.f", "errors.family", "errors.set", "errors.overlap"]
     assert [row[6:11] for row in rows] == [
         ["-", "-", "-", "-", "-"],
         ["weak-1", "6", "-", "-", "-"],
         ["-", "-", "near-codeword", "2N", "5"],
     ]
+    assert all(family in cli("report", "out").out for family in ["weak-1", "near-codeword"])
 
 
 def test_a_define_cannot_overwrite_a_result(imported):

@@ -40,7 +40,7 @@ def test_curves_show_rates_intervals_and_upper_limits_on_the_callers_axes(folder
     table, axes = qcdfr.load(folder), own_axes()
     assert qcdfr.plot(folder, ax=axes) is axes
     assert (axes.get_yscale(), axes.get_xlabel()) == ("log", "block size r")
-    [curve] = [line for line in axes.lines if line.get_label() == "threshold.delta = 3"]
+    [curve] = [line for line in axes.lines if line.get_label() == "delta = 3"]
     assert list(curve.get_ydata()) == table.dfr[table["threshold.delta"] == 3].tolist()
     bars = {tuple(ends[:, 1]) for lines in axes.collections for ends in lines.get_segments()}
     failed = table[table.failures > 0]
@@ -101,7 +101,7 @@ def test_a_derived_column_may_be_the_axis(folder):
     for x, scale, style in [("tiny", "log", "-"), ("repeating", "linear", "None")]:
         axes = draw(rows, x=x)
         axes.figure.draw_without_rendering()
-        curves = [line for line in axes.lines if line.get_label().startswith("threshold.delta")]
+        curves = [line for line in axes.lines if line.get_label().startswith("delta")]
         assert [(len(c.get_xdata()), c.get_linestyle()) for c in curves] == [(3, style)] * 2
         assert axes.get_xscale() == scale
 

@@ -33,7 +33,7 @@ _RESULT = re.compile(
     rf"|ci_.*|({_STATISTIC})([_.].*)?|.*_({_STATISTIC})|classic_method|confidence(_.*)?"
     r"|histogram|complete|current|basis|missing_trials|imported"
     r"|failing_keys|design_effect|multiplicity"
-    r"|(log2_)?density|share(_low|_high)?|floor(_low|_high|_overlaps|_rare_from)?"
+    r"|(log2_)?density|share(_low|_high)?|floor(_low|_high|_overlaps|_rare_from|_is_lower_bound)?"
     r"|(uniform_)?cycles|cost_backend|cost_cpu|pareto|max_iterations|decoder"
     r"|notes?|remarks?|comments?|date|timestamp|(run_?|wall_?|cpu_?|total_)?time(_m?s|_sec)?"
     r"|seconds|elapsed(_.*)?|duration|(core_|cpu_)?hours"

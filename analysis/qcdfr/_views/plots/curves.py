@@ -1,6 +1,7 @@
 """The DFR with its interval against one column, and histograms of iterations."""
 
 import itertools
+import math
 import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,39 +10,54 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from qcdfr._base.errors import InputError
 from qcdfr._base.text import percent, setting
+from qcdfr._methods.extrapolate import line_beyond
 from qcdfr._report.records import Row
-from qcdfr._report.selection import short_names
+from qcdfr._report.selection import by_decoder, identity_names, short_names
 from qcdfr._views.plots.figures import COLOURS, MARKERS, literal
-from qcdfr._views.plots.series import AXIS_TITLES, MOST_SERIES, Series, is_numeric, series_along
+from qcdfr._views.plots.series import (
+    MOST_SERIES,
+    Series,
+    axis_title,
+    by_origin,
+    is_numeric,
+    series_along,
+    tied_to,
+)
 
 _MOST_TICKS = 8
 _MOST_NAMED_TICKS = 40
 # Of the width of the plot: how far apart the curves are drawn, so that no interval hides another.
 _SIDEWAYS_SHIFT = 0.008
+_LEAST_LOG2 = -900  # so that a float holds the rate, with a margin around it
 Legend = list[tuple[Any, str]]
+_ESTIMATE_STYLE = {"marker": "d", "markersize": 7, "markerfacecolor": "none", "linestyle": ":"}
+_UNCONVERGED_STYLE: dict[str, Any] = {"marker": "x", "markersize": 6, "linestyle": "none"}
 
 
-def _style(number: int, *, imported: bool) -> dict[str, Any]:
+def _style(number: int, row: Row) -> dict[str, Any]:
     colour = COLOURS[number % len(COLOURS)]
     return {
         "color": colour,
         "marker": MARKERS[number % len(MARKERS)],
         "markersize": 4.5,
-        "markerfacecolor": "white" if imported else colour,
-        "linestyle": "--" if imported else "-",
+        "markerfacecolor": "white" if row.imported else colour,
+        "linestyle": "--" if row.imported else "-",
         "linewidth": 1.1,
-    }
+    } | (_ESTIMATE_STYLE if row.is_estimate else {})
 
 
 def draw_series(axes: Axes, series: Series, places: Sequence[float], number: int) -> Line2D:
-    style = _style(number, imported=series.rows[0].imported)
+    style = _style(number, series.rows[0])
     if not series.joined:
         style["linestyle"] = "none"
     points = sorted(zip(places, series.rows, strict=True), key=lambda point: point[0])
+    if doubtful := [(x, row.dfr.value) for x, row in points if row.dfr.converged is False]:
+        axes.plot(*zip(*doubtful, strict=True), color=style["color"], **_UNCONVERGED_STYLE)
+        points = [(x, row) for x, row in points if row.dfr.converged is not False]
     xs = [x for x, _ in points]
     # A gap, not a line, passes a point without failures.
     [line] = axes.plot(xs, [row.dfr.value or float("nan") for _, row in points], **style)
@@ -105,31 +121,77 @@ def _spread(
     return moved
 
 
-def finish_dfr_axis(axes: Axes, rows: Sequence[Row]) -> Legend:
+def _label_in_log2(axes: Axes) -> None:
+    ends = [math.log2(end) for end in axes.get_ylim()]
+    powers = MaxNLocator(integer=True, steps=[1, 2, 5, 10]).tick_values(*ends)
+    axes.set_yticks([2.0**power for power in powers if ends[0] <= power <= ends[1]])
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{math.log2(value):.0f}"))
+    axes.yaxis.set_minor_locator(NullLocator())
+
+
+def finish_dfr_axis(axes: Axes, rows: Sequence[Row], quantity: str = "DFR") -> Legend:
     legend: Legend = []
     level = percent(rows[0].dfr.confidence)
     if not all(row.dfr.value for row in rows):
         arrow = Line2D([], [], color="0.3", marker="$\u21a7$", markersize=9, linestyle="none")
         arrow.set_markeredgewidth(0.2)
         legend.append((arrow, f"no failures: {level} upper limit"))
-    axes.set_ylabel(f"DFR, with {level} interval")
+    if any(row.dfr.converged is False for row in rows):
+        legend.append((Line2D([], [], color="0.3", **_UNCONVERGED_STYLE), "not converged"))
     low, high = axes.get_ylim()
     # At least a factor of 20, so that a small difference does not look like a large one.
     margin = max(20 * low / high, 1) ** 0.5
     axes.set_ylim(low / margin, min(high * margin, 1.5))
+    if any(row.is_estimate for row in rows):
+        _label_in_log2(axes)
+        quantity = f"log2 {quantity}"
+    axes.set_ylabel(f"{quantity}, with {level} interval")
     return legend
 
 
-def dfr_curves(axes: Axes, rows: Sequence[Row], x: str) -> Legend:
-    """With x = "task", every row has a place of its own."""
+def _colour_numbers(all_series: Sequence[Series], x: str) -> list[int]:
+    """A curve of estimates has the colour of the curve of counts that it continues."""
+    firsts = [series.rows[0] for series in all_series]
+    groups = by_decoder(firsts, [name for name in identity_names(firsts) if name != x])
+    numbers = {row: number for number, group in enumerate(groups) for row in group}
+    return [numbers[row] for row in firsts]
+
+
+def _draw_extrapolation(axes: Axes, counted: Sequence[Row], end: int, colour: Any) -> Legend:
+    if not (points := line_beyond(counted, end)):
+        return []
+    value, low, high = (
+        [2.0 ** max(getattr(log2, name), _LEAST_LOG2) for log2 in points.values()]
+        for name in ("value", "low", "high")
+    )
+    axes.fill_between(list(points), low, high, color=colour, alpha=0.12, linewidth=0)
+    axes.plot(list(points), value, "-.", color=colour, linewidth=0.9, label="extrapolation")
+    sample = Line2D([], [], color="0.3", linestyle="-.", linewidth=0.9)
+    return [(sample, "extrapolated from counts")]
+
+
+def _draw_levels(axes: Axes, levels: dict[Row, str], first_number: int) -> Legend:
+    legend: Legend = []
+    for number, (row, name) in enumerate(levels.items(), start=first_number):
+        colour, dfr = COLOURS[number % len(COLOURS)], row.dfr
+        style = "--" if row.dfr.value and not row.is_estimate else ":"
+        line = axes.axhline(dfr.value or dfr.upper, color=colour, linestyle=style, linewidth=1.1)
+        if dfr.value and dfr.converged is not False:
+            axes.axhspan(dfr.low, dfr.high, color=colour, alpha=0.12, linewidth=0)
+        remark = ": upper limit" * (not dfr.value) + ": not converged" * (dfr.converged is False)
+        legend.append((line, name + remark))
+    return legend
+
+
+def dfr_curves(axes: Axes, rows: Sequence[Row], x: str, quantity: str = "DFR") -> Legend:
+    """With x = "task", every row has a place of its own. A row without x is a horizontal line."""
+    every, rows = rows, [row for row in rows if row.by_name.get(x) is not None]
     steep = False
     if x == "task":
-        names = short_names(rows)
+        names = short_names(rows, brief=True)
         places: dict[Row, float] = {row: at for at, row in enumerate(rows)}
         _place_names(axes, names)
-        parts = [[row for row in rows if row.imported == kind] for kind in (False, True)]
-        titled = zip(["measured", "imported"], parts, strict=True)
-        all_series = [Series(name, part, joined=False) for name, part in titled if part]
+        all_series = by_origin(rows)
         width = 0.0
     elif is_numeric(x, rows):
         places = {row: row.by_name[x] for row in rows}
@@ -148,19 +210,48 @@ def dfr_curves(axes: Axes, rows: Sequence[Row], x: str) -> Legend:
     axes.set_yscale("log")
     legend: Legend = []
     moved = _spread(all_series, places, width * _SIDEWAYS_SHIFT, steep=steep)
-    for number, series in enumerate(all_series):
+    estimated = [row.r or 0 for row in rows if row.is_estimate and (x, quantity) == ("r", "DFR")]
+    numbers, extrapolated = _colour_numbers(all_series, x), []
+    for number, series in zip(numbers, all_series, strict=True):
         repeats = len({places[row] for row in series.rows}) < len(series.rows)
         drawn = replace(series, joined=series.joined and not repeats)
         line = draw_series(axes, drawn, [moved[row] for row in series.rows], number)
         legend.append((line, series.name))
-    axes.set_xlabel(literal(AXIS_TITLES.get(x, x)))
-    return legend + finish_dfr_axis(axes, rows)
+        if estimated and drawn.joined and not tied_to(x, series.rows):
+            extrapolated += _draw_extrapolation(axes, series.rows, max(estimated), line.get_color())
+    if len(rows) < len(every):
+        names = short_names(every, [n for n in identity_names(every) if n != x], brief=True)
+        levels = {row: name for row, name in zip(every, names, strict=True) if row not in places}
+        legend += _draw_levels(axes, levels, max(numbers) + 1)
+    axes.set_xlabel(literal(axis_title(x, rows)))
+    return legend + extrapolated[:1] + finish_dfr_axis(axes, rows, quantity)
+
+
+def plain_curves(axes: Axes, rows: Sequence[Row], x: str, y: str) -> Legend:
+    """Of a result that has no interval, such as the mean number of iterations."""
+    if not (is_numeric(x, rows) and is_numeric(y, rows)):
+        raise InputError(f"a curve of {y} against {x} needs numbers in both")
+    _place_numbers(axes, [row.by_name[x] for row in rows])
+    heights = [row.by_name[y] for row in rows]
+    if min(heights) > 0 and max(heights) > 100 * min(heights):
+        axes.set_yscale("log")
+    legend: Legend = []
+    for number, series in enumerate(series_along(x, rows)):
+        points = sorted((row.by_name[x], row.by_name[y]) for row in series.rows)
+        style = _style(number, series.rows[0])
+        if not series.joined:
+            style["linestyle"] = "none"
+        [line] = axes.plot(*zip(*points, strict=True), label=literal(series.name), **style)
+        legend.append((line, series.name))
+    axes.set_xlabel(literal(axis_title(x, rows)))
+    axes.set_ylabel(literal(y))
+    return legend
 
 
 def iteration_histograms(axes: Axes, rows: Sequence[Row]) -> Legend:
     rows = [row for row in rows if row.histogram is not None]
     if not rows:
-        raise InputError("these imported counts have no histogram of iterations")
+        raise InputError("none of these results has a histogram of iterations")
     if len(rows) > MOST_SERIES:
         raise InputError(
             f"{len(rows):,} histograms are more than the {MOST_SERIES} that fit; "
@@ -171,7 +262,7 @@ def iteration_histograms(axes: Axes, rows: Sequence[Row]) -> Legend:
     failed_at = last + max(2, round((last - first) / 7))
     width = 0.84 / len(rows)
     legend: Legend = []
-    names = short_names(rows)
+    names = short_names(rows, brief=True)
     axes.set_yscale("log")
     for number, (row, name) in enumerate(zip(rows, names, strict=True)):
         counts = {**(row.histogram or {}), failed_at: row.counts.failures}

@@ -11,17 +11,19 @@ from qcdfr._report.costs import by_problem, with_costs
 from qcdfr._report.records import Row
 from qcdfr._report.rows import own_cap, row_for
 from qcdfr._report.selection import column_named, grouped, identity_names, varies
+from qcdfr._runs.progress import warn
 from qcdfr._stats.bounds import counted_rate
 from qcdfr._study.schema import read_name
-from qcdfr._views.plots.curves import Legend, dfr_curves, iteration_histograms
+from qcdfr._views.plots.curves import Legend, dfr_curves, iteration_histograms, plain_curves
 from qcdfr._views.plots.figures import literal, new_figure
 from qcdfr._views.plots.heatmap import heat_map
 from qcdfr._views.plots.pareto import COSTS, pareto_plot
-from qcdfr._views.plots.series import MOST_SERIES, swept_settings
+from qcdfr._views.plots.series import MOST_SERIES, on_one_axis, swept_settings
 
 KINDS = ["dfr", "cap", "iterations", "heatmap", "pareto"]
 _CAPS_ALWAYS_DRAWN = 12
 _CAPS_DRAWN_ONE_BY_ONE = 40
+_MOST_LEVELS = 4
 _LEGEND_CHARACTERS = 90
 _LEGEND_LINE_INCHES = 0.18
 _CHARACTER_INCHES = 0.06
@@ -63,18 +65,35 @@ def _having(names: Sequence[str], rows: Sequence[Row]) -> list[Row]:
     return kept
 
 
-def default_x(rows: Sequence[Row]) -> str | None:
-    """The column for the horizontal axis. None means a curve over all caps."""
+def default_axis(rows: Sequence[Row]) -> tuple[Sequence[Row], str | None]:
+    """The horizontal axis, and the rows with a column of that name. None stands for all caps."""
     if all(row.multiplicity is not None for row in rows) and varies("multiplicity", rows):
-        return "multiplicity"
+        return rows, "multiplicity"
     if swept := swept_settings(rows):
-        return swept[0]
+        return rows, swept[0]
+    if joined := on_one_axis(rows):
+        without = sum(row.by_name.get(joined[1]) is None for row in joined[0])
+        if without <= _MOST_LEVELS:
+            return joined
     has_caps = all(row.histogram and row.cap for row in rows)
     if has_caps and len(rows) <= MOST_SERIES:
-        return None
+        return rows, None
     varied = [name for name in ["decoder", *identity_names(rows)] if varies(name, rows)]
     is_only = len(varied) == 1 and all(row.by_name.get(varied[0]) is not None for row in rows)
-    return varied[0] if is_only else "task"
+    return rows, varied[0] if is_only else "task"
+
+
+def _is_result(name: str, rows: Sequence[Row]) -> bool:
+    return name not in ["task", "decoder", "study", "basis", "multiplicity", *identity_names(rows)]
+
+
+def _curves(axes: Axes, rows: Sequence[Row], x: str, y: str | None) -> Legend:
+    if y == "share":
+        shares = [replace(row, dfr=row.share.rate) for row in rows if row.share]
+        return dfr_curves(axes, shares, x, "share of the DFR")
+    if y not in (None, "dfr"):
+        return plain_curves(axes, _having([x, y], rows), x, y)
+    return dfr_curves(axes, _pooled_by_multiplicity(rows) if x == "multiplicity" else rows, x)
 
 
 def _add_legend(axes: Axes, legend: Legend, *, own_figure: bool) -> None:
@@ -121,39 +140,46 @@ def draw(
     title: str | None = None,
     axes: Axes | None = None,
 ) -> Axes:
-    rows = [row for row in rows if row.dfr.value is not None]
+    if unknown := sum(row.is_estimate and not row.dfr.value for row in rows):
+        warn(f"estimates that have no value yet are not drawn: {unknown:,}")
+    # A count without failures has an upper limit to draw, and an estimate has none.
+    rows = [row for row in rows if row.dfr.value or (row.dfr.counts and row.dfr.counts.trials)]
     if not rows:
-        raise InputError("no trials have been counted yet, so there is nothing to plot")
+        raise InputError("nothing has been counted or estimated yet, so there is nothing to plot")
     x, y = _column("--x", x, rows), _column("--y", y, rows)
+    is_height = bool(y and _is_result(y, rows))
     with located("--kind"):
         usual = "pareto" if rows[0].cost and x in (None, *COSTS) else "dfr"
-        chosen = read_name(kind or ("heatmap" if y else usual), KINDS)
+        chosen = read_name(kind or ("dfr" if is_height else "heatmap" if y else usual), KINDS)
     if chosen == "pareto" and not (rows[0].cost and x in (None, *COSTS)):
         raise InputError(f"--kind pareto needs --costs, and its --x is {' or '.join(COSTS)}")
-    if (y and chosen != "heatmap") or (x and chosen == "iterations"):
+    y_kinds = ["heatmap", "dfr", "cap"] if is_height else ["heatmap"]
+    if (y and chosen not in y_kinds) or (x and chosen == "iterations"):
         raise InputError(f"--{'y' if y else 'x'} does not go with --kind {chosen}")
     if chosen == "cap" and x not in (None, "cap"):
         raise InputError("--x does not go with --kind cap")
     if chosen == "cap" or "cap" in (x, y):
         rows, x = _rows_by_cap(rows), x or ("cap" if chosen == "cap" else None)
-    elif chosen == "dfr" and not x and not (x := default_x(rows)):
-        rows, x = _rows_by_cap(rows), "cap"
+    elif chosen == "dfr" and x:
+        rows = _having([x], rows)
+    elif chosen == "dfr":
+        rows, x = default_axis(_having([y], rows) if y else rows)
+        if not x:
+            rows, x = _rows_by_cap(rows), "cap"
 
     target = axes or new_figure(height=3.7).axes[0]
     if chosen == "iterations":
         legend = iteration_histograms(target, rows)
     elif chosen == "pareto":
-        groups = by_problem(_rows_by_cap(_having(["cycles"], rows)))
+        if not (groups := by_problem(_rows_by_cap(_having(["cycles"], rows)))):
+            raise InputError("a Pareto front needs upper bounds, which estimates do not have")
         legend = pareto_plot(target, groups, x or "cycles")
     elif chosen == "heatmap":
         x, y = _heat_map_axes(rows, x, y)
         legend = heat_map(target, _having([x, y], rows), x, y)
     else:
         assert x
-        rows = _having([x], rows)
-        legend = dfr_curves(
-            target, _pooled_by_multiplicity(rows) if x == "multiplicity" else rows, x
-        )
+        legend = _curves(target, _having(["cap"], rows) if x == "cap" else rows, x, y)
     _add_legend(target, legend, own_figure=axes is None)
     if title:
         target.set_title(literal(title.encode(errors="replace").decode()), fontsize=10)

@@ -33,7 +33,9 @@ def _cells(rows: Sequence[Row], x: str, y: str) -> dict[tuple[str, str], list[Ro
         cells.setdefault((setting(row.by_name[x]), setting(row.by_name[y])), []).append(row)
     for cell in cells.values():
         if len(cell) > 1:
-            names = (name for name in ["decoder", *identity_names(cell)] if varies(name, cell))
+            names = (
+                name for name in ["decoder", *identity_names(cell), "basis"] if varies(name, cell)
+            )
             name = next(names, "task")
             raise InputError(
                 f"{len(cell)} tasks fall in one cell of the heat map; "
@@ -53,9 +55,11 @@ def heat_map(axes: Axes, rows: Sequence[Row], x: str, y: str) -> Legend:
             rates[line, column] = row.dfr.value
         else:
             axes.add_patch(Rectangle((column - 0.5, line - 0.5), 1, 1, **_NO_FAILURES))
-        if max(len(columns), len(lines)) <= _MOST_NUMBERED:
+        is_numbered = max(len(columns), len(lines)) <= _MOST_NUMBERED
+        if is_numbered or row.is_estimate:
             text = f"{row.dfr.value:.1e}" if row.dfr.value else f"<{_rounded_up(row.dfr.upper)}"
-            text += "*" * row.imported
+            text = "~" * row.is_estimate + text * is_numbered + "*" * row.imported
+            text += "?" * (row.dfr.converged is False)
             dark = row.dfr.value and scale(row.dfr.value) < 0.6
             colour = "white" if dark else "black"
             size = 8 if len(columns) < 8 else 6
@@ -74,6 +78,8 @@ def heat_map(axes: Axes, rows: Sequence[Row], x: str, y: str) -> Legend:
         legend.append((Patch(**_NO_FAILURES), f"no failures: {level} upper limit"))
     for label in dict.fromkeys(row.label for row in rows if row.imported):
         legend.append((Patch(visible=False), f"* {label}"))
+    if any(row.is_estimate for row in rows):
+        legend.append((Patch(visible=False), "~ an estimate, with ? if it has not converged"))
     return legend
 
 
