@@ -87,11 +87,13 @@ static bool find_nearest_word(particle_sampler *sampler, const uint32_t *key, ui
     return 2 * largest > d && !ties;
 }
 
+static uint32_t diverged_above(const qcdfr_code *code) { return 2 * MAX(code->t, code->d); }
+
 static ending classify(particle_sampler *sampler, const qcdfr_decoder *decoder, particle *p) {
     const qcdfr_code *code = &sampler->code;
     const uint32_t weight = qcdfr_decoder_status(decoder)->residual_weight;
     if (!weight) return DECODED;
-    if (weight > 2 * MAX(code->t, code->d)) return DIVERGED;
+    if (weight > diverged_above(code)) return DIVERGED;
     if (2 * weight <= code->d) return OTHER_FAILURE;
     uint32_t word = 0;
     qcdfr_decoder_residual(decoder, sampler->residual);
@@ -121,23 +123,27 @@ void decode_particle(particle_sampler *sampler, particle *p) {
 }
 
 /* Each score grows on the way to one kind of failure: a slow decoding, a small residual that
- * stays, and wrong flips that make the decoder diverge. */
-static void add_iteration_to_scores(particle *p, const qcdfr_status *status, uint64_t iteration) {
-    const uint64_t residual = status->residual_weight;
+ * stays, and wrong flips that make the decoder diverge. How far it then diverges does not count,
+ * as that would drown what happens after a restart. */
+static void add_iteration_to_scores(const particle_sampler *sampler, particle *p,
+                                    const qcdfr_status *status, uint64_t iteration) {
+    const uint32_t most = diverged_above(&sampler->code),
+                   residual = MIN(status->residual_weight, most);
     p->scores[0] += residual;
     p->scores[1] += iteration * (uint64_t)(16 * sqrt((double)residual));
-    p->scores[2] += (residual + status->estimate_weight - p->t) / 2;
+    p->scores[2] += MIN((status->residual_weight + status->estimate_weight - p->t) / 2, most);
 }
 
 void decode_and_score_particle(particle_sampler *sampler, particle *p) {
     qcdfr_decoder *decoder = start_decoding(sampler, p);
     const qcdfr_status *status = qcdfr_decoder_status(decoder);
     memset(p->scores, 0, sizeof p->scores);
-    /* Once the residual has stopped falling, the engine finishes alone and can skip a cycle. */
+    /* Once a small residual has stopped falling, the engine finishes alone and can skip a cycle. */
     uint32_t least = UINT32_MAX, last_to_watch = 1;
     while (status->iterations < last_to_watch && qcdfr_decoder_step(decoder)) {
-        add_iteration_to_scores(p, status, status->iterations);
-        if (status->residual_weight >= least) continue;
+        add_iteration_to_scores(sampler, p, status, status->iterations);
+        const bool has_diverged = status->residual_weight > diverged_above(&sampler->code);
+        if (status->residual_weight >= least && !has_diverged) continue;
         least = status->residual_weight;
         last_to_watch = status->iterations + status->iterations / 2 + PATIENCE;
     }
@@ -146,7 +152,7 @@ void decode_and_score_particle(particle_sampler *sampler, particle *p) {
     /* A failure is scored up to the cap, also if the decoder gave up or found a wrong word. */
     const uint32_t end = p->ending == DECODED ? status->iterations : sampler->cap;
     for (uint32_t i = last_seen.iterations + 1; i <= end; i++)
-        add_iteration_to_scores(p, &last_seen, i);
+        add_iteration_to_scores(sampler, p, &last_seen, i);
     /* Errors that share checks are the harder to see, so ties go to the lighter syndrome. */
     const uint32_t tie =
         (1U << TIE_BITS) - MIN(status->initial_syndrome_weight + 1, 1U << TIE_BITS);

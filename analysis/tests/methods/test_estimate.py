@@ -1,0 +1,126 @@
+"""`qcdfr estimate`, as a user meets it."""
+
+import json
+import math
+import tomllib
+
+import pytest
+import qcdfr
+from running import TOY_STUDY, extended
+
+pytestmark = pytest.mark.slow
+
+RARE_STUDY = TOY_STUDY.replace("t = 8", "t = 4")
+BUDGET = 4e5
+FIGURES = ["log2_dfr", "log2_low", "log2_high", "log2_at_least", "decodings", "methods"]
+
+
+@pytest.fixture
+def rare(tmp_path):
+    path = tmp_path / "rare.toml"
+    path.write_text(RARE_STUDY)
+    return path
+
+
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stored")
+    table = qcdfr.estimate(
+        tomllib.loads(RARE_STUDY), budget=BUDGET, out=folder, threads=1, quiet=True
+    )
+    return folder, table.to_dict("records")[0]
+
+
+def estimate(cli, study, *flags):
+    return cli("estimate", study, "--quiet", "--format", "json", *flags).json
+
+
+def figures(row):
+    return [row[name] for name in FIGURES]
+
+
+def test_it_agrees_with_plain_sampling(stored, tmp_path):
+    _, row = stored
+    [counted] = qcdfr.run(
+        tomllib.loads(RARE_STUDY), trials=1e6, out=tmp_path, quiet=True
+    ).itertuples()
+    assert counted.failures >= 10
+    assert row["ci_low"] < counted.ci_high
+    assert counted.ci_low < row["ci_high"] < 4 * row["ci_low"]
+    assert row["log2_at_least"] <= row["log2_low"] < row["log2_dfr"] < row["log2_high"]
+    assert list(row["methods"]) == ["subset", "t-ladder", "overlap-ladder"]
+    assert row["decodings"] <= BUDGET
+    assert sum(row["causes"].values()) == pytest.approx(1)
+    assert (row["basis"], row["upper"], row["trials"]) == ("estimate", None, None)
+
+
+def test_a_budget_too_small_keeps_its_work_and_shards_change_nothing(cli, rare, stored):
+    small = cli("estimate", rare, "--budget", 3000, "--out", "a", "--format", "json", "--quiet")
+    assert "budget was too small" in small.err
+    [row] = small.json
+    assert (row["log2_dfr"], row["converged"]) == (None, False)
+    assert row["decodings"] > 0
+    estimate(cli, rare, "--budget", BUDGET, "--out", "a", "--shard", "0/2")
+    estimate(cli, rare, "--budget", BUDGET, "--out", "b", "--shard", "1/2", "--backend", "portable")
+    [whole] = cli("report", "a", "b", "--format", "json").json
+    assert figures(whole) == figures(stored[1])
+
+
+def test_common_failures_are_sampled_plainly(cli, toy):
+    [row] = estimate(cli, toy, "--budget", 3e4)
+    [counted] = qcdfr.run(toy, trials=1e5, quiet=True).itertuples()
+    assert (row["method"], row["converged"]) == ("plain", True)
+    assert row["ci_low"] < counted.dfr < row["ci_high"]
+
+
+def test_without_a_budget_it_stops_once_it_is_precise(cli, toy):
+    finished = cli("estimate", toy, "--quiet")
+    assert finished.status == 0
+    assert "], converged." in finished.out
+    assert "not upper bounds" in " ".join(finished.out.split())
+
+
+def test_a_budget_in_time_ends_well_and_a_time_limit_does_not(cli, rare):
+    assert cli("estimate", rare, "--budget", "0.3s", "--quiet").status == 0
+    assert cli("estimate", rare, "--budget", 1e12, "--max-time", "0.3s", "--quiet").status == 3
+
+
+def test_the_cap_replaces_each_decoder_s_own(cli, toy):
+    toy.write_text(TOY_STUDY.replace("max_iterations = 8", "max_iterations = [7, 8]"))
+    [row] = estimate(cli, toy, "--budget", 2e4, "--cap", 3)
+    [counted] = qcdfr.load(qcdfr.run(toy, trials=1e5, quiet=True).head(1), cap=3).itertuples()
+    assert row["cap"] == 3
+    assert math.log2(counted.dfr) == pytest.approx(row["log2_dfr"], abs=0.15)
+
+
+def test_kept_failures_can_be_explained_replayed_and_decoded(cli, rare, stored, tmp_path):
+    folder, _ = stored
+    lines = cli("failures", folder, "--format", "jsonl").out
+    failures = [json.loads(line) for line in lines.splitlines()]
+    assert sum(each["share_of_estimate"] for each in failures) == pytest.approx(1)
+    assert "kept by its estimate" in cli("failures", folder, "--limit", 2).out
+    steps = cli("replay", folder, "--trial", failures[0]["trial"], "--format", "json").json
+    assert steps[-1]["residual_weight"] == failures[0]["residual_weight"] > 0
+    (tmp_path / "hard.jsonl").write_text(lines)
+    decoded = qcdfr.decode(rare, tmp_path / "hard.jsonl")
+    assert list(map(len, decoded.residual)) == [each["residual_weight"] for each in failures]
+
+
+@pytest.mark.parametrize(
+    ("instances", "flags", "message"),
+    [
+        ('errors = { family = "pairs", distance = 1 }', [], "the family 'pairs'"),
+        ('errors = "split"', ["--method", "t-ladder"], "t-ladder needs uniform errors"),
+        ("", ["--method", "subsets"], "subset"),
+        ("", ["--budget", "10M"], "10m for minutes"),
+        ("", ["--budget", "0"], "--budget"),
+        ("", ["--cap", "0"], "--cap"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_stored(
+    cli, toy, tmp_path, instances, flags, message
+):
+    finished = cli("estimate", extended(toy, f"[instances]\n{instances}"), *flags)
+    assert finished.status == 2
+    assert message in finished.err
+    assert not (tmp_path / "results").exists()
