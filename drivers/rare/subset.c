@@ -51,13 +51,20 @@ static void choose_next_scores(replica *replica) {
             sorted[score][i] = particle_at(replica, replica->pool, i)->scores[score];
         sort_numbers(sorted[score], POOL_SIZE);
     }
-    for (uint32_t tail = KEPT_IN_POOL / SCORE_COUNT; tail < POOL_SIZE; tail += 8) {
+    uint32_t reaching = 0;
+    for (uint32_t tail = KEPT_IN_POOL / SCORE_COUNT; tail < POOL_SIZE && reaching < KEPT_IN_POOL;
+         tail += 8) {
+        uint64_t limits[SCORE_COUNT];
         for (size_t score = 0; score < SCORE_COUNT; score++) {
-            next[score] = sorted[score][POOL_SIZE - 1 - tail] + 1;
+            limits[score] = sorted[score][POOL_SIZE - 1 - tail] + 1;
             if (replica->state.level)
-                next[score] = MAX(next[score], current_plan(replica)[-1].next_scores[score]);
+                limits[score] = MAX(limits[score], current_plan(replica)[-1].next_scores[score]);
         }
-        if (count_reaching(replica, next) >= KEPT_IN_POOL) return;
+        /* Chains that did not move leave many copies of a particle, which all enter at once. */
+        const uint32_t count = count_reaching(replica, limits);
+        if (reaching && count > POOL_SIZE - KEPT_IN_POOL) return;
+        reaching = count;
+        memcpy(next, limits, sizeof limits);
     }
 }
 

@@ -143,9 +143,10 @@ def _disagrees(check: MethodRun, parts: _Parts, confidence: float) -> bool:
         return False
     classes: Sequence[str] = [NEAR_CODEWORD] if check.is_floor else CLASSES
     ours, theirs = _mean_over(parts, classes, confidence), check.mean(confidence, classes)
-    material = _MATERIAL_GAP * _mean_over(parts, CLASSES, confidence).value
+    whole = _mean_over(parts, CLASSES, confidence)
+    material = _MATERIAL_GAP * whole.value
     # Markov's inequality speaks even for a single replica.
-    if max(theirs.low, (1 - confidence) * theirs.value) - ours.high > material:
+    if max(theirs.low, (1 - confidence) * theirs.value) - min(ours.high, whole.high) > material:
         return True
     if check.name == T_LADDER:
         # It follows one cause of failure down from large t, and may miss all others.

@@ -42,7 +42,9 @@ def summed_means(series: Sequence[ArrayLike], confidence: float) -> Mean:
     # A sample that lacks the rare large replicas has both a low mean and a low variance. Hall's
     # transformation (1992) lengthens the upper arm by what the sample's skewness shows of that.
     arm = 3 / skew * (1 - math.cbrt(1 - skew * (quantile + skew / 6))) if skew > 1e-6 else quantile
-    return Mean(value, value / factor, min(value * max(factor, 1 + arm * error), 1.0), effective)
+    # That is still too short for heavy tails, so the sample may also lack one more of its largest.
+    high = max(factor, 1 + arm * error) + float(max(part.max() for part in parts))
+    return Mean(value, value / factor, min(value * high, 1.0), effective)
 
 
 def lower_bound(indices: ArrayLike, values: ArrayLike, confidence: float) -> float:

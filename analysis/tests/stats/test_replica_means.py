@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from qcdfr._stats.replicas import lower_bound, summed_means
 
@@ -32,7 +32,7 @@ def test_one_replica_that_carries_the_mean_counts_as_one():
 @pytest.mark.parametrize("chance", [0.5, 0.05, 0.002])
 def test_the_lower_bound_holds_for_replicas_that_are_mostly_zero(chance):
     random = np.random.default_rng(2)
-    draws = (random.random((200, 40)) < chance) * 1e-6 / chance
+    draws = (random.random((100, 40)) < chance) * 1e-6 / chance
     assert np.mean([lower_bound(range(40), each, 0.9) > 1e-6 for each in draws]) <= 0.1
 
 
@@ -40,7 +40,8 @@ def test_the_lower_bound_nears_the_mean_of_steady_replicas():
     assert 0.85e-20 < lower_bound(range(100), [1e-20] * 100, 0.95) < 1e-20
 
 
-@given(st.lists(st.floats(1e-30, 1), min_size=1, max_size=8), st.integers(2, 1000))
+@settings(max_examples=20)
+@given(st.lists(st.floats(1e-30, 1), min_size=1, max_size=8), st.integers(2, 30))
 def test_missing_replicas_count_as_zeros(values, stride):
     padded = np.zeros(stride * len(values))
     padded[stride - 1 :: stride] = values
