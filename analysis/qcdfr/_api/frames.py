@@ -105,7 +105,12 @@ def as_files(given: Iterable[Results]) -> Iterator[list[Folder]]:
 
 
 def _as_imported(table: pd.DataFrame) -> list[Loaded]:
-    with as_files([table]) as [file]:
+    if missing := [name for name in ("failures", "trials") if name not in table]:
+        raise InputError(
+            f"the DataFrame has no column {missing[0]!r}; give one that `load` returns"
+        )
+    # pd.read_csv gives this name to an index that was saved as a column.
+    with as_files([table.drop(columns="Unnamed: 0", errors="ignore")]) as [file]:
         rows = import_rows([file], Path(file).parent, settings=None, ignore=None, columns=None)
     return [Loaded(row.source, row.cap) for row in rows]
 
@@ -154,4 +159,6 @@ def stored_files(given: Iterable[Results]) -> list[Folder]:
             for stored in intact:
                 for file in stored.files:
                     tasks_in[file].add(stored.id)
+    if not folders and not tasks_in:
+        raise InputError("name at least one results folder")
     return [*folders, *(TasksInFile(file, tasks) for file, tasks in tasks_in.items())]

@@ -46,6 +46,8 @@ def _matches(value: Any, wanted: Any) -> bool:
 
 
 def matching(rows: Sequence[Row], where: Where) -> list[Row]:
+    if not isinstance(where, Mapping | None):
+        raise InputError(f'give a dictionary such as {{"r": 12323}}, not {where!r}')
     kept = list(rows)
     for name, wanted in (where or {}).items():
         column = column_named(name, rows)

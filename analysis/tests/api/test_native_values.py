@@ -75,7 +75,22 @@ def test_other_rows_are_plain_counts(folder, tmp_path):
     edited = qcdfr.load(qcdfr.load(folder).assign(failures=7))
     assert (set(edited.failures), set(edited.imported)) == ({7}, {True})
     with pytest.raises(qcdfr.InputError, match=r"^DataFrame: "):
-        qcdfr.load(own.drop(columns="trials"))
+        qcdfr.load(own.assign(trials=5))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda folder: qcdfr.merge([], out=folder), "name at least one"),
+        (lambda folder: qcdfr.load(qcdfr.params(587)), "has no column 'failures'"),
+        (lambda folder: qcdfr.load(qcdfr.load(folder).head(0)), "has no rows"),
+        (lambda folder: qcdfr.load(folder, where="r=151"), "^where: give a dictionary"),
+        (lambda folder: qcdfr.load(5), "folders or DataFrames"),
+    ],
+)
+def test_what_is_no_result_is_refused(folder, call, message):
+    with pytest.raises(qcdfr.InputError, match=message):
+        call(folder)
 
 
 @pytest.mark.parametrize(
