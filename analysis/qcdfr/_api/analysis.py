@@ -15,6 +15,7 @@ from qcdfr._methods.importing import import_rows
 from qcdfr._methods.params import block_sizes
 from qcdfr._methods.r_search import smallest_sizes
 from qcdfr._methods.targets import fewest_trials, smallest_caps
+from qcdfr._report.records import Row
 from qcdfr._report.selection import Where, select
 from qcdfr._runs.resources import Resources
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
@@ -23,6 +24,13 @@ from qcdfr._views.formats import report_text
 
 if TYPE_CHECKING:
     from qcdfr._views.plots.figures import Axes
+
+
+def _at_largest_caps(rows: Sequence[Row]) -> list[Row]:
+    """For what derives the lower caps itself, since a DataFrame may have a row for each."""
+    by_cap = sorted(rows, key=lambda row: row.cap or 0)
+    largest = {(row.task, row.dfr.basis): row for row in by_cap}
+    return [row for row in rows if row is largest[row.task, row.dfr.basis]]
 
 
 @public
@@ -169,11 +177,7 @@ def search_cap(
     """
     rows = select(origins(folders), where=where, confidence=confidence)
     remember((row.task, row.source) for row in rows)
-    # A DataFrame may have a row for each cap. The search begins at the largest.
-    largest = {(row.task, row.dfr.basis): row for row in sorted(rows, key=lambda row: row.cap or 0)}
-    return frame(
-        smallest_caps([row for row in rows if row is largest[row.task, row.dfr.basis]], target)
-    )
+    return frame(smallest_caps(_at_largest_caps(rows), target))
 
 
 @public
@@ -299,6 +303,8 @@ def plot(
     from qcdfr._views.plots.draw import draw
 
     rows = select(origins(folders), where=where, cap=cap, confidence=confidence, costs=costs)
+    if kind in ("cap", "iterations"):
+        rows = _at_largest_caps(rows)
     return draw(rows, kind=kind, x=x, y=y, title=title, axes=ax)
 
 

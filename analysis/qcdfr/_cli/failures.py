@@ -1,3 +1,4 @@
+import itertools
 import json
 import statistics
 import sys
@@ -106,9 +107,11 @@ def main(arguments: Namespace) -> None:
     if arguments.format == "table":
         print("\n\n".join(_section(result, list(explained(result))) for result in results))
         return
-    if all(isinstance(result, Result) and not result.counts().failures for result in results):
-        print("qcdfr: no trial failed", file=sys.stderr)
-    rows = (row for result in results for row in explained(result))
+    rows: Iterator[Failure] = (row for result in results for row in explained(result))
+    if first := next(rows, None):
+        rows = itertools.chain([first], rows)
+    else:
+        print("qcdfr: there are no failures to list", file=sys.stderr)
     if arguments.format == "jsonl":
         for row in rows:
             print(json.dumps(row.columns()))

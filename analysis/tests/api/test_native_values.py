@@ -48,7 +48,8 @@ def test_a_dataframe_gives_its_folders_answer(folder, name, arguments):
 def test_a_dataframe_gives_its_folders_report_and_plot(folder):
     table = qcdfr.load(folder)
     assert qcdfr.report(table.set_index("task")) == qcdfr.report(folder)
-    one, other = (qcdfr.plot(each, ax=Figure().subplots()).lines for each in (table, folder))
+    given = (qcdfr.load(folder, cap="all"), folder)
+    one, other = (qcdfr.plot(each, kind="cap", ax=Figure().subplots()).lines for each in given)
     assert [x.get_xydata().tolist() for x in one] == [x.get_xydata().tolist() for x in other] != []
 
 

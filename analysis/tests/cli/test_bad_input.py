@@ -143,6 +143,13 @@ def test_a_time_limit_of_any_length(cli, stored):
     assert cli("verify", stored, "--max-time", "9" * 400).status == 0
 
 
+def test_an_empty_listing_says_why(cli, toy):
+    toy.write_text(TOY_STUDY.replace("t = 8", "t = 0"))
+    cli("run", toy, "--trials", 5, "--out", "none")
+    assert "no failures" in cli("failures", "none", "--format", "jsonl").err
+    assert "no such r" in cli("params", 4, "--prime", "--format", "csv").err
+
+
 def test_the_largest_counts_can_be_compared(cli):
     [row] = cli("compare", "--counts", "1e16/1e17", "2e16/1e17", "--format", "json").json
     assert row["ratio_low"] < row["ratio"] == 0.5 < row["ratio_high"] < row["ratio_low"] + 1e-7

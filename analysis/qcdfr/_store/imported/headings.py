@@ -38,6 +38,8 @@ _RESULT = re.compile(
     r"|notes?|remarks?|comments?|date|timestamp|(run_?|wall_?|cpu_?|total_)?time(_m?s|_sec)?"
     r"|seconds|elapsed(_.*)?|duration|(core_|cpu_)?hours"
 )
+# The patterns below take quadratic time, and a file that is no table can be one long "heading".
+_LONGEST_HEADING = 500
 _BRACKETS = re.compile(r"\s*[(\[](.*)[)\]]\s*$")
 _SCALES = {"thousand": 10**3, "million": 10**6, "mio": 10**6, "billion": 10**9, "bn": 10**9}
 _UNIT_AFTER = re.compile(
@@ -50,7 +52,7 @@ _UNCLEAR_UNIT = re.compile(r"[kmg]|.*(\d|\u2030|\bper\b|/|log|byte|ppm|mill|mrd|
 
 def name_and_unit(heading: str) -> tuple[str, str]:
     """`Number of Trials (N)` gives `trials` and `n`, and `trials_millions` its two words."""
-    name = re.sub(r"^%\s*(?:of )?(.+)", r"\1 %", heading.strip().lower())
+    name = re.sub(r"^%\s*(?:of )?(.+)", r"\1 %", heading.strip().lower()[:_LONGEST_HEADING])
     unit = ""
     if (brackets := _BRACKETS.search(name)) and brackets.start():
         name, unit = name[: brackets.start()], brackets[1].strip()
