@@ -26,8 +26,10 @@ from qcdfr._report.selection import (
     short_names,
     varies,
 )
+from qcdfr._runs.progress import warn
 from qcdfr._stats.beta import Beta, chance_below, solve
 from qcdfr._stats.rate import Rate
+from qcdfr._store.imported.record import Imported
 from qcdfr._theory.code import MAX_BLOCK_SIZE
 
 DEFAULT_TARGET = "2^-128"
@@ -284,9 +286,25 @@ def _cap_evidence(row: Row) -> str | None:
     return said if last >= failures else None
 
 
+def _without_possible_copies(rows: Sequence[Row]) -> Sequence[Row]:
+    """Version 0.1.0 did not record which run an imported count is, so one file stands for all."""
+    sources = {row: row.source for row in rows if isinstance(row.source, Imported)}
+    if all(source.run for source in sources.values()):
+        return rows
+    by_file: dict[str, list[Row]] = {}
+    for row, source in sources.items():
+        by_file.setdefault(source.source_sha256, []).append(row)
+    if len(by_file) > 1:
+        warn(
+            f"{rows[0].label} at r = {rows[0].r}: counts that version 0.1.0 imported may repeat "
+            "those of other files, so only the largest file is used; import them again to add all"
+        )
+    return max(by_file.values(), key=lambda each: sum(row.counts.trials for row in each))
+
+
 def _point_of(rows: Sequence[Row]) -> Point:
     """Adds the seeds of one r. Rows of one seed may repeat trials, so only the largest counts."""
-    by_size = sorted(rows, key=lambda row: row.counts.trials)
+    by_size = sorted(_without_possible_copies(rows), key=lambda row: row.counts.trials)
     kept = {row.task if row.imported else row.settings["seed"]: row for row in by_size}.values()
     failures, trials = sum(r.counts.failures for r in kept), sum(r.counts.trials for r in kept)
     effect = max(row.variance_factor for row in kept)

@@ -33,6 +33,7 @@ def test_csv_as_people_save_it(imported, text, encoding):
         ("r,failures,trials\n211,101,100\n", "101 failures in 100"),
         ("r,n,failures\n211,422,1\n", "the code's length"),
         ("r,failures,trials\n", "holds no counts"),
+        ("\n", "holds no counts"),
         ('r,failures,trials\n"587,659",1,100\n', "could be two values"),
         ("r;failures;trials\n587,659;1;100\n", "could be two values"),
         ("r,failures,trials (M)\n211,1,100\n", "the unit 'm' is unclear"),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import qcdfr
 from importing import fields, qcmdpc_header
+from qcdfr._store.imported.record import Imported, write_imported
 
 RELEASED = Path(__file__).parents[1] / "released"
 HEADINGS = "decoder,r,failures,trials\n"
@@ -83,6 +84,18 @@ def test_counts_of_the_first_format_count_once_when_imported_again(cli):
         out="out",
     )
     assert counts("out") == before
+
+
+def test_a_line_adds_counts_of_the_first_format_only_within_one_file(cli):
+    files = {"a": [(500, 1000), (520, 10), (520, 190)], "b": [(520, 50)]}
+    for name, rows in files.items():
+        records = [
+            Imported(10**5, k, "old", r=r, id=f"{name}{k}", source_sha256=name) for r, k in rows
+        ]
+        write_imported(Path(f"imported-{name}.json"), records)
+    done = cli("extrapolate", ".", "--to", 600)
+    assert "520:200/200000" in done.out
+    assert "import them again" in done.err
 
 
 def test_a_damaged_file_is_named(cli, imported):

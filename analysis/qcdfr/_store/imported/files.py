@@ -39,6 +39,8 @@ _REPLACED = "replaced"
 
 
 def _parse(text: str, name: str, layout: Layout, notes: list[str]) -> list[Imported]:
+    if not text.strip():
+        return []
     if is_json(text):
         return read_reports(text)
     if is_qcmdpc_output(text):

@@ -1,5 +1,6 @@
 """The values of an imported count's fields and settings."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -31,7 +32,8 @@ def listed(items: Iterable[object], separator: str = ", ") -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    composed = unicodedata.normalize("NFC", text)
+    return " ".join("".join(c if c.isprintable() else " " for c in composed).split())
 
 
 def read_field(name: str, value: Any) -> Any:
