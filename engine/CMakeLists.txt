@@ -14,13 +14,11 @@ target_include_directories(qcdfr PUBLIC include PRIVATE src ${CMAKE_CURRENT_BINA
 
 # Only the kernels get instruction-set flags. src/backend.c checks the same features.
 function(qcdfr_kernels isa)
-  add_library(kernels_${isa} OBJECT src/kernels/kernels.c)
+  add_library(kernels_${isa} OBJECT src/kernels/kernels.c src/kernels/tile_kernels.c)
   target_include_directories(kernels_${isa} PRIVATE include src)
-  target_compile_definitions(kernels_${isa} PRIVATE QCDFR_ISA_${isa} QCDFR_KERNELS=qcdfr_kernels_${isa})
+  target_compile_definitions(kernels_${isa} PRIVATE QCDFR_ISA_${isa}
+    QCDFR_KERNELS=qcdfr_kernels_${isa} QCDFR_TILE_KERNELS=qcdfr_tile_kernels_${isa})
   target_compile_options(kernels_${isa} PRIVATE ${ARGN})
-  # Left to itself, GCC reorders the adders into longer chains and spills more: 15 % slower.
-  target_compile_options(kernels_${isa} PRIVATE
-    $<$<C_COMPILER_ID:GNU>:-fno-tree-reassoc -fschedule-insns -fsched-pressure>)
   target_sources(qcdfr PRIVATE $<TARGET_OBJECTS:kernels_${isa}>)
 
   string(TOUPPER QCDFR_${isa} backend)
@@ -30,6 +28,12 @@ function(qcdfr_kernels isa)
   target_compile_options(counting_${isa} PRIVATE ${ARGN})
   target_link_libraries(counting_${isa} qcdfr)
 endfunction()
+
+# Left to itself, GCC reorders the adders into longer chains and spills more: 15 % slower.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  set_source_files_properties(src/kernels/tile_kernels.c PROPERTIES
+    COMPILE_OPTIONS "-fno-tree-reassoc;-fschedule-insns;-fsched-pressure")
+endif()
 
 qcdfr_kernels(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

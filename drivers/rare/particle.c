@@ -105,9 +105,9 @@ static ending classify(particle_sampler *sampler, const qcdfr_decoder *decoder, 
 
 static qcdfr_decoder *start_decoding(particle_sampler *sampler, particle *p) {
     qcdfr_decoder *decoder = decoder_for(sampler, p->t);
-    qcdfr_decoder_start(decoder,
-                        &(qcdfr_instance){key_of(p), error_of(sampler, p), noise_of(sampler, p),
-                                          sampler->population.seed, p->trial});
+    qcdfr_decoder_start_near(decoder, &(qcdfr_instance){key_of(p), error_of(sampler, p),
+                                                        noise_of(sampler, p),
+                                                        sampler->population.seed, p->trial});
     return decoder;
 }
 

@@ -51,8 +51,8 @@ static double seconds_per_input(qcdfr_decoder *decoder) {
     packed->kernels->unroll(&packed->layout, packed->syndrome, packed->unrolled);
     const double start = cpu_seconds();
     for (int pass = 0; pass < PASSES; pass++)
-        packed->kernels->select(&packed->layout, &counting, &(uint32_t){THRESHOLD}, 1,
-                                (set_word *)decoder->flips);
+        packed->kernels->tiles->select(&packed->layout, &counting, &(uint32_t){THRESHOLD}, 1,
+                                       (set_word *)decoder->flips);
     return (cpu_seconds() - start) / PASSES / D / (double)set_bytes(decoder) * VEC_BYTES;
 }
 

@@ -34,14 +34,14 @@ void qcdfr_select(qcdfr_decoder *decoder, uint32_t threshold, const qcdfr_set *a
             return;
         }
     }
-    packed->kernels->select(layout, &counting, &threshold, 1, (set_word *)selected);
+    packed->kernels->tiles->select(layout, &counting, &threshold, 1, (set_word *)selected);
 }
 
 void qcdfr_select_levels(qcdfr_decoder *decoder, const uint32_t *thresholds, size_t levels,
                          qcdfr_set *sets) {
     const qcdfr_counting counting = prepare(decoder, NULL);
-    decoder->packed->kernels->select(&decoder->packed->layout, &counting, thresholds, levels,
-                                     (set_word *)sets);
+    decoder->packed->kernels->tiles->select(&decoder->packed->layout, &counting, thresholds, levels,
+                                            (set_word *)sets);
 }
 
 static bool only_residual_can_reach(qcdfr_decoder *decoder, uint32_t threshold) {
@@ -57,24 +57,25 @@ void qcdfr_sweep(qcdfr_decoder *decoder, uint32_t threshold, qcdfr_set *flipped)
     qcdfr_packed *packed = decoder->packed;
     const qcdfr_layout *layout = &packed->layout;
     for (size_t block = 0; !packed->sweep_is_prepared && block < layout->n0; block++)
-        packed->kernels->prepare_sweep(layout, decoder->key + block * layout->d,
-                                       packed->sweep_scratch, packed->swept_blocks + block);
+        packed->kernels->tiles->prepare_sweep(layout, decoder->key + block * layout->d,
+                                              packed->sweep_scratch, packed->swept_blocks + block);
     packed->sweep_is_prepared = true;
     const qcdfr_counting counting = prepare(decoder, NULL);
-    packed->kernels->sweep(layout, &counting, packed->swept_blocks, threshold,
-                           packed->sweep_scratch, (set_word *)flipped);
+    packed->kernels->tiles->sweep(layout, &counting, packed->swept_blocks, threshold,
+                                  packed->sweep_scratch, (set_word *)flipped);
 }
 
 void qcdfr_count(qcdfr_decoder *decoder, uint32_t floor) {
     qcdfr_packed *packed = decoder->packed;
     const qcdfr_counting counting = prepare(decoder, NULL);
-    packed->kernels->count(&packed->layout, &counting, floor, NULL, &packed->counters);
+    packed->kernels->tiles->count(&packed->layout, &counting, floor, NULL, &packed->counters);
 }
 
 static uint32_t count_above_floors(qcdfr_decoder *decoder) {
     qcdfr_packed *packed = decoder->packed;
     const qcdfr_counting counting = prepare(decoder, NULL);
-    return packed->kernels->count(&packed->layout, &counting, 0, packed->floors, &packed->counters);
+    return packed->kernels->tiles->count(&packed->layout, &counting, 0, packed->floors,
+                                         &packed->counters);
 }
 
 uint32_t qcdfr_count_largest(qcdfr_decoder *decoder) {
@@ -107,7 +108,8 @@ uint32_t qcdfr_count_and_look_up(qcdfr_decoder *decoder, const qcdfr_table *tabl
 
 void qcdfr_at_least(qcdfr_decoder *decoder, uint32_t threshold, qcdfr_set *selected) {
     const qcdfr_packed *packed = decoder->packed;
-    packed->kernels->at_least(&packed->layout, &packed->counters, threshold, (set_word *)selected);
+    packed->kernels->tiles->at_least(&packed->layout, &packed->counters, threshold,
+                                     (set_word *)selected);
 }
 
 /* Finds the largest counter from the residual's counters alone, where that is proved to be right.

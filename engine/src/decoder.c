@@ -71,12 +71,17 @@ void qcdfr_decoder_free(qcdfr_decoder *decoder) {
     free(decoder);
 }
 
-static void use_key(qcdfr_decoder *decoder, const uint32_t *key) {
-    if (decoder->has_key && memcmp(decoder->key, key, key_bytes(decoder)) == 0) return;
+void qcdfr_use_key(qcdfr_decoder *decoder, const uint32_t *key) {
+    uint32_t changed_blocks = 0;
+    for (size_t block = 0, d = decoder->code.d; block < decoder->code.n0; block++)
+        if (!decoder->has_key ||
+            memcmp(decoder->key + block * d, key + block * d, d * sizeof *key) != 0)
+            changed_blocks |= 1U << block;
+    if (!changed_blocks) return;
     memcpy(decoder->key, key, key_bytes(decoder));
     decoder->has_key = true;
     decoder->has_sorted_key = false;
-    if (decoder->representation->set_key) decoder->representation->set_key(decoder);
+    if (decoder->representation->set_key) decoder->representation->set_key(decoder, changed_blocks);
 }
 
 /* A counting sort by the top bits leaves little for the Shell sort to do, or to mispredict. */
@@ -102,14 +107,26 @@ const uint32_t *qcdfr_sorted_key(qcdfr_decoder *decoder) {
     return decoder->sorted_key;
 }
 
-void qcdfr_decoder_start(qcdfr_decoder *decoder, const qcdfr_instance *instance) {
-    use_key(decoder, instance->key);
+static void start(qcdfr_decoder *decoder, const qcdfr_instance *instance, bool is_near) {
     decoder->seed = instance->seed;
     decoder->trial = instance->trial;
     decoder->status = (qcdfr_status){.residual_weight = decoder->code.t};
-    decoder->representation->start(decoder, instance);
+    if (is_near && decoder->representation->start_near) {
+        decoder->representation->start_near(decoder, instance);
+    } else {
+        qcdfr_use_key(decoder, instance->key);
+        decoder->representation->start(decoder, instance);
+    }
     decoder->status.initial_syndrome_weight = decoder->status.syndrome_weight;
     if (decoder->kind->start) decoder->kind->start(decoder);
+}
+
+void qcdfr_decoder_start(qcdfr_decoder *decoder, const qcdfr_instance *instance) {
+    start(decoder, instance, false);
+}
+
+void qcdfr_decoder_start_near(qcdfr_decoder *decoder, const qcdfr_instance *instance) {
+    start(decoder, instance, true);
 }
 
 bool qcdfr_decoder_step(qcdfr_decoder *decoder) {
@@ -128,7 +145,7 @@ void qcdfr_decoder_finish(qcdfr_decoder *decoder) {
 }
 
 void qcdfr_decoder_copy_state(qcdfr_decoder *to, const qcdfr_decoder *from) {
-    use_key(to, from->key);
+    qcdfr_use_key(to, from->key);
     to->seed = from->seed;
     to->trial = from->trial;
     to->status = from->status;

@@ -19,9 +19,12 @@ typedef struct {
 /* How the key, syndrome and residual are held: plain or packed. */
 typedef struct {
     void (*create)(qcdfr_decoder *decoder);
-    void (*set_key)(qcdfr_decoder *decoder);
+    /* Bit k of `changed_blocks` is set if block k may be new. */
+    void (*set_key)(qcdfr_decoder *decoder, uint32_t changed_blocks);
     /* Sets the syndrome and its weight. */
     void (*start)(qcdfr_decoder *decoder, const qcdfr_instance *instance);
+    /* Optional: `start` for qcdfr_decoder_start_near. It calls qcdfr_use_key itself. */
+    void (*start_near)(qcdfr_decoder *decoder, const qcdfr_instance *instance);
     void (*residual)(const qcdfr_decoder *decoder, uint32_t *positions);
     /* Optional: skips iterations whose outcome is already known. */
     void (*finish)(qcdfr_decoder *decoder);
@@ -39,6 +42,7 @@ typedef enum {
     SHORTCUT_ONLY_RESIDUAL, /* counts only at the residual, once all else is proved too low */
     SHORTCUT_BOUND_BY_OVERLAPS, /* after a flip, a sweep bounds the next counters by column overlaps
                                  */
+    SHORTCUT_PATCH_START,       /* gets the first syndrome from that of a neighbouring instance */
     SHORTCUT_SKIP_CYCLE,        /* skips the repetitions of a cycle */
     SHORTCUT_COUNT
 } shortcut;
@@ -85,6 +89,7 @@ extern const qcdfr_representation qcdfr_plain_representation, qcdfr_packed_repre
     qcdfr_external_representation;
 extern const qcdfr_kind qcdfr_external_kind;
 
+void qcdfr_use_key(qcdfr_decoder *decoder, const uint32_t *key);
 /* Random choices index the sorted supports, so that they do not depend on how a key was drawn. */
 const uint32_t *qcdfr_sorted_key(qcdfr_decoder *decoder);
 

@@ -8,7 +8,7 @@ static void create(qcdfr_decoder *decoder) {
                                   decoder->spec, decoder->backend);
 }
 
-static void set_key(qcdfr_decoder *decoder) {
+static void set_key(qcdfr_decoder *decoder, uint32_t changed_blocks) {
     decoder->external->set_key(decoder->kind_data, decoder->key);
 }
 

@@ -57,6 +57,8 @@ static void create(qcdfr_decoder *decoder) {
     packed->counters.tiles = qcdfr_scratch(arena, words * sizeof *packed->counters.tiles);
     packed->sweep_scratch = qcdfr_scratch(arena, sweep_scratch_bytes(layout));
     packed->swept_blocks = qcdfr_scratch(arena, code->n0 * sizeof(swept_block));
+    packed->previous.error = qcdfr_scratch(arena, code->t * sizeof(uint32_t));
+    packed->previous.syndrome = qcdfr_scratch(arena, wrapped);
     decoder->flips = qcdfr_scratch(arena, set);
     packed->earlier_residual = qcdfr_scratch(arena, set);
     set_word *everything = qcdfr_scratch(arena, set);
@@ -96,10 +98,11 @@ static void pack(const qcdfr_packed *packed, const uint32_t *support, uint32_t w
     wrap(&packed->layout, wrapped);
 }
 
-static void set_key(qcdfr_decoder *decoder) {
+static void set_key(qcdfr_decoder *decoder, uint32_t changed_blocks) {
     qcdfr_packed *packed = decoder->packed;
-    packed->sweep_is_prepared = false;
+    packed->sweep_is_prepared = packed->previous.is_known = false;
     for (size_t block = 0; block < decoder->code.n0; block++) {
+        if (!(changed_blocks >> block & 1)) continue;
         pack(packed, decoder->key + block * decoder->code.d, decoder->code.d, packed->wrapped);
         packed->kernels->unroll(&packed->layout, packed->wrapped,
                                 packed->columns + block * packed->layout.unrolled_bytes);
@@ -124,20 +127,23 @@ static void add_columns(const qcdfr_packed *packed, const uint8_t *start, const 
     }
 }
 
+/* syndrome = start + one block of a set, times the sum of x^a over the entries a. */
+static void add_product(const qcdfr_packed *packed, const uint8_t *start, const set_word *set,
+                        size_t block, const uint32_t *entries, uint32_t count) {
+    const qcdfr_layout *layout = &packed->layout;
+    memcpy(packed->wrapped, set + block * layout->block_bytes / 8, layout->strip);
+    wrap(layout, packed->wrapped);
+    packed->kernels->unroll(layout, packed->wrapped, packed->unrolled);
+    for (uint32_t i = 0; i < count; i++) packed->offsets[i] = layout->r - entries[i];
+    packed->kernels->add_rotations(layout, packed->syndrome, start, packed->unrolled,
+                                   packed->offsets, count);
+}
+
 static void multiply_residual(const qcdfr_decoder *decoder) {
     const qcdfr_packed *packed = decoder->packed;
-    const qcdfr_layout *layout = &packed->layout;
-    const uint32_t d = decoder->code.d;
-    for (size_t block = 0; block < layout->n0; block++) {
-        memcpy(packed->wrapped, packed->residual + block * layout->block_bytes / 8, layout->strip);
-        wrap(layout, packed->wrapped);
-        packed->kernels->unroll(layout, packed->wrapped, packed->unrolled);
-        for (uint32_t i = 0; i < d; i++)
-            packed->offsets[i] = layout->r - decoder->key[block * d + i];
-        packed->kernels->add_rotations(layout, packed->syndrome,
-                                       block ? packed->syndrome : packed->noise, packed->unrolled,
-                                       packed->offsets, d);
-    }
+    for (size_t block = 0, d = decoder->code.d; block < decoder->code.n0; block++)
+        add_product(packed, block ? packed->syndrome : packed->noise, packed->residual, block,
+                    decoder->key + block * d, d);
 }
 
 void qcdfr_rebuild_syndrome(qcdfr_decoder *decoder) {
@@ -206,7 +212,7 @@ static void add_listed_columns(const qcdfr_packed *packed, const uint8_t *start,
 
 static void forget(qcdfr_decoder *decoder) {
     qcdfr_packed *packed = decoder->packed;
-    packed->syndrome_is_unrolled = false;
+    packed->syndrome_is_unrolled = packed->previous.is_known = false;
     qcdfr_forget_bound(packed->bound);
 }
 
@@ -223,6 +229,67 @@ static void start(qcdfr_decoder *decoder, const qcdfr_instance *instance) {
     memcpy(packed->residual, packed->error, set_bytes(decoder));
     if (!is_sparse) multiply_residual(decoder);
     weigh_syndrome(decoder);
+}
+
+enum { MOST_CHANGES = 8 };
+
+/* Lists the old and the new value wherever two arrays differ, and returns the length of that list.
+ * It stops once that exceeds 2 * MOST_CHANGES. */
+static uint32_t list_changes(const uint32_t *before, const uint32_t *after, size_t size,
+                             uint32_t *changes) {
+    enum { STEP = 32 };
+    uint32_t count = 0;
+    for (size_t first = 0; first < size; first += STEP) {
+        const size_t end = size - first < STEP ? size : first + STEP;
+        if (memcmp(before + first, after + first, (end - first) * sizeof *before) == 0) continue;
+        for (size_t i = first; i < end; i++) {
+            changes[count] = before[i];
+            changes[count + 1] = after[i];
+            count += 2 * (before[i] != after[i]);
+            if (count > 2 * MOST_CHANGES) return count;
+        }
+    }
+    return count;
+}
+
+/* The syndrome is linear in the key and in the error. So the previous instance's is first brought
+ * to the new key, with the old error, and then to the new error. False if they differ too much. */
+static bool patch_start(qcdfr_decoder *decoder, const qcdfr_instance *instance) {
+    qcdfr_packed *packed = decoder->packed;
+    const qcdfr_code *code = &decoder->code;
+    uint32_t changes[2 * MOST_CHANGES + 2];
+    memcpy(packed->syndrome, packed->previous.syndrome, packed->layout.wrapped_bytes);
+    for (size_t block = 0; block < code->n0; block++) {
+        const uint32_t count = list_changes(decoder->key + block * code->d,
+                                            instance->key + block * code->d, code->d, changes);
+        if (count > 2 * MOST_CHANGES) return false;
+        if (count) add_product(packed, packed->syndrome, packed->error, block, changes, count);
+    }
+    const uint32_t count = list_changes(packed->previous.error, instance->error, code->t, changes);
+    if (count > 2 * MOST_CHANGES || !take_shortcut(&decoder->shortcuts, SHORTCUT_PATCH_START))
+        return false;
+    qcdfr_use_key(decoder, instance->key);
+    packed->kernels->toggle_positions(&packed->layout, changes, count, (uint8_t *)packed->error,
+                                      packed->offsets);
+    packed->kernels->add_rotations(&packed->layout, packed->syndrome, packed->syndrome,
+                                   packed->columns, packed->offsets, count);
+    memcpy(packed->residual, packed->error, set_bytes(decoder));
+    forget(decoder);
+    weigh_syndrome(decoder);
+    return true;
+}
+
+static void start_near(qcdfr_decoder *decoder, const qcdfr_instance *instance) {
+    qcdfr_packed *packed = decoder->packed;
+    if (!packed->previous.is_known || !patch_start(decoder, instance)) {
+        qcdfr_use_key(decoder, instance->key);
+        start(decoder, instance);
+    }
+    /* Noise is not patched, and a short error is faster to start afresh. */
+    packed->previous.is_known = !decoder->code.noise && decoder->code.t > 4 * MOST_CHANGES;
+    if (!packed->previous.is_known) return;
+    memcpy(packed->previous.error, instance->error, decoder->code.t * sizeof(uint32_t));
+    memcpy(packed->previous.syndrome, packed->syndrome, packed->layout.wrapped_bytes);
 }
 
 uint8_t *qcdfr_unrolled_syndrome(qcdfr_decoder *decoder) {
@@ -267,5 +334,5 @@ static void skip_cycle(qcdfr_decoder *decoder) {
     }
 }
 
-const qcdfr_representation qcdfr_packed_representation = {create,   set_key,    start,
+const qcdfr_representation qcdfr_packed_representation = {create,   set_key,    start, start_near,
                                                           residual, skip_cycle, forget};

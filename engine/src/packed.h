@@ -23,6 +23,13 @@ typedef struct qcdfr_packed {
     uint16_t *floors;
     qcdfr_counters counters;
     bool syndrome_is_unrolled; /* whether `unrolled` holds the syndrome as it is now */
+    /* The instance of the last qcdfr_decoder_start_near, while `error` and the key are still its.
+     */
+    struct {
+        bool is_known;
+        uint32_t *error;
+        uint8_t *syndrome;
+    } previous;
     struct residual_bound *bound;
     swept_block *swept_blocks;
     bool sweep_is_prepared; /* for this key */

@@ -128,7 +128,7 @@ static void prove(qcdfr_decoder *decoder, uint32_t wanted) {
     for (uint32_t seen = 0; seen <= d; seen++) packed->floors[seen] = (uint16_t)seen;
     kernels->unroll(layout, self->once, packed->unrolled);
     const uint32_t largest =
-        kernels->count(layout, &counting, bound, packed->floors, &packed->counters);
+        kernels->tiles->count(layout, &counting, bound, packed->floors, &packed->counters);
     self->bound = largest >= bound ? largest + 1 : bound;
 }
 

@@ -1,5 +1,7 @@
 #include "cases.h"
 
+#include <string.h>
+
 #include "qcdfr/table.h"
 
 static uint32_t draw_between(test_case *c, uint32_t low, uint32_t high) {
@@ -141,4 +143,26 @@ void make_case(test_case *made, qcdfr_code code, uint32_t kind, bool is_brief, s
     const uint32_t longest = code.r * code.d < 4000 ? 40 : 6;
     set_number(made, "max_iterations", draw_between(made, 1, is_brief ? longest / 3 : longest));
     kinds[kind].settings(made);
+}
+
+static void replace_one(uint32_t *support, uint32_t size, uint32_t range, stream *draws) {
+    const uint32_t entry = stream_below(draws, range);
+    for (uint32_t i = 0; i < size; i++)
+        if (support[i] == entry) return;
+    if (size) support[stream_below(draws, size)] = entry;
+}
+
+const qcdfr_instance *make_neighbour(neighbour_instance *made, const qcdfr_code *code,
+                                     const qcdfr_instance *base, stream *draws) {
+    if (code->n0 * code->d > NEIGHBOUR_ENTRIES || code->t > NEIGHBOUR_ENTRIES) return base;
+    made->instance = *base;
+    made->instance.key = memcpy(made->key, base->key, sizeof(uint32_t) * code->n0 * code->d);
+    made->instance.error = memcpy(made->error, base->error, sizeof(uint32_t) * code->t);
+    for (uint32_t left = stream_below(draws, stream_below(draws, 8) ? 4 : 40); left; left--)
+        if (stream_below(draws, 2))
+            replace_one(made->error, code->t, code->n0 * code->r, draws);
+        else
+            replace_one(made->key + (size_t)stream_below(draws, code->n0) * code->d, code->d,
+                        code->r, draws);
+    return &made->instance;
 }

@@ -17,3 +17,14 @@ typedef struct {
 extern const uint32_t case_kind_count;
 
 void make_case(test_case *made, qcdfr_code code, uint32_t kind, bool is_brief, stream *draws);
+
+enum { NEIGHBOUR_ENTRIES = 4096 };
+
+typedef struct {
+    qcdfr_instance instance;
+    uint32_t key[NEIGHBOUR_ENTRIES], error[NEIGHBOUR_ENTRIES];
+} neighbour_instance;
+
+/* Replaces a few entries of the key and of the error. Gives `base` if that is too large to copy. */
+const qcdfr_instance *make_neighbour(neighbour_instance *made, const qcdfr_code *code,
+                                     const qcdfr_instance *base, stream *draws);

@@ -13,6 +13,7 @@ typedef struct {
     stream draws;
     bool is_brief;
     test_case current;
+    neighbour_instance neighbour;
     uint32_t trials, successes, miscorrections, divergences, mismatches;
 } comparison;
 
@@ -45,7 +46,7 @@ static bool same_decoding(comparison *c, const qcdfr_instance *instance, qcdfr_d
                           qcdfr_decoder *fast, qcdfr_decoder *copy) {
     const uint32_t copy_after = stream_below(&c->draws, 3);
     qcdfr_decoder_start(reference, instance);
-    qcdfr_decoder_start(fast, instance);
+    (stream_below(&c->draws, 4) ? qcdfr_decoder_start_near : qcdfr_decoder_start)(fast, instance);
     for (bool going = true; going;) {
         if (!same_state(reference, fast)) return false;
         if (qcdfr_decoder_status(fast)->iterations <= copy_after)
@@ -92,11 +93,14 @@ static void compare_on(comparison *c, qcdfr_code code, uint32_t kind) {
     qcdfr_decoder *copy = c->make(&code, spec, c->backend, &error);
     const bool made = sampler && plain_sampler && reference && fast && copy;
     if (!made) report_mismatch(c, "refused: ");
-    for (uint64_t trial = 0; made && trial < (code.r * code.d < 50000 ? 3 : 1); trial++) {
-        const qcdfr_instance *instance = qcdfr_sample(sampler, trial);
-        if (!same_instance(&code, instance, qcdfr_sample(plain_sampler, trial)) ||
-            !same_decoding(c, instance, reference, fast, copy))
-            report_mismatch(c, "mismatch: ");
+    for (uint64_t trial = 0; made && trial < (code.r * code.d < 50000 ? 4 : 1); trial++) {
+        /* The last trial is a neighbour of the one before. */
+        const qcdfr_instance *instance = qcdfr_sample(sampler, trial < 3 ? trial : 2);
+        if (trial == 3)
+            instance = make_neighbour(&c->neighbour, &code, instance, &c->draws);
+        else if (!same_instance(&code, instance, qcdfr_sample(plain_sampler, trial)))
+            report_mismatch(c, "another instance: ");
+        if (!same_decoding(c, instance, reference, fast, copy)) report_mismatch(c, "mismatch: ");
         const qcdfr_status *end = qcdfr_decoder_status(reference);
         c->trials++;
         c->successes += code.t && !end->residual_weight;

@@ -11,15 +11,17 @@ static uint64_t compare_without(int which, const test_case *made, qcdfr_backend 
                                 uint64_t seed) {
     const qcdfr_population population = {
         made->code, {"uniform", NULL, 0}, {"uniform", NULL, 0}, 1, {{seed, 0}}};
+    static neighbour_instance neighbour;
     qcdfr_error error;
     qcdfr_sampler *sampler = qcdfr_sampler_new(&population, backend, &error);
     qcdfr_decoder *with = qcdfr_decoder_new(&made->code, &made->spec, backend, &error);
     qcdfr_decoder *without = qcdfr_decoder_new(&made->code, &made->spec, backend, &error);
     without->shortcuts.is_off[which] = true;
     for (uint64_t trial = 0; trial < TRIALS; trial++) {
-        const qcdfr_instance *instance = qcdfr_sample(sampler, trial);
-        qcdfr_decoder_start(with, instance);
-        qcdfr_decoder_start(without, instance);
+        const qcdfr_instance *instance =
+            make_neighbour(&neighbour, &made->code, qcdfr_sample(sampler, 0), made->draws);
+        qcdfr_decoder_start_near(with, instance);
+        qcdfr_decoder_start_near(without, instance);
         while (trial > 0 && qcdfr_decoder_step(with)) {
             assert_true(qcdfr_decoder_step(without));
             assert_true(same_state(with, without));
@@ -62,7 +64,7 @@ int main(void) {
         TEST(SHORTCUT_DROP_TILES),    TEST(SHORTCUT_PROBE_FEW),
         TEST(SHORTCUT_FROM_RESIDUAL), TEST(SHORTCUT_KEEP_UNROLLED),
         TEST(SHORTCUT_ONLY_RESIDUAL), TEST(SHORTCUT_BOUND_BY_OVERLAPS),
-        TEST(SHORTCUT_SKIP_CYCLE)};
+        TEST(SHORTCUT_PATCH_START),   TEST(SHORTCUT_SKIP_CYCLE)};
     _Static_assert(sizeof tests / sizeof *tests == SHORTCUT_COUNT, "every shortcut needs a test");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -98,6 +98,9 @@ qcdfr_decoder *qcdfr_decoder_new(const qcdfr_code *code, const qcdfr_spec *spec,
                                  qcdfr_backend backend, qcdfr_error *error);
 void qcdfr_decoder_free(qcdfr_decoder *decoder);
 void qcdfr_decoder_start(qcdfr_decoder *decoder, const qcdfr_instance *instance);
+/* The same, for a series of instances of which each differs from the one before in a few entries of
+ * the key or the error. Those are faster to start; all others are started as usual. */
+void qcdfr_decoder_start_near(qcdfr_decoder *decoder, const qcdfr_instance *instance);
 /* Does one iteration; returns false, having done none, once decoding is over. */
 bool qcdfr_decoder_step(qcdfr_decoder *decoder);
 /* Ends where repeated steps would, but skips the repetitions of a cycle. */

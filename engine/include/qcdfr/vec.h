@@ -70,6 +70,17 @@ INLINE vec vec_weigh_bytes(vec v) {
     return (v + (v >> 4)) & vec_bytes(0x0f);
 }
 
+/* Shifts each word down. The count is loaded into every lane, which spares a scalar register. */
+INLINE vec vec_shift_words(vec v, const uint64_t *bits) {
+#if VEC_BYTES == 16
+    return v >> *bits;
+#else
+    vec counts = vec_words(*bits);
+    __asm__("" : "+v"(counts));
+    return v >> counts;
+#endif
+}
+
 /* Joins loads that are one byte apart, shifted down by fewer than 8 bits. */
 INLINE vec vec_shift_down(vec low, vec high, size_t bits) {
 #if VEC_BYTES == 16

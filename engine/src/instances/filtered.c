@@ -59,6 +59,7 @@ void qcdfr_create_filtered(qcdfr_sampler *sampler, const qcdfr_spec *spec,
     batch->strings = qcdfr_scratch(arena, CANDIDATES * batch->string_bytes);
     batch->pool =
         qcdfr_scratch(arena, sizeof(uint16_t) * (batch->stride + (size_t)16 * POOL_BLOCKS));
+    batch->places = qcdfr_scratch(arena, batch->stride / CANDIDATE_STEP * sizeof *batch->places);
     batch->bounds = qcdfr_scratch(arena, sizeof(uint16_t) * batch->stride);
     batch->unfair_below = qcdfr_scratch(arena, sizeof(uint16_t) * batch->stride);
     for (uint32_t i = 0; batch->unfair_below && i < d; i++) {

@@ -44,23 +44,38 @@ INLINE void draw_candidate(qcdfr_candidates *batch, stream *draws, uint32_t *sup
     }
 }
 
-/* Floyd's algorithm, as in qcdfr_draw_subset. Consecutive stores go to different strings. */
+/* Where the entries lie in the strings, for CANDIDATE_STEP entries of each candidate. */
+INLINE void locate(const qcdfr_candidates *batch, size_t first, entry_places *restrict places) {
+    for (size_t c = 0; c < CANDIDATES; c++) {
+        const uint32_t *restrict entries = batch->supports + c * batch->stride + first;
+        const uint32_t string = (uint32_t)(c * batch->string_bytes);
+#pragma GCC unroll 1
+        for (size_t i = 0; i < CANDIDATE_STEP; i++) {
+            places->bytes[c][i] = string + entries[i] / 8;
+            places->bits[c][i] = entries[i] % 8;
+        }
+    }
+}
+
+/* Floyd's algorithm, as in take_member. Consecutive stores go to different strings. */
 INLINE void set_bits(const qcdfr_candidates *batch) {
-    typedef uint32_t __attribute__((may_alias)) word;
-    const size_t bytes = batch->string_bytes, stride = batch->stride, d = batch->d;
-    uint8_t *strings = memset(batch->strings, 0, CANDIDATES * bytes);
-    for (size_t i = 0; i < d; i++) {
-        uint32_t *member = batch->supports + i;
-        uint8_t *string = strings;
-#pragma GCC unroll 4
-        for (size_t c = 0; c < CANDIDATES; c++, member += stride, string += bytes) {
-            word *words = (word *)string;
-            uint32_t index = *member, bits = words[index / 32];
-            if (__builtin_expect(bits >> index % 32 & 1, 0)) {
-                index = *member = batch->r - d + i;
-                bits = words[index / 32];
+    static const uint8_t masks[8] = {1, 2, 4, 8, 16, 32, 64, 128};
+    uint8_t *strings = memset(batch->strings, 0, CANDIDATES * batch->string_bytes);
+    for (size_t entry = 0; entry < batch->d; entry++) {
+        entry_places *places = batch->places + entry / CANDIDATE_STEP;
+        const size_t i = entry % CANDIDATE_STEP;
+        if (i == 0) locate(batch, entry, places);
+#pragma GCC unroll 16
+        for (size_t c = 0; c < CANDIDATES; c++) {
+            uint8_t *byte = strings + places->bytes[c][i], mask = masks[places->bits[c][i]];
+            if (__builtin_expect(*byte & mask, 0)) {
+                const uint32_t last = batch->supports[c * batch->stride + entry] =
+                    (uint32_t)(batch->r - batch->d + entry);
+                byte = strings +
+                       (places->bytes[c][i] = (uint32_t)(c * batch->string_bytes) + last / 8);
+                mask = masks[places->bits[c][i] = last % 8];
             }
-            words[index / 32] = bits | 1U << index % 32;
+            *byte |= mask;
         }
     }
 }
@@ -77,22 +92,41 @@ INLINE void append_second_copy(uint8_t *string, size_t r) {
     string[whole] = shared_byte;
 }
 
-/* Takes a vector of the string from bit first + each offset: is any bit set in `threshold` of them?
- * Unless `is_exact`, it saves half the loads and may overlook the top bits of each word. */
-INLINE bool rotations_reach_with(uint32_t threshold, bool is_exact, const uint8_t *base,
-                                 uint64_t ignored, const uint32_t *offsets, uint32_t count) {
-    /* more_than[k] marks the bits that more than k rotations have. */
+/* more_than[k] marks the bits that more than k rotations have. */
+INLINE void tally(uint32_t threshold, vec *more_than, vec rotation) {
+#pragma GCC unroll 4
+    for (uint32_t k = threshold - 1; k > 0; k--) more_than[k] |= more_than[k - 1] & rotation;
+    more_than[0] |= rotation;
+}
+
+/* Takes a vector of the string from each offset on: is any bit set in `threshold` of them? */
+INLINE bool rotations_reach(uint32_t threshold, const uint8_t *base, uint64_t ignored,
+                            const uint32_t *offsets, uint32_t count) {
     vec more_than[MOST_ROTATIONS] = {0};
-#pragma GCC unroll 3
+#pragma GCC unroll 2
     for (const uint32_t *end = offsets + count; offsets < end; offsets++) {
         const size_t at = *offsets;
-        const vec rotation = vec_shift_down(
-            vec_load(base + at / 8), is_exact ? vec_load(base + at / 8 + 1) : (vec){0}, at % 8);
-#pragma GCC unroll 4
-        for (uint32_t k = threshold - 1; k > 0; k--) more_than[k] |= more_than[k - 1] & rotation;
-        more_than[0] |= rotation;
+        tally(threshold, more_than,
+              vec_shift_down(vec_load(base + at / 8), vec_load(base + at / 8 + 1), at % 8));
     }
     return vec_any(more_than[threshold - 1] & ~(vec){ignored});
+}
+
+/* The same for a candidate's own entries, in half the time, but it may overlook the top bits of
+ * each word. */
+INLINE bool rotations_surely_reach(uint32_t threshold, const qcdfr_candidates *batch, size_t c,
+                                   size_t byte) {
+    const uint8_t *base = batch->strings + byte;
+    const entry_places *places = batch->places;
+    vec more_than[MOST_ROTATIONS] = {0};
+    for (ptrdiff_t left = batch->d; left > 0; left -= CANDIDATE_STEP, places++)
+#pragma GCC unroll 16
+        for (ptrdiff_t i = 0; i < CANDIDATE_STEP; i++) {
+            if (i == left) break;
+            tally(threshold, more_than,
+                  vec_shift_words(vec_load(base + places->bytes[c][i]), &places->bits[c][i]));
+        }
+    return vec_any(more_than[threshold - 1] & ~(vec){byte == 0});
 }
 
 #define WITH_CONSTANT_THRESHOLD(threshold, call)                                                   \
@@ -107,10 +141,12 @@ INLINE uint32_t test_distances(const qcdfr_candidates *batch, uint32_t threshold
     for (size_t byte = 0; 8 * byte <= batch->r / 2; byte += VEC_BYTES)
         for (uint32_t left = passed; left; left &= left - 1) {
             const size_t c = __builtin_ctz(left);
-            passed ^= (uint32_t)rotations_reach_with(
-                          threshold, is_exact, batch->strings + c * batch->string_bytes + byte,
-                          byte == 0, batch->supports + c * batch->stride, batch->d)
-                      << c;
+            const bool reaches =
+                is_exact
+                    ? rotations_reach(threshold, batch->strings + c * batch->string_bytes + byte,
+                                      byte == 0, batch->supports + c * batch->stride, batch->d)
+                    : rotations_surely_reach(threshold, batch, c, byte);
+            passed ^= (uint32_t)reaches << c;
         }
     return passed;
 }
@@ -131,7 +167,7 @@ static uint32_t draw_candidates(qcdfr_candidates *kept, stream *draws) {
 
 static bool shifts_reach(const qcdfr_candidates *batch, size_t candidate, const uint32_t *other) {
     const uint8_t *string = batch->strings + candidate * batch->string_bytes;
-#define REACH(threshold) rotations_reach_with(threshold, true, string + byte, 0, other, batch->d)
+#define REACH(threshold) rotations_reach(threshold, string + byte, 0, other, batch->d)
     for (size_t byte = 0; 8 * byte < batch->r; byte += VEC_BYTES)
         if (WITH_CONSTANT_THRESHOLD(batch->threshold, REACH)) return true;
     return false;

@@ -19,8 +19,9 @@ enum { SPARE_DRAWS = 256 };
 /* unite_rotations works on this many vectors at a time, and so runs past the end. */
 enum { UNITED_VECTORS = 4, OVERRUN_BYTES = UNITED_VECTORS * MAX_VECTOR_BYTES };
 
-/* Vectorising a sum of scattered bytes would take gather instructions, which are slower. */
-#define KEEP_SCALAR(sum) __asm__("" : "+r"(sum))
+/* Holds a value in a scalar register. That keeps the compiler from computing it again elsewhere,
+ * and from vectorising a sum of scattered bytes with gather instructions, which are slower. */
+#define KEEP_SCALAR(value) __asm__("" : "+r"(value))
 
 typedef uint64_t __attribute__((may_alias)) set_word;
 
@@ -78,7 +79,12 @@ typedef struct {
     int overlap_planes;
 } swept_block;
 
-enum { CANDIDATES = 12, CANDIDATE_STEP = 16, POOL_BLOCKS = 24, MOST_ROTATIONS = 4 };
+enum { CANDIDATES = 16, CANDIDATE_STEP = 16, POOL_BLOCKS = 24, MOST_ROTATIONS = 4 };
+
+typedef struct {
+    uint32_t bytes[CANDIDATES][CANDIDATE_STEP];
+    uint64_t bits[CANDIDATES][CANDIDATE_STEP];
+} entry_places;
 
 /* A batch of supports for the key filter. r is odd, d is at most 16 * POOL_BLOCKS, and the
  * threshold is at most MOST_ROTATIONS. */
@@ -86,32 +92,19 @@ typedef struct {
     uint32_t r, d, threshold;
     size_t stride, string_bytes; /* from one support, and from one string, to the next */
     uint32_t *supports;
+    entry_places *places;
     uint8_t *strings;                /* each support twice in a row, as bits, then zeros */
     uint16_t *bounds, *unfair_below; /* by entry of a support */
     uint16_t *pool;                  /* 16-bit halves of the stream's words */
     size_t pool_used, pool_filled;
 } qcdfr_candidates;
 
+/* The kernels that count whole tiles. They are compiled with flags of their own. */
 typedef struct {
-    uint32_t vector_bytes, tile_bytes;
-    void (*unroll)(const qcdfr_layout *layout, const uint8_t *wrapped, uint8_t *unrolled);
-    /* sum = start + the rotations of `unrolled` that begin at `offsets`; both are wrapped.
-     * May reorder the offsets. */
-    void (*add_rotations)(const qcdfr_layout *layout, uint8_t *sum, const uint8_t *start,
-                          const uint8_t *unrolled, uint32_t *offsets, size_t count);
-    /* Extends the coefficients that at least one polynomial has, and those that at least two have,
-     * by the rotations at `offsets`. */
-    void (*unite_rotations)(const qcdfr_layout *layout, uint8_t *once, uint8_t *twice,
-                            const uint8_t *unrolled, const uint32_t *offsets, size_t count);
-    uint32_t (*polynomial_weight)(const qcdfr_layout *layout, const uint8_t *wrapped);
     /* For each threshold a set, one after the other, of the positions whose counter reaches it.
      * The first threshold must be the lowest. */
     void (*select)(const qcdfr_layout *layout, const qcdfr_counting *counting,
                    const uint32_t *thresholds, size_t levels, set_word *selected);
-    /* The same for one threshold, position by position, given the non-zero words of `among`. */
-    void (*select_few)(const qcdfr_layout *layout, const qcdfr_counting *counting,
-                       const uint32_t *words, uint32_t word_count, uint32_t threshold,
-                       set_word *selected);
     /* Keeps the counters that reach `floor`. With `floor_by_largest`, which must not fall, the
      * floor rises with the largest counter seen, and that counter is returned. */
     uint32_t (*count)(const qcdfr_layout *layout, const qcdfr_counting *counting, uint32_t floor,
@@ -125,6 +118,26 @@ typedef struct {
     void (*sweep)(const qcdfr_layout *layout, const qcdfr_counting *counting,
                   const swept_block *blocks, uint32_t threshold, uint8_t *scratch,
                   set_word *flipped);
+} qcdfr_tile_kernels;
+
+typedef struct {
+    uint32_t vector_bytes, tile_bytes;
+    const qcdfr_tile_kernels *tiles;
+    void (*unroll)(const qcdfr_layout *layout, const uint8_t *wrapped, uint8_t *unrolled);
+    /* sum = start + the rotations of `unrolled` that begin at `offsets`; both are wrapped.
+     * May reorder the offsets. */
+    void (*add_rotations)(const qcdfr_layout *layout, uint8_t *sum, const uint8_t *start,
+                          const uint8_t *unrolled, uint32_t *offsets, size_t count);
+    /* Extends the coefficients that at least one polynomial has, and those that at least two have,
+     * by the rotations at `offsets`. */
+    void (*unite_rotations)(const qcdfr_layout *layout, uint8_t *once, uint8_t *twice,
+                            const uint8_t *unrolled, const uint32_t *offsets, size_t count);
+    uint32_t (*polynomial_weight)(const qcdfr_layout *layout, const uint8_t *wrapped);
+    /* As `select` for one threshold, but position by position, given the non-zero words of `among`.
+     */
+    void (*select_few)(const qcdfr_layout *layout, const qcdfr_counting *counting,
+                       const uint32_t *words, uint32_t word_count, uint32_t threshold,
+                       set_word *selected);
     /* Toggles positions in a set. Unless `offsets` is NULL, it receives where their columns begin
      * in the key's unrolled blocks, and needs room for 16 more. */
     void (*toggle_positions)(const qcdfr_layout *layout, const uint32_t *positions, size_t count,

@@ -38,9 +38,11 @@ INLINE void add_by_permuting(size_t vectors, vec *total, const uint8_t *rotation
     const size_t skipped = (uintptr_t)rotation % VEC_BYTES;
     const vec ascending = (vec){0, 1, 2, 3, 4, 5, 6, 7} * 0x0808080808080808U + 0x0706050403020100U;
     const bytes wanted = (bytes)ascending + (uint8_t)skipped;
-    vec line = vec_load(rotation - skipped);
+    const vec *lines = (const vec *)(rotation - skipped);
+    KEEP_SCALAR(lines);
+    vec line = lines[0];
     EACH_VECTOR(vectors) {
-        const vec next = vec_load(rotation - skipped + (v + 1) * VEC_BYTES);
+        const vec next = lines[v + 1];
         __asm__("vpermt2b %2, %1, %0" : "+v"(line) : "v"(wanted), "v"(next));
         total[v] ^= line;
         line = next;
