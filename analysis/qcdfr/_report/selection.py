@@ -18,6 +18,9 @@ from qcdfr._store.imported.record import Imported
 
 # By column: a value, or a list of values of which any will do.
 Where: TypeAlias = Mapping[str, Any] | None
+CODE = ["n0", "r", "d", "t"]
+# The settings that decide which other settings there are, and what they mean.
+CHOICES = ["kind", "threshold.rule", "ttl.rule", "keys.family", "errors.family"]
 _Subject = TypeVar("_Subject", bound=Subject)
 
 
@@ -156,9 +159,25 @@ def brief_names(names: Sequence[str]) -> dict[str, str]:
 
 def _brief_part(name: str, brief: str, value: object) -> str:
     """The name of a family, rule or kind speaks for itself."""
-    if name not in ("keys.family", "errors.family", "threshold.rule", "kind", "variant", "update"):
+    if name not in [*CHOICES, "variant", "update"]:
         return f"{brief} = {setting(value)}"
     return f"uniform {name.partition('.')[0]}" if value == "uniform" else str(value)
+
+
+def _brief_parts(rows: Sequence[Subject], differing: Sequence[str]) -> dict[Subject, list[str]]:
+    """Only what varies within the row's decoder, or for a rule's settings, within that rule."""
+    if {"n0", "d", "t"} & set(differing):
+        differing = [name for name in differing if not follows_from_weights(name, rows)]
+    parts: dict[Subject, list[str]] = {row: [] for row in rows}
+    decoders, alike = by_decoder(rows), by_decoder(rows, CHOICES)
+    for name, brief in brief_names(differing).items():
+        is_family = name.startswith(("keys.", "errors.")) and name != "keys.h"
+        for group in decoders if is_family or name in [*CHOICES, "cap"] else alike:
+            if name in CODE or varies(name, group):
+                for row in group:
+                    if (value := row.by_name.get(name)) is not None:
+                        parts[row].append(_brief_part(name, brief, value))
+    return parts
 
 
 def short_names(
@@ -168,24 +187,18 @@ def short_names(
 
     `brief` names are for plots, where there is little room.
     """
-    by_label, decoders = grouped(rows, []), by_decoder(rows)
+    labels, decoders = {row.label for row in rows}, by_decoder(rows)
     differing = [
         name
         for name in (identity_names(rows) if names is None else names)
-        if (name in ("n0", "r", "d", "t") and varies(name, rows))
-        or any(varies(name, group) for group in decoders)
+        if (name in CODE and varies(name, rows)) or any(varies(name, group) for group in decoders)
     ]
-    if brief and {"n0", "d", "t"} & set(differing):
-        differing = [name for name in differing if not follows_from_weights(name, rows)]
-    shortened = brief_names(differing)
+    brief_parts = _brief_parts(rows, differing) if brief else {}
 
     def name_of(row: Subject) -> str:
-        parts = [
-            _brief_part(name, short, value) if brief else f"{name} = {setting(value)}"
-            for name, short in shortened.items()
-            if (value := row.by_name.get(name)) is not None
-        ]
-        needs_label = len(by_label) > 1 or row.label != row.decoder or not parts
+        parts = [f"{n} = {setting(v)}" for n in differing if (v := row.by_name.get(n)) is not None]
+        parts = brief_parts.get(row, parts)
+        needs_label = len(labels) > 1 or row.label != row.decoder or not parts
         return ", ".join([row.label] * needs_label + parts)
 
     return [name_of(row) for row in rows]

@@ -45,6 +45,15 @@ def test_the_axis_is_what_the_study_swept(tmp_path, study, axis, points):
     assert {name: n for name, n in curves.items() if not name.startswith("_")} == points
 
 
+@pytest.mark.parametrize(("folder", "axis"), [("keys", "iteration cap"), ("decoders", "task")])
+def test_a_number_that_differs_only_between_rules_or_families_is_no_sweep(folder, axis):
+    axes = qcdfr.plot(STORED / folder)
+    assert axes.get_xlabel() == axis
+    labels = [text.get_text() for text in axes.get_xticklabels() + axes.figure.legends[0].texts]
+    assert len(set(labels)) == len(labels)
+    assert max(map(len, labels)) < 70
+
+
 def test_a_task_outside_the_sweep_is_a_level(tmp_path):
     table = run(tmp_path, instances={"keys": ["uniform", WEAK[0]]})
     axes = qcdfr.plot(tmp_path)

@@ -73,7 +73,7 @@ def default_axis(rows: Sequence[Row]) -> tuple[Sequence[Row], str | None]:
         return rows, swept[0]
     if joined := on_one_axis(rows):
         without = sum(row.by_name.get(joined[1]) is None for row in joined[0])
-        if without <= _MOST_LEVELS:
+        if without <= min(_MOST_LEVELS, len(rows) / 2):
             return joined
     has_caps = all(row.histogram and row.cap for row in rows)
     if has_caps and len(rows) <= MOST_SERIES:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 from qcdfr._report.records import Row
 from qcdfr._report.selection import (
+    CHOICES,
+    CODE,
     by_decoder,
     follows_from_weights,
     grouped,
@@ -40,7 +42,9 @@ def is_numeric(name: str, rows: Sequence[Row]) -> bool:
 
 
 def _most_values(name: str, rows: Sequence[Row]) -> int:
-    return max(len({row.by_name.get(name) for row in own} - {None}) for own in by_decoder(rows))
+    """Among the rows of one decoder. A setting that differs only between rules is not swept."""
+    groups = by_decoder(rows, [] if name in CODE else CHOICES)
+    return max(len({row.by_name.get(name) for row in group} - {None}) for group in groups)
 
 
 def tied_to(x: str, rows: Sequence[Row]) -> list[str]:
@@ -48,11 +52,10 @@ def tied_to(x: str, rows: Sequence[Row]) -> list[str]:
 
     These are the rest of the code, if each of its values has one x, and what follows from it.
     """
-    code = ["n0", "r", "d", "t"]
-    if x not in code:
+    if x not in CODE:
         return []
-    sizes = {len(grouped(rows, names)) for names in ([x], code)}
-    tied = [n for n in code if n != x and len(sizes) == 1 and {len(grouped(rows, [n]))} == sizes]
+    sizes = {len(grouped(rows, names)) for names in ([x], CODE)}
+    tied = [n for n in CODE if n != x and len(sizes) == 1 and {len(grouped(rows, [n]))} == sizes]
     changes = [name for name in identity_names(rows) if _changes(name, rows)]
     return [n for n in changes if n in tied or follows_from_weights(n, rows)]
 
