@@ -114,6 +114,11 @@ static void step_by_step(test_case *c) { set_table(c, "threshold"); }
 
 static void bf_max(test_case *c) {}
 
+static void bf_max_hybrid(test_case *c) {
+    set_table(c, "threshold");
+    set_number(c, "single_flips", draw_between(c, 0, c->code.t < 8 ? c->code.t + 2 : 8));
+}
+
 /* The back ends share the arithmetic, so rough falling curves will do. */
 static void belief_propagation(test_case *c) {
     set_number(c, "prior", draw_between(c, 300, 1200));
@@ -126,10 +131,15 @@ static const struct {
     const char *name;
     void (*settings)(test_case *c);
 } kinds[] = {
-    {"bitflip", bitflip},     {"black-gray", black_gray},
-    {"backflip", backflip},   {"pickyfix", pickyfix},
-    {"one-round", one_round}, {"step-by-step", step_by_step},
-    {"bf-max", bf_max},       {"belief-propagation", belief_propagation},
+    {"bitflip", bitflip},
+    {"black-gray", black_gray},
+    {"backflip", backflip},
+    {"pickyfix", pickyfix},
+    {"one-round", one_round},
+    {"step-by-step", step_by_step},
+    {"bf-max", bf_max},
+    {"belief-propagation", belief_propagation},
+    {"bf-max-hybrid", bf_max_hybrid},
 };
 
 const uint32_t case_kind_count = sizeof kinds / sizeof *kinds;

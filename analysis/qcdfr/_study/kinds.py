@@ -1,6 +1,7 @@
 """Decoder kinds: their settings, and what the engine is told of them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from qcdfr._base.errors import InputError
@@ -178,6 +179,18 @@ def step_by_step(code: Code, *, threshold: Settings) -> EngineSettings:
 @kind("bf-max", revision=1, cap=lambda code: min(max(code.t, 1), MAX_ITERATIONS))
 def bf_max(code: Code) -> EngineSettings:
     return {}
+
+
+@kind(
+    "bf-max-hybrid",
+    revision=1,
+    threshold=replace(
+        THRESHOLD, default=lambda code: {"rule": "schedule", "values": [code.majority]}
+    ),
+    single_flips=integer(0, MAX_ITERATIONS, lambda code: min(2 * code.t // 5, MAX_ITERATIONS)),
+)
+def bf_max_hybrid(code: Code, *, threshold: Settings, single_flips: int) -> EngineSettings:
+    return {"threshold": flattened(_table_for(threshold, code)), "single_flips": single_flips}
 
 
 def _check_beliefs(code: Code, *, scale: float, **_: Any) -> None:

@@ -95,6 +95,9 @@ DECODERS = {
         for level, (intercept, slope) in lines.items()
     },
     "backflip": DecoderPreset("bike-l1", "Sendrier and Vasseur", {"kind": "backflip"}),
+    "bf-max-hybrid": DecoderPreset(
+        "bike-l1", "secomms/ride-my-bike", {"kind": "bf-max-hybrid", "max_iterations": 3}
+    ),
     "classic": DecoderPreset(
         "bike-l1",
         "qcmdpc_decoder's CLASSIC",

@@ -32,6 +32,8 @@ DECODERS = {
     },
     "step-by-step": {"kind": "step-by-step", "threshold": SYNDROME, "max_iterations": 20},
     "bf-max": {"kind": "bf-max", "max_iterations": 9},
+    "hybrid": {"kind": "bf-max-hybrid", "threshold": SYNDROME},
+    "hybrid-affine": {"kind": "bf-max-hybrid", "single_flips": 7, "threshold": AFFINE},
 }
 TRIALS = 60
 

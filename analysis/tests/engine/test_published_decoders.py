@@ -43,6 +43,13 @@ def test_backflip_takes_the_iterations_of_qcmdpc_decoder(tmp_path):
     assert stats.chi2_contingency(counts).pvalue > 1e-3
 
 
+@pytest.mark.parametrize(("share", "steps", "failures"), [(0.4, 3, 8921089), (0.6, 2, 4829405)])
+def test_the_hybrid_of_ride_my_bike(tmp_path, share, steps, failures):
+    decoder = {"preset": "bf-max-hybrid", "single_flips": int(share * 134), "max_iterations": steps}
+    study = {"code": {"preset": "bike-l1", "r": 9011}, "decoder": decoder}
+    assert_same_rate(qcdfr.run(study, trials=1500, out=tmp_path).iloc[0], failures, 3e7)
+
+
 def test_the_waterfall_of_arpin_et_al(tmp_path):
     table = measured(tmp_path, "error-floor-bgf", 491, 10_000, **FILTERED)
     assert_same_rate(table.loc[7], 1524, 1e5)

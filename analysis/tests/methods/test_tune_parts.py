@@ -28,6 +28,7 @@ KINDS = [
     {"kind": "black-gray", "variant": "BG", "gray_gap": [1, 2]},
     {"kind": "backflip", "ttl": {"rule": "affine", "intercept": 1, "slope": 0.5}},
     {"kind": "pickyfix", "fix_flips": 3},
+    {"kind": "bf-max-hybrid"},
     {"kind": "one-round", "delta": 2, "syndrome_stop": 20},
     {"kind": "step-by-step", "max_iterations": 14},
 ]

@@ -168,6 +168,13 @@ def bf_max(state):
         yield state.flip([ties[state.draws_of(state.iteration).below(len(ties))]])
 
 
+def bf_max_hybrid(state):
+    for _ in range(state.decoder.get("single_flips", floor(0.4 * state.code["t"]))):
+        state.flip([] if state.cleared() else [state.counters().argmax()])
+    while True:
+        yield state.flip_where(state.counters() >= state.threshold())
+
+
 def belief_propagation(state):
     """Textbook sum-product in doubles, with tanh where the engine has tables."""
     n, r, t = len(state.checks), state.code["r"], state.code["t"]
