@@ -97,6 +97,15 @@ class Line:
         variance = sum(weight**2 * each.posterior.log_variance for weight, each in terms)
         return (point.log_rate - self.log_rate(point.r)) / math.sqrt(variance)
 
+    def is_exceeded_by(self, point: Point, alpha: float) -> bool:
+        """Whether a later point lies significantly above the line."""
+        if self.excess(point) <= -special.ndtri(alpha):
+            return False
+        # Standard errors overrate one or two failures, so the binomial tail must be small too.
+        failures, trials = point.failures / point.design_effect, point.trials / point.design_effect
+        rate = math.exp(self.log_rate(point.r))
+        return bool(special.betainc(failures, trials - failures + 1, rate) < alpha)
+
 
 @dataclass(frozen=True)
 class TargetRange(Record):
@@ -178,13 +187,13 @@ def _floor_at(points: Sequence[Point], alpha: float) -> int | None:
         for unseen in [math.ceil(_MOST_UNSEEN_FAILURES * second.design_effect)]
     ]
     checks = [
-        (later.r, line.excess(later))
+        (line, later)
         for line in lines
         for later in points
         if later.r > line.second.r and later.failures
     ]
-    limit = -special.ndtri(alpha / max(len(checks), 1))
-    return min((r for r, excess in checks if excess > limit), default=None)
+    above = [later.r for line, later in checks if line.is_exceeded_by(later, alpha / len(checks))]
+    return min(above, default=None)
 
 
 def _least_r(line: Line, holds: Callable[[int], bool]) -> int | None:

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 import qcdfr
-from qcdfr._methods.extrapolate import Line, Point
+from qcdfr._methods.extrapolate import Line, Point, _floor_at
 
 VASSEUR = ["10037:66391/3747161784", "10253:5/1445221866"]
 
@@ -139,3 +139,19 @@ def test_the_interval_is_smooth_where_the_beta_inverse_of_scipy_is_not():
         )
 
     assert interval(999) == pytest.approx((interval(998) + interval(1000)) / 2, abs=1e-4)
+
+
+def test_a_stray_failure_on_a_straight_line_is_seldom_taken_for_a_floor():
+    random = np.random.default_rng(3)
+    found = [
+        _floor_at([Point(100 + 10 * i, k, 10**6) for i, k in enumerate(counts)], 0.05)
+        for counts in random.binomial(10**6, [2e-2, 6e-5, 1.8e-7], (1000, 3)).tolist()
+    ]
+    assert np.mean([r is not None for r in found]) <= 0.05
+
+
+def test_one_failure_shows_a_floor_only_far_above_the_line():
+    waterfall = [(491, 126, 5e4), (523, 6, 5e4)]
+    for r, floor in [(555, False), (700, True)]:
+        points = [*waterfall, (r, 1, 5e4)]
+        assert qcdfr.extrapolate(points=points, to=800).floor[0] == floor
