@@ -85,7 +85,7 @@ install_qcdfr() {
         want "qcdfr runs on threads and shards, not over MPI" libopenmpi-dev openmpi-bin
         want_crypto
         find_uv
-        say "building qcdfr and installing its libraries in .venv"
+        say "building qcdfr and installing its libraries in .venv, which takes a few minutes"
     else
         find_uv
     fi

@@ -18,7 +18,7 @@ def configure(parser: ArgumentParser) -> None:
     flags.add(
         parser,
         "--budget B",
-        "of the search: a time, or trials such as 1e7 (default: %(default)s)",
+        "of the search: a time, or decodings such as 1e7 (default: %(default)s)",
         default=DEFAULT_BUDGET,
     )
     flags.add(parser, "--rule R", f"to search in: {', '.join(RULES)} (default: the study's)")
@@ -45,10 +45,11 @@ def _verdict(row: CapAnswer) -> str:
 
 def _as_text(tuning: Tuning) -> str:
     search = tuning.search
-    harder = f", and ended at t + {search.extra_errors} to see failures" * bool(search.extra_errors)
+    added = search.extra_errors
+    harder = f"Failures were too rare to guide it, so it raised t by {added} while it searched.\n"
     parts = [
-        f"The search took {search.decodings:,} decodings in {duration(search.seconds)}{harder}. "
-        "On trials that it never saw:",
+        f"The search took {search.decodings:,} decodings in {duration(search.seconds)}.\n"
+        f"{harder * bool(added)}On trials that it never saw:",
         as_table(tuning.rows),
         as_paragraph(tuning.comparison, 1)
         if tuning.comparison

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 import qcdfr
 from qcdfr._methods.tune import search
+from qcdfr._methods.tune.budget import SearchProgress
 from qcdfr._methods.tune.candidates import starting_points
 from qcdfr._methods.tune.goals import Goal
 from qcdfr._methods.tune.state import State, saved_state
@@ -155,6 +156,14 @@ def test_where_no_failure_shows_the_search_adds_errors_and_the_measurement_does_
     assert saved(tmp_path)["extra_errors"] > 0
     assert "too rare" in (tmp_path / "tuned.toml").read_text()
     assert list(table.t) == [10, 10]
+
+
+def test_a_search_that_raises_t_says_so_and_shows_no_count_of_no_trials(cli, toy, monkeypatch):
+    shown = []
+    monkeypatch.setattr(SearchProgress, "show", lambda *_, status, amount: shown.append(status))
+    toy.write_text(toy.read_text().replace("t = 8", "t = 2"))
+    assert "so it raised t by" in cli("tune", toy, "--budget", "1.5e5", "--threads", 1).out
+    assert "starting to screen trials at t + 1" in shown
 
 
 def test_a_target_out_of_reach_is_reported_as_missed(cli, toy):

@@ -53,4 +53,6 @@ class SearchProgress(Display):
             f"{state.pool.screened:,} trials screened{harder}; at cap "
             f"{state.leader['max_iterations']} {leader} fails about {state.failures:,.0f} of them"
         )
+        if not state.pool.screened:
+            text = f"starting to screen trials{harder}"
         self.show(spent, 1, state.seconds, amount=f"{spent:.0%} of the budget", status=text)

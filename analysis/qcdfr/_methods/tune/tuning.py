@@ -48,7 +48,7 @@ class Tuning:
 
 def _comments(state: State) -> list[str]:
     lines = state.winner["threshold"].get("lines", [])
-    harder = [f"Failures were too rare to see, so it ended at t + {state.extra_errors}."]
+    harder = [f"Failures were too rare to guide it, so it raised t by {state.extra_errors}."]
     return [
         f"Found by `qcdfr tune` in {state.decodings:,} decodings, none of this study's trials.",
         *(harder if state.extra_errors else []),
