@@ -6,12 +6,6 @@ enum { SET_N, SET_2N, SET_C };
 /* Any JSON reader holds such a trial index exactly. */
 enum { TRIAL_BITS = 48 };
 
-static bool contains(const uint32_t *support, uint32_t size, uint32_t position) {
-    uint32_t found = 0;
-    for (uint32_t i = 0; i < size; i++) found |= support[i] == position;
-    return found;
-}
-
 static uint32_t placed(const particle_sampler *sampler, word_part part, uint32_t key_position) {
     const uint32_t r = sampler->code.r;
     return part.to * r + difference_modulo(key_position, r - part.shift, r);

@@ -27,7 +27,7 @@ void open_sampler(particle_sampler *sampler, const qcdfr_population *population,
                            .family_overlap = setting_of(&population->errors, "overlap"),
                            .largest_t = MIN(code.t + MOST_EXTRA_ERRORS, code.n0 * code.r - 1),
                            .residual = zeroed((size_t)code.n0 * code.r, sizeof *sampler->residual),
-                           .overlaps = zeroed((size_t)code.n0 * code.r, sizeof *sampler->overlaps)};
+                           .overlaps = zeroed(code.r, sizeof *sampler->overlaps)};
     if (strcmp(errors, "uniform") != 0 && !sampler->has_split_errors && sampler->family_set < 0)
         fail(EXIT_BAD_INPUT, "errors: no moves keep the law of %s", errors);
     open_key_density(&sampler->density, population);
@@ -65,26 +65,57 @@ static qcdfr_decoder *decoder_for(particle_sampler *sampler, uint32_t t) {
     return sampler->decoders[slot];
 }
 
+/* Most failures in a floor end within a word of N, which is quick to see. Returns how many words
+ * hold the whole residual, and gives one of them. */
+static uint32_t find_holding_words(const particle_sampler *sampler, const uint32_t *key,
+                                   uint32_t weight, uint32_t *found) {
+    const uint32_t r = sampler->code.r, d = sampler->code.d, *residual = sampler->residual;
+    const uint32_t block = residual[0] / r, index = residual[0] % r;
+    if (weight > d || residual[weight - 1] / r != block) return 0;
+    const uint32_t *support = key + (size_t)block * d;
+    uint32_t count = 0;
+    for (uint32_t j = 0; j < d; j++) {
+        const uint32_t shift = difference_modulo(index, support[j], r);
+        uint32_t held = 1;
+        while (held < weight &&
+               contains(support, d, difference_modulo(residual[held] - block * r, shift, r)))
+            held++;
+        if (held < weight) continue;
+        *found = block * r + shift;
+        count++;
+    }
+    return count;
+}
+
 /* Finds the word of N that is nearest to the residual, numbered as block * r + shift. False unless
- * it is nearer than zero and than every other word, so that no failure counts for two words. */
+ * it is nearer than zero and than every other word, so that no failure counts for two words. The
+ * residual must have more than d / 2 positions. */
 static bool find_nearest_word(particle_sampler *sampler, const uint32_t *key, uint32_t weight,
                               uint32_t *nearest) {
-    const uint32_t r = sampler->code.r, d = sampler->code.d;
-    uint32_t largest = 0, ties = 0;
-    for (uint32_t i = 0; i < weight; i++) {
-        const uint32_t block = sampler->residual[i] / r, index = sampler->residual[i] % r;
-        for (uint32_t j = 0; j < d; j++) {
-            const uint32_t word = block * r + difference_modulo(index, key[block * d + j], r);
-            const uint32_t overlap = ++sampler->overlaps[word];
-            ties += overlap == largest;
-            if (overlap <= largest) continue;
-            largest = overlap;
-            ties = 0;
-            *nearest = word;
+    const uint32_t holding = find_holding_words(sampler, key, weight, nearest);
+    if (holding) return holding == 1;
+    const uint32_t r = sampler->code.r, d = sampler->code.d, *residual = sampler->residual;
+    uint16_t *overlaps = sampler->overlaps;
+    uint32_t largest = d / 2, words_at_largest = 0;
+    for (uint32_t first = 0, end = 0; first < weight; first = end) {
+        const uint32_t block = residual[first] / r, *support = key + (size_t)block * d;
+        while (end < weight && residual[end] < (block + 1) * r) end++;
+        if (end - first < largest) continue;
+        memset(overlaps, 0, r * sizeof *overlaps);
+        for (uint32_t i = first; i < end; i++) {
+            uint32_t shifts[QCDFR_MAX_COLUMN_WEIGHT];
+            for (uint32_t j = 0; j < d; j++)
+                shifts[j] = difference_modulo(residual[i] - block * r, support[j], r);
+            for (uint32_t j = 0; j < d; j++) {
+                const uint32_t overlap = ++overlaps[shifts[j]];
+                if (overlap < largest) continue;
+                words_at_largest = overlap == largest ? words_at_largest + 1 : 1;
+                largest = overlap;
+                *nearest = block * r + shifts[j];
+            }
         }
     }
-    memset(sampler->overlaps, 0, sizeof *sampler->overlaps * sampler->code.n0 * r);
-    return 2 * largest > d && !ties;
+    return 2 * largest > d && words_at_largest == 1;
 }
 
 static uint32_t diverged_above(const qcdfr_code *code) { return 2 * MAX(code->t, code->d); }

@@ -65,6 +65,12 @@ void open_sampler(particle_sampler *sampler, const qcdfr_population *population,
                   const qcdfr_spec *decoder, qcdfr_backend backend);
 void close_sampler(particle_sampler *sampler);
 
+static inline bool contains(const uint32_t *support, uint32_t size, uint32_t position) {
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < size; i++) found |= support[i] == position;
+    return found;
+}
+
 static inline uint32_t *key_of(particle *p) { return p->positions; }
 
 static inline uint32_t *noise_of(const particle_sampler *sampler, particle *p) {

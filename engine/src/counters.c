@@ -1,4 +1,6 @@
 /* The fast decoders' questions about counters. */
+#include <string.h>
+
 #include "packed.h"
 #include "residual_bound.h"
 
@@ -51,7 +53,7 @@ static bool only_residual_can_reach(qcdfr_decoder *decoder, uint32_t threshold) 
 
 void qcdfr_sweep(qcdfr_decoder *decoder, uint32_t threshold, qcdfr_set *flipped) {
     if (only_residual_can_reach(decoder, threshold)) {
-        qcdfr_select_in_residual(decoder, threshold, true, flipped);
+        qcdfr_sweep_residual(decoder, threshold, flipped);
         return;
     }
     qcdfr_packed *packed = decoder->packed;
@@ -71,29 +73,32 @@ void qcdfr_count(qcdfr_decoder *decoder, uint32_t floor) {
     packed->kernels->tiles->count(&packed->layout, &counting, floor, NULL, &packed->counters);
 }
 
-static uint32_t count_above_floors(qcdfr_decoder *decoder) {
+static uint32_t count_above_floors(qcdfr_decoder *decoder, const uint16_t *floors) {
     qcdfr_packed *packed = decoder->packed;
     const qcdfr_counting counting = prepare(decoder, NULL);
-    return packed->kernels->tiles->count(&packed->layout, &counting, 0, packed->floors,
+    /* The largest counter is at least the mean. */
+    const uint32_t mean = packed->weight * counting.syndrome_weight / decoder->code.r;
+    return packed->kernels->tiles->count(&packed->layout, &counting, floors[mean], floors,
                                          &packed->counters);
 }
 
 uint32_t qcdfr_count_largest(qcdfr_decoder *decoder) {
-    const qcdfr_packed *packed = decoder->packed;
-    for (uint32_t seen = 0; seen <= packed->weight; seen++) packed->floors[seen] = (uint16_t)seen;
-    return count_above_floors(decoder);
+    return count_above_floors(decoder, decoder->packed->ascending);
 }
 
-uint32_t qcdfr_count_and_look_up(qcdfr_decoder *decoder, const qcdfr_table *table,
-                                 table_inputs inputs, uint32_t below) {
-    qcdfr_packed *packed = decoder->packed;
-    if (!table->reads[INPUT_LARGEST_COUNTER]) {
-        const uint32_t threshold = qcdfr_look_up(table, &inputs);
-        qcdfr_count(decoder, threshold > below ? threshold - below : 0);
-        return threshold;
-    }
-    /* Once a counter c is seen, only counters that reach c, or the least threshold of any largest
-     * counter from c up, can still matter. */
+/* Once a counter c is seen, only counters that reach c, or the least threshold of any largest
+ * counter from c up, can still matter. */
+static const uint16_t *floors_for(qcdfr_packed *packed, const qcdfr_table *table,
+                                  table_inputs inputs, uint32_t below) {
+    for (table_input input = 0; input < INPUT_COUNT; input++)
+        if (!table->reads[input] || input == INPUT_LARGEST_COUNTER) inputs.of[input] = 0;
+    const floors_source source = {table->nodes, inputs, below, packed->weight};
+    if (source.nodes == packed->floors_source.nodes &&
+        source.below == packed->floors_source.below &&
+        source.weight == packed->floors_source.weight &&
+        memcmp(&inputs, &packed->floors_source.inputs, sizeof inputs) == 0)
+        return packed->floors;
+    packed->floors_source = source;
     qcdfr_look_up_row(table, inputs, INPUT_LARGEST_COUNTER, packed->weight, packed->floors);
     uint32_t floor = packed->weight;
     for (uint32_t seen = packed->weight + 1; seen-- > 0;) {
@@ -102,7 +107,18 @@ uint32_t qcdfr_count_and_look_up(qcdfr_decoder *decoder, const qcdfr_table *tabl
         if (seen < floor) floor = seen;
         packed->floors[seen] = (uint16_t)floor;
     }
-    inputs.of[INPUT_LARGEST_COUNTER] = count_above_floors(decoder);
+    return packed->floors;
+}
+
+uint32_t qcdfr_count_and_look_up(qcdfr_decoder *decoder, const qcdfr_table *table,
+                                 table_inputs inputs, uint32_t below) {
+    if (!table->reads[INPUT_LARGEST_COUNTER]) {
+        const uint32_t threshold = qcdfr_look_up(table, &inputs);
+        qcdfr_count(decoder, threshold > below ? threshold - below : 0);
+        return threshold;
+    }
+    inputs.of[INPUT_LARGEST_COUNTER] =
+        count_above_floors(decoder, floors_for(decoder->packed, table, inputs, below));
     return qcdfr_look_up(table, &inputs);
 }
 
@@ -114,12 +130,15 @@ void qcdfr_at_least(qcdfr_decoder *decoder, uint32_t threshold, qcdfr_set *selec
 
 /* Finds the largest counter from the residual's counters alone, where that is proved to be right.
  * Returns 0 otherwise. */
-static uint32_t largest_in_residual(qcdfr_decoder *decoder) {
-    const qcdfr_packed *packed = decoder->packed;
+static uint32_t largest_in_residual(qcdfr_decoder *decoder, const qcdfr_table *table,
+                                    table_inputs inputs) {
     /* A check of a wrong position is unsatisfied about as often as another check is satisfied. */
     const uint32_t r = decoder->code.r,
-                   usual = packed->weight * (r - decoder->status.syndrome_weight) / r;
-    const uint32_t bound = qcdfr_bound_outside_residual(decoder, usual);
+                   usual = inputs.of[INPUT_LARGEST_COUNTER] =
+                       decoder->packed->weight * (r - decoder->status.syndrome_weight) / r;
+    const uint32_t threshold = qcdfr_look_up(table, &inputs);
+    const uint32_t bound =
+        qcdfr_bound_outside_residual(decoder, threshold < usual ? threshold : usual);
     if (bound == UINT32_MAX) return 0;
     const uint32_t largest = qcdfr_largest_in_residual(decoder);
     return largest + 1 >= bound && take_shortcut(&decoder->shortcuts, SHORTCUT_ONLY_RESIDUAL)
@@ -129,7 +148,7 @@ static uint32_t largest_in_residual(qcdfr_decoder *decoder) {
 
 uint32_t qcdfr_threshold(qcdfr_decoder *decoder, const qcdfr_table *table, table_inputs inputs) {
     if (table->reads[INPUT_LARGEST_COUNTER]) {
-        const uint32_t largest = largest_in_residual(decoder);
+        const uint32_t largest = largest_in_residual(decoder, table, inputs);
         inputs.of[INPUT_LARGEST_COUNTER] = largest ? largest : qcdfr_count_largest(decoder);
     }
     return qcdfr_look_up(table, &inputs);
@@ -138,7 +157,8 @@ uint32_t qcdfr_threshold(qcdfr_decoder *decoder, const qcdfr_table *table, table
 uint32_t qcdfr_select_by_table(qcdfr_decoder *decoder, const qcdfr_table *table,
                                table_inputs inputs, qcdfr_set *selected) {
     const bool needs_largest = table->reads[INPUT_LARGEST_COUNTER];
-    if (needs_largest) inputs.of[INPUT_LARGEST_COUNTER] = largest_in_residual(decoder);
+    if (needs_largest)
+        inputs.of[INPUT_LARGEST_COUNTER] = largest_in_residual(decoder, table, inputs);
     if (needs_largest && !inputs.of[INPUT_LARGEST_COUNTER]) {
         const uint32_t threshold = qcdfr_count_and_look_up(decoder, table, inputs, 0);
         qcdfr_at_least(decoder, threshold, selected);
@@ -146,7 +166,7 @@ uint32_t qcdfr_select_by_table(qcdfr_decoder *decoder, const qcdfr_table *table,
     }
     const uint32_t threshold = qcdfr_look_up(table, &inputs);
     if (needs_largest && only_residual_can_reach(decoder, threshold))
-        qcdfr_select_in_residual(decoder, threshold, false, selected);
+        qcdfr_select_in_residual(decoder, threshold, selected);
     else
         qcdfr_select(decoder, threshold, NULL, selected);
     return threshold;

@@ -43,6 +43,8 @@ typedef enum {
     SHORTCUT_BOUND_BY_OVERLAPS, /* after a flip, a sweep bounds the next counters by column overlaps
                                  */
     SHORTCUT_PATCH_START,       /* gets the first syndrome from that of a neighbouring instance */
+    SHORTCUT_PATCH_KEY,         /* changes a few entries of the unrolled key in place */
+    SHORTCUT_SKIP_FIXED_POINT,  /* skips the iterations after one that flipped nothing */
     SHORTCUT_SKIP_CYCLE,        /* skips the repetitions of a cycle */
     SHORTCUT_COUNT
 } shortcut;
@@ -67,7 +69,7 @@ struct qcdfr_decoder {
     /* For fast kinds: a set for any use within one step. */
     struct qcdfr_set *flips;
     /* A fast kind sets this if, from some iteration on, a step depends on the residual alone. A
-     * residual that comes back then proves a cycle. */
+     * step that flips nothing then proves a fixed point, and a residual that comes back a cycle. */
     uint32_t memoryless_from;
 
     uint32_t *key, *sorted_key;

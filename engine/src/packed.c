@@ -52,6 +52,7 @@ static void create(qcdfr_decoder *decoder) {
     packed->offsets = qcdfr_scratch(arena, (sparse_limit(code) + 16) * sizeof(uint32_t));
     packed->spare_offsets = qcdfr_scratch(arena, sparse_limit(code) * sizeof(uint32_t));
     packed->pending = qcdfr_scratch(arena, sparse_limit(code) * sizeof(uint64_t));
+    packed->ascending = qcdfr_scratch(arena, (code->d + 1) * sizeof(uint16_t));
     packed->floors = qcdfr_scratch(arena, (code->d + 1) * sizeof(uint16_t));
     packed->counters.planes = qcdfr_scratch(arena, set * (MAX_PLANES + 1));
     packed->counters.tiles = qcdfr_scratch(arena, words * sizeof *packed->counters.tiles);
@@ -65,6 +66,7 @@ static void create(qcdfr_decoder *decoder) {
     packed->bound = qcdfr_new_bound(decoder);
     if (arena->error.problem) return;
 
+    for (uint32_t i = 0; i <= code->d; i++) packed->ascending[i] = (uint16_t)i;
     packed->layout.everything = everything;
     for (uint32_t j = 0; j < decoder_length(decoder); j++) toggle_position(packed, everything, j);
     for (uint32_t word = 0; word < words; word++) {
@@ -174,6 +176,7 @@ void qcdfr_flip(qcdfr_decoder *decoder, const qcdfr_set *set) {
     const uint32_t word_count = packed->kernels->find_words(&packed->layout, flips, packed->words);
     if (!word_count) return;
     decoder->packed->syndrome_is_unrolled = false;
+    decoder->packed->has_flipped = true;
     qcdfr_weights weights = {0, status->residual_weight, status->estimate_weight};
     packed->kernels->apply(flips, packed->words, word_count, packed->error, packed->residual,
                            &weights);
@@ -252,6 +255,17 @@ static uint32_t list_changes(const uint32_t *before, const uint32_t *after, size
     return count;
 }
 
+/* Toggles the listed coefficients of an unrolled block of the key. */
+static void patch_columns(const qcdfr_layout *layout, uint8_t *columns, const uint32_t *entries,
+                          size_t count) {
+    const size_t r = layout->r, strip = layout->strip;
+    for (size_t i = 0; i < count; i++)
+        for (size_t bit = 0, byte = entries[i]; bit < 8; bit++) {
+            for (size_t copy = byte; copy < 9 * strip; copy += r) columns[copy] ^= 1 << bit;
+            byte = byte >= strip ? byte - strip : byte + r - strip;
+        }
+}
+
 /* The syndrome is linear in the key and in the error. So the previous instance's is first brought
  * to the new key, with the old error, and then to the new error. False if they differ too much. */
 static bool patch_start(qcdfr_decoder *decoder, const qcdfr_instance *instance) {
@@ -263,7 +277,14 @@ static bool patch_start(qcdfr_decoder *decoder, const qcdfr_instance *instance) 
         const uint32_t count = list_changes(decoder->key + block * code->d,
                                             instance->key + block * code->d, code->d, changes);
         if (count > 2 * MOST_CHANGES) return false;
-        if (count) add_product(packed, packed->syndrome, packed->error, block, changes, count);
+        if (!count) continue;
+        add_product(packed, packed->syndrome, packed->error, block, changes, count);
+        if (!take_shortcut(&decoder->shortcuts, SHORTCUT_PATCH_KEY)) continue;
+        patch_columns(&packed->layout, packed->columns + block * packed->layout.unrolled_bytes,
+                      changes, count);
+        memcpy(decoder->key + block * code->d, instance->key + block * code->d,
+               code->d * sizeof *decoder->key);
+        decoder->has_sorted_key = packed->sweep_is_prepared = false;
     }
     const uint32_t count = list_changes(packed->previous.error, instance->error, code->t, changes);
     if (count > 2 * MOST_CHANGES || !take_shortcut(&decoder->shortcuts, SHORTCUT_PATCH_START))
@@ -310,6 +331,17 @@ static void residual(const qcdfr_decoder *decoder, uint32_t *positions) {
     qcdfr_list(decoder, (const qcdfr_set *)decoder->packed->residual, positions);
 }
 
+/* As qcdfr_decoder_step. After a step that flips nothing, every later step would do the same. */
+static bool step_or_skip_to_cap(qcdfr_decoder *decoder) {
+    qcdfr_status *status = &decoder->status;
+    decoder->packed->has_flipped = false;
+    if (!qcdfr_decoder_step(decoder)) return false;
+    if (!decoder->packed->has_flipped && status->iterations >= decoder->memoryless_from &&
+        !status->gave_up && take_shortcut(&decoder->shortcuts, SHORTCUT_SKIP_FIXED_POINT))
+        status->iterations = decoder->max_iterations;
+    return true;
+}
+
 /* Brent's cycle search. Going round a cycle changes nothing but the iteration count. */
 static void skip_cycle(qcdfr_decoder *decoder) {
     enum { USUALLY_OVER_AFTER = 5 };
@@ -317,12 +349,12 @@ static void skip_cycle(qcdfr_decoder *decoder) {
     qcdfr_status *status = &decoder->status;
     if (!decoder->memoryless_from) return;
     while (status->iterations < decoder->memoryless_from || status->iterations < USUALLY_OVER_AFTER)
-        if (!qcdfr_decoder_step(decoder)) return;
+        if (!step_or_skip_to_cap(decoder)) return;
     for (uint32_t longest_period = 2;; longest_period *= 2) {
         const uint32_t weight = status->syndrome_weight;
         memcpy(packed->earlier_residual, packed->residual, set_bytes(decoder));
         for (uint32_t period = 1; period <= longest_period; period++) {
-            if (!qcdfr_decoder_step(decoder)) return;
+            if (!step_or_skip_to_cap(decoder)) return;
             if (status->syndrome_weight == weight &&
                 memcmp(packed->earlier_residual, packed->residual, set_bytes(decoder)) == 0 &&
                 take_shortcut(&decoder->shortcuts, SHORTCUT_SKIP_CYCLE)) {

@@ -3,6 +3,13 @@
 
 #include "kernels/kernels.h"
 
+/* All that a table's floors depend on. */
+typedef struct {
+    const int32_t *nodes;
+    table_inputs inputs;
+    uint32_t below, weight;
+} floors_source;
+
 typedef struct qcdfr_packed {
     const qcdfr_kernels *kernels;
     qcdfr_layout layout;
@@ -20,7 +27,10 @@ typedef struct qcdfr_packed {
     uint32_t *origins; /* by word of a set: the offset in `columns` of its first position */
     uint32_t *words, *offsets, *spare_offsets;
     uint64_t *pending;
-    uint16_t *floors;
+    /* By the largest counter seen, the least that still matters: for the largest alone, and for a
+     * table. */
+    uint16_t *ascending, *floors;
+    floors_source floors_source;
     qcdfr_counters counters;
     bool syndrome_is_unrolled; /* whether `unrolled` holds the syndrome as it is now */
     /* The instance of the last qcdfr_decoder_start_near, while `error` and the key are still its.
@@ -34,6 +44,7 @@ typedef struct qcdfr_packed {
     swept_block *swept_blocks;
     bool sweep_is_prepared; /* for this key */
     uint8_t *sweep_scratch;
+    bool has_flipped;           /* since the search for a cycle last looked */
     set_word *earlier_residual; /* what the search for a cycle compares with */
 } qcdfr_packed;
 

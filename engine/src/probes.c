@@ -28,6 +28,7 @@ bool qcdfr_probe(qcdfr_decoder *decoder, uint8_t *checks, uint32_t position, uin
         checks[check < r ? check + r : check - r] ^= 1;
     }
     toggle_position(packed, packed->residual, position);
+    decoder->packed->has_flipped = true;
     const bool is_wrong = has_position(packed, packed->residual, position);
     qcdfr_status *status = &decoder->status;
     status->syndrome_weight += d - 2 * counter;

@@ -4,20 +4,19 @@
 
 #include "packed.h"
 
-/* Lists of checks end with this many indices of a zero byte, so that they can be read in steps. */
-enum { PADDING = 16 };
-
 /* A position of R. While it is in the residual, the checks that it does not share are unsatisfied.
  */
 typedef struct {
-    uint32_t position, shared_count;
-    const uint32_t *shared;
+    uint32_t position, bit; /* in the word, and in a set */
+    uint32_t counter, shared_count;
+    const uint32_t *shared; /* addresses, as kernels/checks.h has them */
 } member;
 
 struct residual_bound {
     member *members; /* the residual, by rising position */
     uint32_t count;  /* 0 if nothing is proved */
     uint32_t bound;
+    bool has_counters; /* whether those of the members were taken since the proof */
     uint32_t capacity,
         retry_below; /* limits on the residual's weight, for a proof and for the next */
     uint32_t *shared_checks;
@@ -36,7 +35,7 @@ residual_bound *qcdfr_new_bound(qcdfr_decoder *decoder) {
     self->capacity = vectors < 16 ? 0 : 2 * vectors < limit ? 2 * vectors : limit;
     self->members = qcdfr_scratch(arena, self->capacity * sizeof *self->members);
     self->shared_checks =
-        qcdfr_scratch(arena, sizeof(uint32_t) * self->capacity * (decoder->code.d + PADDING));
+        qcdfr_scratch(arena, sizeof(uint32_t) * self->capacity * (decoder->code.d + LIST_PADDING));
     self->once = qcdfr_scratch(arena, packed->layout.wrapped_bytes + OVERRUN_BYTES);
     self->twice = qcdfr_scratch(arena, packed->layout.wrapped_bytes + OVERRUN_BYTES);
     self->outside = qcdfr_scratch(arena, set_bytes(decoder));
@@ -68,22 +67,14 @@ static bool is_worth_proving(const qcdfr_decoder *decoder, uint32_t wanted) {
     return margin > 0 && margin * margin >= 18 * d * share * (ONE - share);
 }
 
-/* Lists the checks of a position that are set in the unrolled polynomial, and returns how many. */
-static uint32_t list_checks(const qcdfr_decoder *decoder, uint32_t position, uint32_t *listed) {
-    const uint32_t r = decoder->code.r, d = decoder->code.d, index = position % r;
-    const uint32_t *support = decoder->key + (size_t)(position / r) * d;
-    const uint8_t *unrolled = decoder->packed->unrolled;
-    uint32_t checks[QCDFR_MAX_COLUMN_WEIGHT];
-    for (uint32_t i = 0; i < d; i++) checks[i] = check_of(index, support[i], r);
-    size_t count = 0;
-#pragma GCC unroll 8
-    for (uint32_t i = 0; i < d; i++) {
-        const size_t check = listed[count] = checks[i];
-        count += unrolled[check] & 1;
-    }
-    for (size_t i = 0; i < PADDING; i++)
-        listed[count + i] = decoder->packed->layout.unrolled_bytes - 1;
-    return (uint32_t)count;
+/* Lists a position's checks that are set, from entry `first` of the supports on. */
+static uint32_t list_checks(const qcdfr_decoder *decoder, const uint8_t *wrapped, uint32_t position,
+                            const uint32_t *supports, uint32_t first, uint32_t *listed) {
+    const qcdfr_packed *packed = decoder->packed;
+    const size_t d = decoder->code.d, block = divide(position, packed->inverse_r);
+    return packed->kernels->list_set_checks(&packed->layout, wrapped,
+                                            position - (uint32_t)block * decoder->code.r,
+                                            supports + block * d + first, d - first, listed);
 }
 
 static void prove(qcdfr_decoder *decoder, uint32_t wanted) {
@@ -94,9 +85,11 @@ static void prove(qcdfr_decoder *decoder, uint32_t wanted) {
     const uint32_t d = decoder->code.d;
 
     self->count = qcdfr_list(decoder, (qcdfr_set *)packed->residual, packed->offsets);
+    self->has_counters = false;
     self->retry_below = self->count - self->count / 4;
     for (uint32_t i = 0; i < self->count; i++) {
         self->members[i].position = packed->offsets[i];
+        self->members[i].bit = bit_of(packed, packed->offsets[i]);
         packed->offsets[i] = column_offset(packed, packed->offsets[i]);
     }
     memcpy(self->once, packed->noise, layout->wrapped_bytes);
@@ -106,12 +99,10 @@ static void prove(qcdfr_decoder *decoder, uint32_t wanted) {
 
     /* A bound far below what is wanted is of no more use, and a high floor speeds up counting. */
     uint32_t bound = wanted > d / 16 ? wanted - d / 16 : 1, *shared = self->shared_checks;
-    packed->syndrome_is_unrolled = false;
-    kernels->unroll(layout, self->twice, packed->unrolled);
-    for (member *m = self->members; m < self->members + self->count;
-         shared += m++->shared_count + PADDING) {
+    for (member *m = self->members; m < self->members + self->count; m++) {
         m->shared = shared;
-        m->shared_count = list_checks(decoder, m->position, shared);
+        m->shared_count = list_checks(decoder, self->twice, m->position, decoder->key, 0, shared);
+        shared += (size_t)(m->shared_count + LIST_PADDING - 1) / LIST_PADDING * LIST_PADDING;
         if (m->shared_count >= bound) bound = m->shared_count + 1;
     }
 
@@ -125,10 +116,10 @@ static void prove(qcdfr_decoder *decoder, uint32_t wanted) {
                                      .shortcuts = &decoder->shortcuts};
     memcpy(self->outside, layout->everything, set_bytes(decoder));
     kernels->copy_within(layout, self->outside, NULL, packed->residual);
-    for (uint32_t seen = 0; seen <= d; seen++) packed->floors[seen] = (uint16_t)seen;
+    packed->syndrome_is_unrolled = false;
     kernels->unroll(layout, self->once, packed->unrolled);
     const uint32_t largest =
-        kernels->tiles->count(layout, &counting, bound, packed->floors, &packed->counters);
+        kernels->tiles->count(layout, &counting, bound, packed->ascending, &packed->counters);
     self->bound = largest >= bound ? largest + 1 : bound;
 }
 
@@ -137,10 +128,8 @@ static void follow_residual(qcdfr_decoder *decoder) {
     const qcdfr_packed *packed = decoder->packed;
     residual_bound *self = packed->bound;
     uint32_t kept = 0;
-    for (uint32_t i = 0, count = self->count; i < count; i++) {
-        const member m = self->members[kept] = self->members[i];
-        kept += has_position(packed, packed->residual, m.position);
-    }
+    for (const member *m = self->members, *end = m + self->count; m < end; m++)
+        if (packed->residual[m->bit / 64] >> m->bit % 64 & 1) self->members[kept++] = *m;
     self->count = kept == decoder->status.residual_weight ? kept : 0;
 }
 
@@ -153,52 +142,47 @@ uint32_t qcdfr_bound_outside_residual(qcdfr_decoder *decoder, uint32_t wanted) {
     return self->count ? self->bound : UINT32_MAX;
 }
 
-static uint32_t counter_of(const qcdfr_decoder *decoder, const member *m, const uint8_t *unrolled) {
+static uint32_t counter_of(const qcdfr_decoder *decoder, const member *m, const uint8_t *syndrome) {
     const qcdfr_packed *packed = decoder->packed;
-    const uint32_t r = decoder->code.r, d = decoder->code.d,
-                   block = divide(m->position, packed->inverse_r);
-    uint32_t counter = d - m->shared_count;
-    for (const uint32_t *check = m->shared, *end = check + m->shared_count; check < end;
-         check += PADDING) {
-        uint32_t sums[2] = {0};
-#pragma GCC unroll 16
-        for (size_t i = 0; i < PADDING; i++) {
-            sums[i % 2] += unrolled[check[i]] & 1;
-            KEEP_SCALAR(sums[i % 2]);
-        }
-        counter += sums[0] + sums[1];
-    }
-    for (uint32_t left_out = packed->weight; left_out < d; left_out++)
-        counter -=
-            unrolled[check_of(m->position - block * r, packed->supports[block * d + left_out], r)] &
-            1;
+    uint32_t counter = decoder->code.d - m->shared_count +
+                       packed->kernels->count_set_checks(syndrome, m->shared, m->shared_count);
+    if (packed->weight < decoder->code.d)
+        counter -= list_checks(decoder, syndrome, m->position, packed->supports, packed->weight,
+                               packed->offsets);
     return counter;
 }
 
 uint32_t qcdfr_largest_in_residual(qcdfr_decoder *decoder) {
-    const residual_bound *self = decoder->packed->bound;
-    const uint8_t *unrolled = qcdfr_unrolled_syndrome(decoder);
+    residual_bound *self = decoder->packed->bound;
     uint32_t largest = 0;
-    for (uint32_t i = 0; i < self->count; i++) {
-        const uint32_t counter = counter_of(decoder, self->members + i, unrolled);
-        if (counter > largest) largest = counter;
+    for (member *m = self->members; m < self->members + self->count; m++) {
+        m->counter = counter_of(decoder, m, decoder->packed->syndrome);
+        if (m->counter > largest) largest = m->counter;
     }
+    self->has_counters = true;
     return largest;
 }
 
-void qcdfr_select_in_residual(qcdfr_decoder *decoder, uint32_t threshold, bool sequential,
-                              qcdfr_set *selected) {
-    const residual_bound *self = decoder->packed->bound;
-    uint8_t *unrolled = qcdfr_unrolled_syndrome(decoder);
-    decoder->packed->syndrome_is_unrolled = !sequential;
+void qcdfr_select_in_residual(qcdfr_decoder *decoder, uint32_t threshold, qcdfr_set *selected) {
+    const qcdfr_packed *packed = decoder->packed;
+    const residual_bound *self = packed->bound;
+    if (!self->has_counters) qcdfr_largest_in_residual(decoder);
     qcdfr_clear(decoder, selected);
+    for (const member *m = self->members; m < self->members + self->count; m++)
+        if (m->counter >= threshold) toggle_position(packed, (set_word *)selected, m->position);
+}
+
+void qcdfr_sweep_residual(qcdfr_decoder *decoder, uint32_t threshold, qcdfr_set *flipped) {
+    const qcdfr_packed *packed = decoder->packed;
+    const residual_bound *self = packed->bound;
+    uint8_t *syndrome = memcpy(packed->wrapped, packed->syndrome, packed->layout.strip);
+    qcdfr_clear(decoder, flipped);
     for (const member *m = self->members; m < self->members + self->count; m++) {
-        if (counter_of(decoder, m, unrolled) < threshold) continue;
-        qcdfr_toggle(decoder, selected, m->position);
+        if (counter_of(decoder, m, syndrome) < threshold) continue;
+        toggle_position(packed, (set_word *)flipped, m->position);
         /* The later members read no other check of this one. */
-        if (sequential)
-            for (const uint32_t *check = m->shared, *end = check + m->shared_count; check < end;
-                 check++)
-                unrolled[*check] ^= 1;
+        for (const uint32_t *check = m->shared, *end = check + m->shared_count; check < end;
+             check++)
+            syndrome[*check / 8] ^= 1 << *check % 8;
     }
 }

@@ -18,8 +18,9 @@ void qcdfr_forget_bound(residual_bound *self);
  * prove one only if that is likely to be at most `wanted`. */
 uint32_t qcdfr_bound_outside_residual(qcdfr_decoder *decoder, uint32_t wanted);
 
-/* The next two need a bound that is known for the residual as it is now. */
+/* The rest need a bound that is known for the residual as it is now. */
 uint32_t qcdfr_largest_in_residual(qcdfr_decoder *decoder);
-/* Selects the residual's positions that the parallel or the sequential update would flip. */
-void qcdfr_select_in_residual(qcdfr_decoder *decoder, uint32_t threshold, bool sequential,
-                              qcdfr_set *selected);
+/* Selects by the counters that qcdfr_largest_in_residual has just taken. */
+void qcdfr_select_in_residual(qcdfr_decoder *decoder, uint32_t threshold, qcdfr_set *selected);
+/* Selects the residual's positions that the sequential update would flip. */
+void qcdfr_sweep_residual(qcdfr_decoder *decoder, uint32_t threshold, qcdfr_set *flipped);

@@ -39,20 +39,25 @@ void qcdfr_get_estimate(const qcdfr_decoder *decoder, qcdfr_set *estimate) {
 uint32_t qcdfr_list(const qcdfr_decoder *decoder, const qcdfr_set *set, uint32_t *positions) {
     const qcdfr_packed *packed = decoder->packed;
     const qcdfr_layout *layout = &packed->layout;
-    const set_word *members = (const set_word *)set, low_bits = 0x0101010101010101U;
-    const uint32_t *first = packed->words, block_words = layout->block_bytes / 8;
-    const uint32_t *end = first + packed->kernels->find_words(layout, members, packed->words);
+    const set_word *members = (const set_word *)set;
+    const uint32_t *word = packed->words, block_words = layout->block_bytes / 8;
+    const uint32_t *end = word + packed->kernels->find_words(layout, members, packed->words);
     uint32_t count = 0;
+    /* A counting sort: within a block, the bit of a byte decides the order first. */
     for (uint32_t block = 0; block < layout->n0; block++) {
-        const uint32_t *word = first;
-        for (uint32_t bit = 0; bit < 8; bit++)
-            for (word = first; word < end && *word < (block + 1) * block_words; word++) {
-                const uint32_t base =
-                    block * layout->r + bit * layout->strip + 8 * (*word - block * block_words);
-                for (uint64_t bits = members[*word] >> bit & low_bits; bits; bits &= bits - 1)
-                    positions[count++] = base + __builtin_ctzll(bits) / 8;
+        const uint32_t *first = word;
+        uint32_t sizes[8] = {0}, next[8];
+        for (; word < end && *word < (block + 1) * block_words; word++)
+            for (uint64_t bits = members[*word]; bits; bits &= bits - 1)
+                sizes[__builtin_ctzll(bits) % 8]++;
+        for (uint32_t bit = 0; bit < 8; count += sizes[bit++]) next[bit] = count;
+        for (; first < word; first++) {
+            const uint32_t base = block * layout->r + 8 * (*first - block * block_words);
+            for (uint64_t bits = members[*first]; bits; bits &= bits - 1) {
+                const uint32_t bit = __builtin_ctzll(bits);
+                positions[next[bit % 8]++] = base + bit % 8 * layout->strip + bit / 8;
             }
-        first = word;
+        }
     }
     return count;
 }

@@ -61,10 +61,11 @@ int main(void) {
         #which, is_taken_and_changes_nothing, NULL, NULL, &(int) { which }                         \
     }
     const struct CMUnitTest tests[] = {
-        TEST(SHORTCUT_DROP_TILES),    TEST(SHORTCUT_PROBE_FEW),
-        TEST(SHORTCUT_FROM_RESIDUAL), TEST(SHORTCUT_KEEP_UNROLLED),
-        TEST(SHORTCUT_ONLY_RESIDUAL), TEST(SHORTCUT_BOUND_BY_OVERLAPS),
-        TEST(SHORTCUT_PATCH_START),   TEST(SHORTCUT_SKIP_CYCLE)};
+        TEST(SHORTCUT_DROP_TILES),       TEST(SHORTCUT_PROBE_FEW),
+        TEST(SHORTCUT_FROM_RESIDUAL),    TEST(SHORTCUT_KEEP_UNROLLED),
+        TEST(SHORTCUT_ONLY_RESIDUAL),    TEST(SHORTCUT_BOUND_BY_OVERLAPS),
+        TEST(SHORTCUT_PATCH_START),      TEST(SHORTCUT_PATCH_KEY),
+        TEST(SHORTCUT_SKIP_FIXED_POINT), TEST(SHORTCUT_SKIP_CYCLE)};
     _Static_assert(sizeof tests / sizeof *tests == SHORTCUT_COUNT, "every shortcut needs a test");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

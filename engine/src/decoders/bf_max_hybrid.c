@@ -11,7 +11,7 @@ static void create(qcdfr_decoder *decoder) {
     self->threshold = decoder_table(decoder, "threshold");
     self->single_flips = decoder_number(decoder, "single_flips", 0, QCDFR_MAX_ITERATIONS);
     self->ties = qcdfr_scratch(&decoder->arena, decoder_length(decoder) * sizeof *self->ties);
-    decoder->memoryless_from = self->threshold.steady_from + 1;
+    decoder->memoryless_from = self->threshold.steady_from + 2; /* the first step is special */
 }
 
 static void flip_first_largest(qcdfr_decoder *decoder) {

@@ -3,49 +3,15 @@
 
 #include "tile.h"
 
-INLINE void select_with(int top, const qcdfr_layout *layout, const qcdfr_counting *counting,
-                        const uint32_t *thresholds, size_t levels, lanes *selected) {
-    tile_plan plan;
-    plan_tiles(&plan, top, layout, counting, thresholds[0]);
-    group_planes group;
-    /* The complement of each further threshold's excess, and whether that fits the planes. */
-    vec short_by[MAX_THRESHOLDS][MAX_PLANES + 1];
-    for (size_t level = 1; level < levels; level++) {
-        const uint32_t excess = thresholds[level] - thresholds[0];
-        EACH_PLANE(p, 0, top) short_by[level][p] = spread_bit(~excess, p);
-        short_by[level][top] = spread_bit(excess < 1U << top, 0);
-    }
-    const size_t set_tiles = layout->set_words / (TILE_BYTES / 8);
-    const lanes *among = (const lanes *)counting->among;
-    const uint8_t *first = counting->syndrome, *end = first + layout->block_bytes;
-    for (size_t block = 0; block < layout->n0; block++) {
-        const uint32_t *offsets = counting->supports + block * layout->d;
-        for (const uint8_t *base = first; base < end; base += TILE_BYTES, among++, selected++) {
-            lanes planes[MAX_PLANES + 1];
-            const lanes *start =
-                planes_so_far(top, &plan, layout, first, base - first, offsets, group);
-            const lanes reached = *selected =
-                count_tile(planes, top, &plan, start, base, offsets, among);
-            for (size_t level = 1; level < levels; level++) {
-                lanes reach = LANES(planes[0].of[v] | short_by[level][0]);
-                EACH_PLANE(p, 1, top)
-                    reach = LANES(vec_majority(planes[p].of[v], reach.of[v], short_by[level][p]));
-                selected[level * set_tiles] =
-                    LANES(reach.of[v] & reached.of[v] & short_by[level][top]);
-            }
-        }
-    }
-}
-
-static void select_positions(const qcdfr_layout *layout, const qcdfr_counting *counting,
-                             const uint32_t *thresholds, size_t levels, set_word *selected) {
-    if (thresholds[0] > counting->weight) {
-        memset(selected, 0, levels * layout->set_words * sizeof *selected);
-        return;
-    }
-#define SELECT(top) select_with(top, layout, counting, thresholds, levels, (lanes *)selected)
-    WITH_CONSTANT_TOP(top_plane_for(counting->weight, thresholds[0]), SELECT)
-}
+/* What becomes of a pass over all tiles: sets, or kept counters. One loop serves both, because the
+ * adders in it are slow to compile. */
+typedef struct {
+    const uint32_t *thresholds; /* the first one is the floor */
+    size_t levels;
+    lanes *selected; /* NULL if the counters are kept */
+    const uint16_t *floor_by_largest;
+    qcdfr_counters *counters;
+} tile_pass;
 
 static uint32_t largest_in_tile(const lanes *planes, int top, lanes among) {
     uint32_t largest = 0;
@@ -57,53 +23,100 @@ static uint32_t largest_in_tile(const lanes *planes, int top, lanes among) {
     return largest;
 }
 
-INLINE uint32_t count_with(int top, const qcdfr_layout *layout, const qcdfr_counting *counting,
-                           uint32_t floor, const uint16_t *floor_by_largest,
-                           qcdfr_counters *counters) {
+/* Takes the planes of a tile, and returns its largest counter if the pass looks for that. */
+INLINE uint32_t keep_tile(int top, const lanes *planes, lanes reached, qcdfr_tile tile,
+                          const tile_pass *pass) {
+    qcdfr_counters *counters = pass->counters;
+    lanes *stored = (lanes *)counters->planes + (size_t)counters->tile_count * (top + 1);
+    counters->tiles[counters->tile_count++] = tile;
+    EACH_PLANE(p, 0, top) stored[p] = planes[p];
+    stored[top] = reached;
+    return pass->floor_by_largest ? tile.floor + largest_in_tile(stored, top, reached) : 0;
+}
+
+/* `short_by` is the complement of a threshold's excess over the floor, and whether that fits. */
+INLINE lanes select_level(int top, const lanes *planes, lanes reached, const vec *short_by) {
+    lanes reach = LANES(planes[0].of[v] | short_by[0]);
+    EACH_PLANE(p, 1, top) reach = LANES(vec_majority(planes[p].of[v], reach.of[v], short_by[p]));
+    return LANES(reach.of[v] & reached.of[v] & short_by[top]);
+}
+
+INLINE uint32_t pass_with(int top, const qcdfr_layout *layout, const qcdfr_counting *counting,
+                          const tile_pass pass) {
+    uint32_t floor = pass.thresholds[0], planned = floor, largest = 0;
     tile_plan plan;
     plan_tiles(&plan, top, layout, counting, floor);
     group_planes group;
-    uint32_t planned = floor, kept = 0, largest = 0, offset = 0;
-    for (size_t block = 0; block < layout->n0; block++) {
-        const uint32_t *offsets = counting->supports + block * layout->d;
-        for (uint32_t byte = 0; byte < layout->block_bytes;
-             byte += TILE_BYTES, offset += TILE_BYTES) {
-            lanes planes[MAX_PLANES + 1];
-            lanes *stored = (lanes *)counters->planes + (size_t)kept * (top + 1);
-            const lanes *among = (const lanes *)counting->among + offset / TILE_BYTES;
+    vec short_by[MAX_THRESHOLDS][MAX_PLANES + 1];
+    for (size_t level = 1; level < pass.levels; level++) {
+        const uint32_t excess = pass.thresholds[level] - floor;
+        EACH_PLANE(p, 0, top) short_by[level][p] = spread_bit(~excess, p);
+        short_by[level][top] = spread_bit(excess < 1U << top, 0);
+    }
+    const size_t set_tiles = layout->set_words / (TILE_BYTES / 8),
+                 block_bytes = layout->block_bytes;
+    const uint8_t *syndrome = counting->syndrome;
+    const lanes *among = (const lanes *)counting->among;
+    const uint32_t *offsets = counting->supports;
+    for (size_t tile = 0; tile < set_tiles; offsets += layout->d)
+        for (size_t byte = 0; byte < block_bytes; byte += TILE_BYTES, tile++) {
             /* The floor cannot change within a group of tiles that count_ahead has begun. */
             if (planned != floor &&
-                (!outgrows_cache(layout) || byte / TILE_BYTES % GROUP_TILES == 0)) {
-                planned = floor;
-                plan_tiles(&plan, top, layout, counting, floor);
-            }
-            const lanes *start =
-                planes_so_far(top, &plan, layout, counting->syndrome, byte, offsets, group);
+                (!outgrows_cache(layout) || byte / TILE_BYTES % GROUP_TILES == 0))
+                plan_tiles(&plan, top, layout, counting, planned = floor);
+            lanes planes[MAX_PLANES + 1];
+            const lanes *start = planes_so_far(top, &plan, layout, syndrome, byte, offsets, group);
             const lanes reached =
-                count_tile(planes, top, &plan, start, counting->syndrome + byte, offsets, among);
-            if (!any_lane(reached)) continue;
-            EACH_PLANE(p, 0, top) stored[p] = planes[p];
-            stored[top] = reached;
-            counters->tiles[kept++] = (qcdfr_tile){offset, planned};
-            if (!floor_by_largest) continue;
-            const uint32_t in_tile = planned + largest_in_tile(stored, top, reached);
-            if (in_tile > largest) floor = floor_by_largest[largest = in_tile];
+                count_tile(planes, top, &plan, start, syndrome + byte, offsets, among + tile);
+            if (pass.selected) {
+                pass.selected[tile] = reached;
+                for (size_t level = 1; level < pass.levels; level++)
+                    pass.selected[level * set_tiles + tile] =
+                        select_level(top, planes, reached, short_by[level]);
+            } else if (any_lane(reached)) {
+                const uint32_t in_tile =
+                    keep_tile(top, planes, reached,
+                              (qcdfr_tile){(uint32_t)tile * TILE_BYTES, planned}, &pass);
+                if (in_tile <= largest) continue;
+                largest = in_tile;
+                if (pass.floor_by_largest[largest] > floor) floor = pass.floor_by_largest[largest];
+                if (floor > 1U << top) floor = 1U << top; /* the most that these planes can test */
+            }
         }
-    }
-    counters->tile_count = kept;
-    counters->plane_count = top;
     return largest;
+}
+
+#define DEFINE_PASS(top)                                                                           \
+    static NOINLINE uint32_t pass_##top(const qcdfr_layout *layout,                                \
+                                        const qcdfr_counting *counting, const tile_pass *pass) {   \
+        return pass_with(top, layout, counting, *pass);                                            \
+    }
+FOR_EACH_TOP(DEFINE_PASS)
+
+static uint32_t pass_over_tiles(const qcdfr_layout *layout, const qcdfr_counting *counting,
+                                const tile_pass *pass) {
+    const int top = top_plane_for(counting->weight, pass->thresholds[0]);
+    if (pass->counters) pass->counters->plane_count = top;
+#define PASS(top) return pass_##top(layout, counting, pass)
+    WITH_CONSTANT_TOP(top, PASS)
+}
+
+static void select_positions(const qcdfr_layout *layout, const qcdfr_counting *counting,
+                             const uint32_t *thresholds, size_t levels, set_word *selected) {
+    if (thresholds[0] > counting->weight)
+        memset(selected, 0, levels * layout->set_words * sizeof *selected);
+    else
+        pass_over_tiles(layout, counting,
+                        &(tile_pass){thresholds, levels, (lanes *)selected, NULL, NULL});
 }
 
 static uint32_t count_positions(const qcdfr_layout *layout, const qcdfr_counting *counting,
                                 uint32_t floor, const uint16_t *floor_by_largest,
                                 qcdfr_counters *counters) {
-    uint32_t largest = 0;
     counters->tile_count = 0;
     if (floor > counting->weight) return 0;
-#define COUNT(top) largest = count_with(top, layout, counting, floor, floor_by_largest, counters)
-    WITH_CONSTANT_TOP(top_plane_for(counting->weight, floor_by_largest ? 0 : floor), COUNT)
-    return largest;
+    return pass_over_tiles(layout, counting,
+                           &(tile_pass){&floor, 1, NULL, floor_by_largest, counters});
 }
 
 INLINE void at_least_with(int top, const qcdfr_counters *counters, uint32_t threshold,

@@ -33,7 +33,7 @@ INLINE philox_word multiply_wide(philox_word a, uint64_t b, philox_word *high) {
 #define BLOCK_NUMBERS 0
 #endif
 
-enum { BLOCKS_A_WORD = sizeof(philox_word) / sizeof(uint64_t) };
+enum { BLOCKS_A_WORD = sizeof(philox_word) / 8 };
 #define EACH_CHAIN _Pragma("GCC unroll 3") for (size_t c = 0; c < chains; c++)
 
 /* A block's rounds wait for each other, so several chains of them run at once. */

@@ -6,26 +6,26 @@
 enum { TOGETHER = 3 /* more would not fit the registers */, BATCH = 256 };
 #define EACH_LANE _Pragma("GCC unroll 4") for (int lane = 0; lane < TOGETHER; lane++)
 
-INLINE void add_masked(uint32_t *sum, const uint8_t *byte, uint32_t mask) {
+INLINE uint32_t add_masked(uint32_t sum, const uint8_t *byte, uint32_t mask) {
     typedef uint32_t __attribute__((may_alias, aligned(1))) four_bytes;
 #ifdef __BMI__
     /* AND-NOT both loads and leaves the mask as it is, but compilers do not choose it. */
     uint32_t masked = 0;
     __asm__("andn %3, %2, %1; add %1, %0"
-            : "+r"(*sum), "=r"(masked)
+            : "+r"(sum), "=r"(masked)
             : "r"(~mask), "m"(*(const four_bytes *)byte)
             : "cc");
 #else
-    *sum += *(const four_bytes *)byte & mask;
-    KEEP_SCALAR(*sum);
+    sum += *(const four_bytes *)byte & mask;
+    KEEP_SCALAR(sum);
 #endif
+    return sum;
 }
 
 /* `bits` index one block of a set, and have room for TOGETHER more. */
-static __attribute__((noinline)) void select_listed(const qcdfr_counting *counting,
-                                                    const uint32_t *support, uint32_t *bits,
-                                                    uint32_t count, uint32_t threshold,
-                                                    uint8_t *selected) {
+static NOINLINE void select_listed(const qcdfr_counting *counting, const uint32_t *support,
+                                   uint32_t *bits, uint32_t count, uint32_t threshold,
+                                   uint8_t *selected) {
     if (!count) return;
     EACH_LANE
         bits[count + lane] = bits[0];
@@ -40,7 +40,7 @@ static __attribute__((noinline)) void select_listed(const qcdfr_counting *counti
 #pragma GCC unroll 4
         for (const uint32_t *offset = support; offset < support + counting->weight; offset++) {
             EACH_LANE
-                add_masked(sums + lane, bases[lane] + *offset, masks[lane]);
+                sums[lane] = add_masked(sums[lane], bases[lane] + *offset, masks[lane]);
         }
         EACH_LANE
             selected[bits[lane] / 8] |= sums[lane] >= threshold * masks[lane] ? masks[lane] : 0;

@@ -1,4 +1,5 @@
 /* Compiled once for each instruction set, which names the table through QCDFR_KERNELS. */
+#include "checks.h"
 #include "draws.h"
 #include "few.h"
 #include "filter.h"
@@ -16,6 +17,8 @@ const qcdfr_kernels QCDFR_KERNELS = {
     .unite_rotations = unite_rotations,
     .polynomial_weight = polynomial_weight,
     .select_few = select_few,
+    .list_set_checks = list_set_checks,
+    .count_set_checks = count_set_checks,
     .toggle_positions = toggle_positions,
     .copy_within = copy_within,
     .find_words = find_words,

@@ -15,7 +15,7 @@
 #endif
 
 enum { MAX_PLANES = 10, MAX_VECTOR_BYTES = 64, MAX_TILE_BYTES = 128 };
-enum { SPARE_DRAWS = 256 };
+enum { SPARE_DRAWS = 256, LIST_PADDING = MAX_VECTOR_BYTES / sizeof(uint32_t) };
 /* unite_rotations works on this many vectors at a time, and so runs past the end. */
 enum { UNITED_VECTORS = 4, OVERRUN_BYTES = UNITED_VECTORS * MAX_VECTOR_BYTES };
 
@@ -138,6 +138,12 @@ typedef struct {
     void (*select_few)(const qcdfr_layout *layout, const qcdfr_counting *counting,
                        const uint32_t *words, uint32_t word_count, uint32_t threshold,
                        set_word *selected);
+    /* Lists the addresses (see checks.h) of those checks index + entries[i] that are set, and
+     * returns how many. The list needs room for LIST_PADDING more. */
+    uint32_t (*list_set_checks)(const qcdfr_layout *layout, const uint8_t *wrapped, uint32_t index,
+                                const uint32_t *entries, size_t count, uint32_t *addresses);
+    /* How many checks of such a list are set in another polynomial. */
+    uint32_t (*count_set_checks)(const uint8_t *wrapped, const uint32_t *addresses, size_t count);
     /* Toggles positions in a set. Unless `offsets` is NULL, it receives where their columns begin
      * in the key's unrolled blocks, and needs room for 16 more. */
     void (*toggle_positions)(const qcdfr_layout *layout, const uint32_t *positions, size_t count,
@@ -171,7 +177,7 @@ static inline size_t sweep_scratch_bytes(const qcdfr_layout *layout) {
 
 /* A step of Floyd's algorithm: marks the draw as taken, or bound - 1 if it already is. */
 static inline uint32_t take_member(uint64_t *taken, uint32_t draw, uint32_t bound) {
-    if (__builtin_expect(taken[draw / 64] >> draw % 64 & 1, 0)) draw = bound - 1;
+    if (__builtin_expect((taken[draw / 64] >> draw % 64 & 1) != 0, 0)) draw = bound - 1;
     taken[draw / 64] |= (uint64_t)1 << draw % 64;
     return draw;
 }

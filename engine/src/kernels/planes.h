@@ -20,20 +20,20 @@ typedef struct {
 } lane_pairs;
 
 #define EACH_VECTOR(count) _Pragma("GCC unroll 13") for (size_t v = 0; v < (count); v++)
-/* A value of this type, whose part `v` is the expression. */
-#define BY_VECTOR(type, expression)                                                                \
+/* A value of this type, whose part `v` is the expression. A loop would compile far more slowly. */
+#define PART(index, expression)                                                                    \
     ({                                                                                             \
-        type result;                                                                               \
-        EACH_VECTOR(TILE_VECTORS) result.of[v] = (expression);                                     \
-        result;                                                                                    \
+        const size_t v __attribute__((unused)) = index;                                            \
+        expression;                                                                                \
     })
+#if VEC_BYTES == 64
+#define BY_VECTOR(type, expression) ((type){{PART(0, expression), PART(1, expression)}})
+#else
+#define BY_VECTOR(type, expression) ((type){{PART(0, expression)}})
+#endif
 #define LANES(expression) BY_VECTOR(lanes, expression)
 
-INLINE bool any_lane(lanes set) {
-    vec any = set.of[0];
-    EACH_VECTOR(TILE_VECTORS) any |= set.of[v];
-    return vec_any(any);
-}
+INLINE bool any_lane(lanes set) { return vec_any(set.of[0] | set.of[TILE_VECTORS - 1]); }
 
 /* One bit for each non-zero word. */
 INLINE uint32_t word_mask(lanes set) {

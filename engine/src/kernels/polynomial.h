@@ -4,18 +4,33 @@
 #include "planes.h"
 #include "sort.h"
 
-/* Byte i + m*strip is bytes i and i + spare, joined and shifted by m. A strip's last vector runs
- * into the next strip, whose first vector is stored later. */
-static void unroll(const qcdfr_layout *layout, const uint8_t *wrapped, uint8_t *unrolled) {
+/* Byte i + m*strip is bytes i and i + spare, joined and shifted by m. */
+INLINE void unroll_vector(const uint8_t *wrapped, size_t spare, size_t m, uint8_t *to) {
+    const vec low = vec_load(wrapped), high = vec_load(wrapped + spare),
+              kept = vec_bytes(0xff >> m);
+    vec_store(to, (low >> m & kept) | (high << (8 - m) & ~kept));
+}
+
+/* A strip's last vector runs into the next strip, whose first vector is stored later. */
+static void unroll(const qcdfr_layout *layout, const uint8_t *restrict wrapped,
+                   uint8_t *restrict unrolled) {
+    enum { SHORT_STRIP = 4 * VEC_BYTES };
     const size_t strip = layout->strip, spare = layout->spare;
-    for (size_t vectors = (strip - 1) / VEC_BYTES + 1; vectors-- > 0;) {
-        const size_t i = vectors * VEC_BYTES;
-        const vec low = vec_load(wrapped + i), high = vec_load(wrapped + i + spare);
+    /* A store that splits a cache line costs more than two loads that do. So a long strip is
+     * stored in aligned vectors, except for its first. */
+    if (strip > SHORT_STRIP) {
 #pragma GCC unroll 9
         for (size_t m = 0; m <= 8; m++) {
-            const vec kept = vec_bytes(0xff >> m);
-            vec_store(unrolled + m * strip + i, (low >> m & kept) | (high << (8 - m) & ~kept));
+            uint8_t *to = unrolled + m * strip;
+            for (size_t i = VEC_BYTES - (uintptr_t)to % VEC_BYTES; i < strip; i += VEC_BYTES)
+                unroll_vector(wrapped + i, spare, m, to + i);
         }
+    }
+    for (size_t vectors = strip > SHORT_STRIP ? 1 : (strip - 1) / VEC_BYTES + 1; vectors-- > 0;) {
+        const size_t i = vectors * VEC_BYTES;
+#pragma GCC unroll 9
+        for (size_t m = 0; m <= 8; m++)
+            unroll_vector(wrapped + i, spare, m, unrolled + m * strip + i);
     }
 }
 
@@ -87,6 +102,7 @@ static void sum_between(size_t first, size_t end, bool permutes, rotation_sum jo
             SUM(11)
             SUM(12)
             SUM(13)
+        default: __builtin_unreachable();
         }
         first += vectors * VEC_BYTES;
     }

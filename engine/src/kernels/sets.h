@@ -1,8 +1,7 @@
 /* Kernels on sparse sets. Where the members lie is random, so they avoid branching on it. */
 #pragma once
 
-#include <string.h>
-
+#include "numbers.h"
 #include "planes.h"
 
 static void copy_within(const qcdfr_layout *layout, set_word *to, const set_word *from,
@@ -16,11 +15,8 @@ static void copy_within(const qcdfr_layout *layout, set_word *to, const set_word
 /* Appends first + i for each bit i of a tile's word_mask. May write 16 entries. */
 INLINE uint32_t *append_set_bits(uint32_t *next, uint32_t mask, uint32_t first) {
 #ifdef QCDFR_ISA_avx512
-    const __m512i all =
-        _mm512_add_epi32(_mm512_set1_epi32((int)first),
-                         _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0));
-    _mm512_storeu_si512(next, _mm512_mask_compress_epi32(all, mask, all));
-    return next + __builtin_popcount(mask);
+    const numbers indices = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return append_numbers(next, indices + (int32_t)first, mask);
 #else
     typedef uint32_t quad __attribute__((vector_size(16), may_alias, aligned(4)));
     static const quad members[16] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
@@ -39,11 +35,9 @@ static uint32_t find_words(const qcdfr_layout *layout, const set_word *set, uint
     return (uint32_t)(next - words);
 }
 
-typedef int32_t numbers __attribute__((vector_size(VEC_BYTES), may_alias));
-
 static void toggle_positions(const qcdfr_layout *shape, const uint32_t *positions, size_t count,
                              uint8_t *set, uint32_t *offsets) {
-    enum { BATCH = 256, STEP = VEC_BYTES / sizeof(int32_t) };
+    enum { BATCH = 256 };
     const int32_t r = (int32_t)shape->r, strip = (int32_t)shape->strip;
     const int32_t block_bytes = (int32_t)shape->block_bytes,
                   unrolled_bytes = (int32_t)shape->unrolled_bytes;
@@ -51,12 +45,10 @@ static void toggle_positions(const qcdfr_layout *shape, const uint32_t *position
     for (size_t done = 0; done < count; done += BATCH) {
         const size_t size = count - done < BATCH ? count - done : BATCH;
         _Alignas(VEC_BYTES) int32_t bytes[BATCH], masks[BATCH];
-        *(numbers *)(bytes + (size - 1) / STEP * STEP) = (numbers){0};
-        memcpy(bytes, positions + done, size * sizeof *bytes);
-        for (size_t i = 0; i < size; i += STEP) {
+        for (size_t i = 0; i < size; i += NUMBERS) {
             /* Two long divisions, one bit at a time: by r, and then by the strip. */
-            numbers index = *(numbers *)(bytes + i), first_byte = {0}, column = {0},
-                    mask = (numbers){0} + 1;
+            numbers index = load_numbers(positions + done + i, size - i);
+            numbers first_byte = {0}, column = {0}, mask = (numbers){0} + 1;
             for (int32_t part = highest_part; part; part /= 2) {
                 const numbers fits = index >= part * r;
                 index -= fits & part * r;

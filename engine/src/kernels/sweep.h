@@ -121,11 +121,17 @@ INLINE bool find_tile_with(int top, plain_syndrome *syndrome, const grouped_supp
     return false;
 }
 
+#define DEFINE_FIND(top)                                                                           \
+    static NOINLINE bool find_tile_##top(plain_syndrome *syndrome, const grouped_support *counted, \
+                                         uint32_t threshold, size_t end, swept_tile *tile) {       \
+        return find_tile_with(top, syndrome, counted, threshold, end, tile);                       \
+    }
+FOR_EACH_TOP(DEFINE_FIND)
+
 /* Moves the tile on until one of its counters reaches the threshold. False if it passes `end`. */
-static __attribute__((noinline)) bool find_tile(plain_syndrome *syndrome,
-                                                const grouped_support *counted, uint32_t threshold,
-                                                size_t end, swept_tile *tile) {
-#define FIND(top) return find_tile_with(top, syndrome, counted, threshold, end, tile)
+static bool find_tile(plain_syndrome *syndrome, const grouped_support *counted, uint32_t threshold,
+                      size_t end, swept_tile *tile) {
+#define FIND(top) return find_tile_##top(syndrome, counted, threshold, end, tile)
     WITH_CONSTANT_TOP(tile->top, FIND)
 }
 

@@ -16,6 +16,10 @@ INLINE int top_plane_for(uint32_t weight, uint32_t threshold) {
     return top > 8 ? MAX_PLANES : top;
 }
 
+/* A function for each `top` compiles faster than one that holds them all. */
+#define NOINLINE __attribute__((noinline))
+#define FOR_EACH_TOP(define) define(4) define(5) define(6) define(7) define(8) define(MAX_PLANES)
+
 /* Runs `call(top)` with `top` as a constant. */
 #define WITH_CONSTANT_TOP(top, call)                                                               \
     switch (top) {                                                                                 \
@@ -98,9 +102,8 @@ INLINE void count_ahead_with(int top, const tile_plan *plan, const uint8_t *base
     }
 }
 
-static __attribute__((noinline)) void count_ahead(int top, const tile_plan *plan,
-                                                  const uint8_t *base, size_t tiles,
-                                                  const uint32_t *offsets, group_planes group) {
+static NOINLINE void count_ahead(int top, const tile_plan *plan, const uint8_t *base, size_t tiles,
+                                 const uint32_t *offsets, group_planes group) {
 #define AHEAD(top) count_ahead_with(top, plan, base, tiles, offsets, group)
     WITH_CONSTANT_TOP(top, AHEAD)
 }
@@ -125,15 +128,16 @@ INLINE lanes count_tile(lanes *planes, int top, const tile_plan *plan, const lan
     const tile_source source = {base, VEC_BYTES};
     start_planes(planes, top, plan, so_far);
     offsets += plan->ahead;
-    add_inputs(planes, top, source, offsets, plan->early);
-    if (plan->late) {
+    for (uint32_t count = plan->early, late = plan->late;; count = late, late = 0) {
+        add_inputs(planes, top, source, offsets, count);
+        if (!late) break;
+        offsets += count;
         /* The carry out of adding `late`, as (late - 1) + 1. */
         lanes can_reach = LANES(vec_words(UINT64_MAX));
         EACH_PLANE(p, LATE_STEP_BITS, top)
             can_reach = LANES(vec_majority(planes[p].of[v], can_reach.of[v], plan->short_by[p]));
         if (!any_lane(LANES((can_reach.of[v] | planes[top].of[v]) & among->of[v])))
             return (lanes){0};
-        add_inputs(planes, top, source, offsets + plan->early, plan->late & -LATE_STEP);
     }
     return LANES(planes[top].of[v] & among->of[v]);
 }
