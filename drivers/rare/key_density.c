@@ -96,6 +96,23 @@ static uint32_t gathering(const key_density *density, const uint32_t *key) {
     return places;
 }
 
+/* The same, among the windows that begin with a position of block 0. */
+static uint32_t anchored_gathering(const key_density *density, const uint32_t *key) {
+    const uint32_t r = density->code.r, d = density->code.d;
+    uint32_t places = 0;
+    for (uint32_t first = 0; first < d; first++) {
+        uint32_t outside = 0;
+        for (uint32_t i = 0; i < d; i++)
+            outside += difference_modulo(key[i], key[first], r) >= density->window;
+        places += outside == density->setting;
+    }
+    return places;
+}
+
+static uint32_t ledacrypt(const key_density *density, const uint32_t *key) {
+    return qcdfr_passes_ledacrypt_filter(density->overlaps, key, density->setting);
+}
+
 static const struct {
     const char *name, *setting;
     uint32_t (*of)(const key_density *density, const uint32_t *key);
@@ -105,7 +122,8 @@ static const struct {
                 {"weak-1", "f", weak_1},
                 {"weak-2", "m", weak_2},
                 {"weak-3", "m", weak_3},
-                {"gathering", "outside", gathering}};
+                {"gathering", "outside", gathering},
+                {"ledacrypt", "correctable", ledacrypt}};
 
 int32_t setting_of(const qcdfr_spec *spec, const char *name) {
     for (size_t i = 0; i < spec->count; i++)
@@ -125,7 +143,10 @@ void open_key_density(key_density *density, const qcdfr_population *population) 
             density->of = FAMILIES[i].of;
             density->setting = (uint32_t)setting_of(family, FAMILIES[i].setting);
         }
+    if (setting_of(family, "anchor") > 0) density->of = anchored_gathering;
     if (!density->of) fail(EXIT_BAD_INPUT, "keys: no moves keep the law of %s", family->name);
+    density->overlaps = qcdfr_new_column_overlaps(&density->arena, &density->code);
+    if (density->arena.error.problem) fail(EXIT_BROKEN, "%s", density->arena.error.problem);
     memset(density->is_unit + 1, true, r - 1);
     for (uint32_t factor = 2; factor < r; factor++)
         for (uint32_t i = factor; r % factor == 0 && i < r; i += factor)
@@ -135,4 +156,5 @@ void open_key_density(key_density *density, const qcdfr_population *population) 
 void close_key_density(key_density *density) {
     free(density->tallies);
     free(density->is_unit);
+    qcdfr_release(&density->arena);
 }

@@ -2,7 +2,7 @@
  * pattern in a uniform key, so a key is as likely as the number of ways that it has the pattern. */
 #pragma once
 
-#include "qcdfr/engine.h"
+#include "qcdfr/column_overlaps.h"
 
 typedef struct key_density key_density;
 
@@ -12,6 +12,8 @@ struct key_density {
     uint32_t setting, window;
     uint16_t *tallies; /* r of them, all zero between calls */
     bool *is_unit;     /* by residue modulo r */
+    qcdfr_column_overlaps *overlaps;
+    qcdfr_arena arena; /* which holds `overlaps` */
 };
 
 void open_key_density(key_density *density, const qcdfr_population *population);

@@ -45,7 +45,7 @@ static uint32_t lowest_rung(const replica *replica) {
 
 static uint32_t highest_rung(const replica *replica) {
     const particle_sampler *sampler = &replica->sampler;
-    const uint32_t word_weight = sampler->code.d * (sampler->family_set > 0 ? 2 : 1);
+    const uint32_t word_weight = sampler->code.d * word_part_count(sampler);
     const uint32_t highest =
         is_in_t(replica) ? sampler->largest_t : MIN(word_weight, errors_near_word(sampler));
     return MIN(highest, lowest_rung(replica) + MOST_LEVELS - 1);

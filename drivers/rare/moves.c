@@ -2,7 +2,6 @@
 #include "base/process.h"
 #include "particle.h"
 
-enum { SET_N, SET_2N, SET_C };
 /* Any JSON reader holds such a trial index exactly. */
 enum { TRIAL_BITS = 48 };
 
@@ -20,10 +19,25 @@ static bool is_in_word(const particle_sampler *sampler, particle *p, uint32_t po
     return false;
 }
 
+/* Block 0 of a gathered error lists the first position of its window, which stays where it is,
+ * then the rest of the window, and then what lies outside it. */
+static uint32_t any_gathered_position(const particle_sampler *sampler, generator *random,
+                                      particle *p, uint32_t slot) {
+    const uint32_t r = sampler->code.r, window = (uint32_t)sampler->error_window;
+    const uint32_t first = error_of(sampler, p)[0];
+    if (!slot) return first;
+    const bool is_inside = slot + (uint32_t)sampler->errors_outside < p->t / sampler->code.n0;
+    return (first + (is_inside ? 1 + random_below(random, window - 1)
+                               : window + random_below(random, r - window))) %
+           r;
+}
+
 /* A uniform position among those that error number `slot` may take, which may be in use. */
 static uint32_t any_position(const particle_sampler *sampler, generator *random, particle *p,
                              uint32_t slot) {
     const qcdfr_code *code = &sampler->code;
+    if (sampler->error_window > 0 && slot < p->t / code->n0)
+        return any_gathered_position(sampler, random, p, slot);
     if (slot < p->overlap) {
         const word_part part = p->word[random_below(random, p->part_count)];
         return placed(sampler, part,
@@ -50,7 +64,7 @@ static void fill_slot(const particle_sampler *sampler, generator *random, partic
 
 static void pin_word(const particle_sampler *sampler, generator *random, particle *p) {
     const uint32_t shift = random_below(random, sampler->code.r);
-    p->part_count = sampler->family_set > SET_N ? 2 : 1;
+    p->part_count = word_part_count(sampler);
     if (sampler->family_set == SET_2N) {
         p->word[0] = (word_part){0, 0, shift};
         p->word[1] = (word_part){1, 1, random_below(random, sampler->code.r)};
@@ -59,7 +73,8 @@ static void pin_word(const particle_sampler *sampler, generator *random, particl
         p->word[1] = (word_part){0, 1, shift};
     } else {
         const uint32_t block = random_below(random, sampler->code.n0);
-        p->word[0] = (word_part){block, block, shift};
+        const uint32_t from = sampler->family_set == SET_HALF_CODEWORD ? 1 - block : block;
+        p->word[0] = (word_part){from, block, shift};
     }
 }
 

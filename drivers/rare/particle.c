@@ -15,19 +15,21 @@ void open_sampler(particle_sampler *sampler, const qcdfr_population *population,
                   const qcdfr_spec *decoder, qcdfr_backend backend) {
     const qcdfr_code code = population->code;
     const char *errors = population->errors.name;
-    *sampler =
-        (particle_sampler){.population = *population,
-                           .code = code,
-                           .decoder_spec = decoder,
-                           .backend = backend,
-                           .cap = (uint32_t)setting_of(decoder, "max_iterations"),
-                           .has_fixed_key = strcmp(population->keys.name, "fixed") == 0,
-                           .has_split_errors = strcmp(errors, "split") == 0,
-                           .family_set = setting_of(&population->errors, "set"),
-                           .family_overlap = setting_of(&population->errors, "overlap"),
-                           .largest_t = MIN(code.t + MOST_EXTRA_ERRORS, code.n0 * code.r - 1),
-                           .residual = zeroed((size_t)code.n0 * code.r, sizeof *sampler->residual),
-                           .overlaps = zeroed(code.r, sizeof *sampler->overlaps)};
+    *sampler = (particle_sampler){
+        .population = *population,
+        .code = code,
+        .decoder_spec = decoder,
+        .backend = backend,
+        .cap = (uint32_t)setting_of(decoder, "max_iterations"),
+        .has_fixed_key = strcmp(population->keys.name, "fixed") == 0,
+        .has_split_errors = strcmp(errors, "split") == 0 || strcmp(errors, "gathered") == 0,
+        .family_set = setting_of(&population->errors, "set"),
+        .family_overlap = setting_of(&population->errors, "overlap"),
+        .error_window = setting_of(&population->errors, "window"),
+        .errors_outside = setting_of(&population->errors, "outside"),
+        .largest_t = MIN(code.t + MOST_EXTRA_ERRORS, code.n0 * code.r - 1),
+        .residual = zeroed((size_t)code.n0 * code.r, sizeof *sampler->residual),
+        .overlaps = zeroed(code.r, sizeof *sampler->overlaps)};
     if (strcmp(errors, "uniform") != 0 && !sampler->has_split_errors && sampler->family_set < 0)
         fail(EXIT_BAD_INPUT, "errors: no moves keep the law of %s", errors);
     open_key_density(&sampler->density, population);

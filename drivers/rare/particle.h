@@ -21,6 +21,9 @@ typedef enum {
     DECODED = FAILURE_CLASSES
 } ending;
 
+/* The sets of the error family `near-codeword`. */
+enum { SET_N, SET_2N, SET_C, SET_HALF_CODEWORD };
+
 /* Block `from` of the key, shifted, and placed in block `to` of the code. */
 typedef struct {
     uint32_t from, to, shift;
@@ -49,6 +52,8 @@ typedef struct {
     bool has_fixed_key, has_split_errors;
     /* Of the error family `near-codeword`; the set is -1 for other families. */
     int32_t family_set, family_overlap;
+    /* Of the error family `gathered`, whose errors are split too; both are -1 for others. */
+    int32_t error_window, errors_outside;
 
     uint32_t cap, largest_t;
     size_t particle_bytes;
@@ -69,6 +74,11 @@ static inline bool contains(const uint32_t *support, uint32_t size, uint32_t pos
     uint32_t found = 0;
     for (uint32_t i = 0; i < size; i++) found |= support[i] == position;
     return found;
+}
+
+/* Of a pinned word. */
+static inline uint32_t word_part_count(const particle_sampler *sampler) {
+    return sampler->family_set == SET_2N || sampler->family_set == SET_C ? 2 : 1;
 }
 
 static inline uint32_t *key_of(particle *p) { return p->positions; }

@@ -266,17 +266,56 @@ static void assert_moves_keep_the_law(qcdfr_spec keys, qcdfr_spec errors, uint32
 
 static void moves_keep_the_law_of_each_family(void **state) {
     const qcdfr_spec uniform = {.name = "uniform"};
-    const qcdfr_spec keys[] = {SPEC("filtered", NUMBERS("threshold", 3)),
-                               SPEC("weak-1", NUMBERS("f", 3)), SPEC("weak-2", NUMBERS("m", 2)),
-                               SPEC("weak-3", NUMBERS("m", 2)),
-                               SPEC("gathering", NUMBERS("window", 10), NUMBERS("outside", 1))};
+    const qcdfr_spec keys[] = {
+        SPEC("filtered", NUMBERS("threshold", 3)),
+        SPEC("weak-1", NUMBERS("f", 3)),
+        SPEC("weak-2", NUMBERS("m", 2)),
+        SPEC("weak-3", NUMBERS("m", 2)),
+        SPEC("gathering", NUMBERS("window", 10), NUMBERS("outside", 1)),
+        SPEC("gathering", NUMBERS("window", 10), NUMBERS("outside", 1), NUMBERS("anchor", 1)),
+        SPEC("ledacrypt", NUMBERS("correctable", 1))};
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
         assert_moves_keep_the_law(keys[i], uniform, 0);
     assert_moves_keep_the_law(uniform, (qcdfr_spec){.name = "split"}, 2);
-    for (int32_t set = 0; set < 3; set++)
+    assert_moves_keep_the_law(
+        (qcdfr_spec)SPEC("gathering", NUMBERS("window", 6), NUMBERS("outside", 0)),
+        (qcdfr_spec)SPEC("gathered", NUMBERS("window", 4), NUMBERS("outside", 0)), 0);
+    for (int32_t set = 0; set <= SET_HALF_CODEWORD; set++)
         assert_moves_keep_the_law(
             uniform, (qcdfr_spec)SPEC("near-codeword", NUMBERS("set", set), NUMBERS("overlap", 3)),
             0);
+}
+
+/* From one start, every place in the window and outside it is reached, and equally often. */
+static void moves_spread_a_gathered_error_evenly(void **state) {
+    enum { R = 13, WINDOW = 5, VISITS = 2000 };
+    const qcdfr_population population = {
+        {2, R, 3, 6, 0},
+        {.name = "uniform"},
+        SPEC("gathered", NUMBERS("window", WINDOW), NUMBERS("outside", 1)),
+        1,
+        {{3, 4}}};
+    particle_sampler sampler;
+    open_sampler(&sampler, &population, &DECODER, qcdfr_fastest_backend());
+    particle *p = zeroed(1, sampler.particle_bytes);
+    generator random = {5};
+    draw_particle(&sampler, &random, population.code.t, -1, p);
+    const uint32_t *error = error_of(&sampler, p), first = error[0];
+    double shares[2 * R] = {0};
+    for (int visit = 0; visit < VISITS; visit++) {
+        for (int step = 0; step < 50; step++) propose_move(&sampler, &random, p);
+        for (uint32_t i = 0; i < p->t; i++)
+            shares[error[i] / R * R + difference_modulo(error[i] % R, first, R)] += 1.0 / VISITS;
+    }
+    for (int i = 0; i < 2 * R; i++) {
+        const double expected = i == 0       ? 1
+                                : i < WINDOW ? 1.0 / (WINDOW - 1)
+                                : i < R      ? 1.0 / (R - WINDOW)
+                                             : 3.0 / R;
+        assert_float_equal(shares[i], expected, 0.04);
+    }
+    free(p);
+    close_sampler(&sampler);
 }
 
 int main(void) {
@@ -285,6 +324,7 @@ int main(void) {
         cmocka_unit_test(subset_simulation_is_unbiased_only_with_symmetric_moves),
         cmocka_unit_test(the_ladder_in_overlap_sums_the_failures_on_near_codewords),
         cmocka_unit_test(a_checkpoint_and_a_back_end_change_nothing),
-        cmocka_unit_test(moves_keep_the_law_of_each_family)};
+        cmocka_unit_test(moves_keep_the_law_of_each_family),
+        cmocka_unit_test(moves_spread_a_gathered_error_evenly)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,6 +5,7 @@
 const char *qcdfr_ct_obstacle(const qcdfr_spec *spec) {
     if (strcmp(spec->name, "bitflip") != 0 && strcmp(spec->name, "black-gray") != 0)
         return "only the kinds bitflip and black-gray have a constant-time form";
+    if (qcdfr_find_setting(spec, "repair")) return "the repair has no constant-time form";
     qcdfr_arena ignored = {0};
     if (qcdfr_table_setting(&ignored, spec, "threshold").reads[INPUT_RESIDUAL])
         return "an oracle threshold needs the true error, which no real decoder knows";

@@ -36,6 +36,10 @@ static void build(qcdfr_decoder *decoder) {
     decoder->key = qcdfr_scratch(arena, key_bytes(decoder));
     decoder->sorted_key = qcdfr_scratch(arena, key_bytes(decoder));
     decoder->kind_data = qcdfr_scratch(arena, decoder->kind->data_bytes);
+    if (qcdfr_find_setting(decoder->spec, "repair")) {
+        if (decoder->external) qcdfr_refuse(arena, "not possible with this decoder", "repair");
+        decoder->repair_checks = qcdfr_scratch(arena, decoder->code.r);
+    }
     if (!arena->error.problem) decoder->representation->create(decoder);
     if (!arena->error.problem && decoder->kind->create) decoder->kind->create(decoder);
 }
@@ -136,6 +140,9 @@ bool qcdfr_decoder_step(qcdfr_decoder *decoder) {
         return false;
     status->iterations++;
     decoder->kind->step(decoder);
+    if (decoder->repair_checks && status->syndrome_weight == decoder->code.d &&
+        !syndrome_is_explained(decoder))
+        (decoder->backend == QCDFR_REFERENCE ? qcdfr_reference_repair : qcdfr_fast_repair)(decoder);
     return true;
 }
 

@@ -68,6 +68,8 @@ struct qcdfr_decoder {
     void *kind_data;
     /* For fast kinds: a set for any use within one step. */
     struct qcdfr_set *flips;
+    /* Not NULL if near-codewords are repaired. The fast form unpacks the syndrome to here. */
+    uint8_t *repair_checks;
     /* A fast kind sets this if, from some iteration on, a step depends on the residual alone. A
      * step that flips nothing then proves a fixed point, and a residual that comes back a cycle. */
     uint32_t memoryless_from;
@@ -90,6 +92,10 @@ static inline bool take_shortcut(qcdfr_shortcuts *shortcuts, shortcut which) {
 extern const qcdfr_representation qcdfr_plain_representation, qcdfr_packed_representation,
     qcdfr_external_representation;
 extern const qcdfr_kind qcdfr_external_kind;
+
+/* If the syndrome, whose weight must be d, is that of a near-codeword, these flip that word. */
+void qcdfr_reference_repair(qcdfr_decoder *decoder);
+void qcdfr_fast_repair(qcdfr_decoder *decoder);
 
 void qcdfr_use_key(qcdfr_decoder *decoder, const uint32_t *key);
 /* Random choices index the sorted supports, so that they do not depend on how a key was drawn. */

@@ -119,6 +119,11 @@ static void bf_max_hybrid(test_case *c) {
     set_number(c, "single_flips", draw_between(c, 0, c->code.t < 8 ? c->code.t + 2 : 8));
 }
 
+static void ledacrypt(test_case *c) {
+    set_number(c, "first_threshold", 1 + some_threshold(c));
+    set_number(c, "correctable", draw_between(c, 1, one_in(c, 8) ? 40 : 1 + c->code.d / 3));
+}
+
 /* The back ends share the arithmetic, so rough falling curves will do. */
 static void belief_propagation(test_case *c) {
     set_number(c, "prior", draw_between(c, 300, 1200));
@@ -140,11 +145,15 @@ static const struct {
     {"bf-max", bf_max},
     {"belief-propagation", belief_propagation},
     {"bf-max-hybrid", bf_max_hybrid},
+    {"ledacrypt", ledacrypt},
 };
 
-const uint32_t case_kind_count = sizeof kinds / sizeof *kinds;
+/* The last number stands for any kind with the repair of near-codewords. */
+const uint32_t case_kind_count = sizeof kinds / sizeof *kinds + 1;
 
 void make_case(test_case *made, qcdfr_code code, uint32_t kind, bool is_brief, stream *draws) {
+    const bool repairs = kind == case_kind_count - 1;
+    if (repairs) kind = stream_below(draws, kind);
     made->code = code;
     made->spec = (qcdfr_spec){kinds[kind].name, made->settings, 0};
     made->used = 0;
@@ -153,6 +162,7 @@ void make_case(test_case *made, qcdfr_code code, uint32_t kind, bool is_brief, s
     const uint32_t longest = code.r * code.d < 4000 ? 40 : 6;
     set_number(made, "max_iterations", draw_between(made, 1, is_brief ? longest / 3 : longest));
     kinds[kind].settings(made);
+    if (repairs) set_number(made, "repair", 1);
 }
 
 static void replace_one(uint32_t *support, uint32_t size, uint32_t range, stream *draws) {

@@ -4,13 +4,13 @@ import math
 
 from qcdfr._base.errors import InputError
 from qcdfr._study.given_instances import read_key
-from qcdfr._study.kinds import EngineSettings
-from qcdfr._study.schema import Choice, Field, Fields, Option, integer, one_of
+from qcdfr._study.kinds import CORRECTABLE, EngineSettings
+from qcdfr._study.schema import Choice, Field, Fields, Option, integer, name_or_none, one_of
 from qcdfr._theory.code import MAX_COLUMN_WEIGHT, Code, possible_overlaps, word_weight
-from qcdfr._theory.spectrum import estimate_pass_rates
+from qcdfr._theory.spectrum import estimate_ledacrypt_pass_rate, estimate_pass_rates
 
 MAX_TRIALS_PER_KEY = 10**6
-NEAR_CODEWORD_SETS = ["N", "2N", "C"]
+NEAR_CODEWORD_SETS = ["N", "2N", "C", "half-codeword"]
 # Pairs of indices that a filter may look at for one key: about a tenth of a second.
 _MOST_FILTER_PAIRS = 2**28
 # Drawing disjoint pairs succeeds about once in e^this attempts.
@@ -36,12 +36,28 @@ def _check_filtered(code: Code, *, threshold: int) -> None:
         )
 
 
-def _check_gathering(code: Code, *, window: int, outside: int) -> None:
-    if not code.d - outside <= window <= code.r - outside:
+def _check_ledacrypt(code: Code, *, correctable: int) -> None:
+    if not estimate_ledacrypt_pass_rate(code, correctable, passes=1):
         raise InputError(
-            f"window: must be from d - outside = {code.d - outside} "
+            f"almost no key at r = {code.r}, d = {code.d} is proved to correct {correctable} "
+            "errors, so sampling would hardly end; lower `correctable`"
+        )
+
+
+def _check_window(code: Code, weight: int, weight_is: str, *, window: int, outside: int) -> None:
+    if not weight - outside <= window <= code.r - outside:
+        raise InputError(
+            f"window: must be from {weight_is} - outside = {weight - outside} "
             f"to r - outside = {code.r - outside}, not {window}"
         )
+
+
+def _check_gathering(code: Code, *, window: int, outside: int, **_: str) -> None:
+    _check_window(code, code.d, "d", window=window, outside=outside)
+
+
+def _gathering(code: Code, *, window: int, outside: int, anchor: str = "") -> EngineSettings:
+    return {"window": window, "outside": outside, **({"anchor": 1} if anchor else {})}
 
 
 def _check_qcbits(code: Code) -> None:
@@ -56,6 +72,15 @@ def _check_qcbits(code: Code) -> None:
 def _check_split(code: Code) -> None:
     if code.t % code.n0:
         raise InputError(f"split errors need t = {code.t} to be a multiple of n0 = {code.n0}")
+
+
+def _check_gathered(code: Code, *, window: int, outside: int) -> None:
+    share, rest = divmod(code.t, code.n0)
+    if rest:
+        raise InputError(f"gathered errors need t = {code.t} to be a multiple of n0 = {code.n0}")
+    if outside >= share:
+        raise InputError(f"outside: must be below t/n0 = {share}, not {outside}")
+    _check_window(code, share, "t/n0", window=window, outside=outside)
 
 
 def _check_near_codeword(code: Code, *, set: str, overlap: int) -> None:
@@ -89,6 +114,7 @@ _GATHERING = {
     "window": integer(1, lambda code: code.r, high_is="r"),
     "outside": integer(0, lambda code: code.d - 1, high_is="d - 1"),
 }
+_GATHERED = _GATHERING | {"outside": integer(0, lambda code: code.r, high_is="r")}
 _NEAR_CODEWORD = {
     "set": one_of(*NEAR_CODEWORD_SETS, default="N"),
     "overlap": integer(0, 2 * MAX_COLUMN_WEIGHT),
@@ -104,13 +130,15 @@ _KEY_FAMILIES: dict[str, Option[EngineSettings]] = {
         {"m": integer(_forced_overlap, lambda code: code.d - 1, high_is="d - 1")}, _as_given
     ),
     "weak-3": Option({"m": integer(_forced_overlap, lambda code: code.d, high_is="d")}, _as_given),
-    "gathering": Option(_GATHERING, _as_given, _check_gathering),
+    "gathering": Option(_GATHERING | {"anchor": name_or_none("one")}, _gathering, _check_gathering),
+    "ledacrypt": Option({"correctable": CORRECTABLE}, _as_given, _check_ledacrypt),
     "qcbits": Option({}, _as_given, _check_qcbits),
 }
 _ERROR_FAMILIES: dict[str, Option[EngineSettings]] = {
     "uniform": Option({}, _as_given),
     "split": Option({}, _as_given, _check_split),
     "near-codeword": Option(_NEAR_CODEWORD, _near_codeword, _check_near_codeword),
+    "gathered": Option(_GATHERED, _as_given, _check_gathered),
     "pairs": Option(
         {"distance": integer(1, lambda code: code.r // 2, high_is="r/2")}, _as_given, _check_pairs
     ),

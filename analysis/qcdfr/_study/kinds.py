@@ -15,6 +15,7 @@ from qcdfr._study.schema import (
     Settings,
     expand_choice,
     integer,
+    name_or_none,
     one_of,
     real,
 )
@@ -31,6 +32,8 @@ DECODER = Choice("kind", KINDS, default_option="bitflip")
 REVISIONS: dict[str, int] = {}
 _USUAL_GRAY_GAP = 3
 _MOST_EDGES = 2**28
+_REPAIR = name_or_none("near-codeword")
+CORRECTABLE = integer(1, lambda code: code.d, high_is="d")
 
 
 def kind(
@@ -41,13 +44,16 @@ def kind(
     check: Callable[..., None] | None = None,
     **fields: Field | Choice[Any],
 ) -> Callable[[_Kind], _Kind]:
-    """Registers a kind, and gives it `max_iterations`, with the default `cap`."""
+    """Registers a kind, and gives it `repair`, and `max_iterations` with the default `cap`."""
 
     def register(function: _Kind) -> _Kind:
-        def build(code: Code, *, max_iterations: int, **settings: Any) -> EngineSettings:
-            return {"max_iterations": max_iterations} | function(code, **settings)
+        def build(
+            code: Code, *, max_iterations: int, repair: str = "", **settings: Any
+        ) -> EngineSettings:
+            repairs = {"repair": 1} if repair else {}
+            return {"max_iterations": max_iterations, **repairs, **function(code, **settings)}
 
-        own = {"max_iterations": integer(1, MAX_ITERATIONS, cap)} | fields
+        own = {"max_iterations": integer(1, MAX_ITERATIONS, cap), **fields, "repair": _REPAIR}
         KINDS[name] = Option(own, build, check)
         REVISIONS[name] = revision
         return function
@@ -191,6 +197,17 @@ def bf_max(code: Code) -> EngineSettings:
 )
 def bf_max_hybrid(code: Code, *, threshold: Settings, single_flips: int) -> EngineSettings:
     return {"threshold": flattened(_table_for(threshold, code)), "single_flips": single_flips}
+
+
+@kind(
+    "ledacrypt",
+    revision=1,
+    cap=2,
+    first_threshold=integer(1, LARGEST_THRESHOLD),
+    correctable=CORRECTABLE,
+)
+def ledacrypt(code: Code, **numbers: int) -> EngineSettings:
+    return dict(numbers)
 
 
 def _check_beliefs(code: Code, *, scale: float, **_: Any) -> None:

@@ -25,6 +25,16 @@ class DecoderPreset:
 _MDPC = "Misoczki et al.; QcBits, CAKE"
 _MDPC_MORE_BLOCKS = "Misoczki et al. (unconfirmed)"
 _OUROBOROS = "Ouroboros (t = 2d and noise w_e: unconfirmed)"
+# LEDAcrypt-KEM by level and claimed -log2(DFR): the code, the first threshold, and `correctable`.
+_LEDACRYPT_KEM = {
+    "ledacrypt-l1-dfr64": (Code(23371, 71, 130), 39, 10),
+    "ledacrypt-l1-dfr128": (Code(28277, 69, 129), 38, 11),
+    "ledacrypt-l3-dfr64": (Code(40787, 103, 195), 56, 13),
+    "ledacrypt-l3-dfr192": (Code(52667, 103, 195), 55, 15),
+    "ledacrypt-l5-dfr64": (Code(61717, 137, 261), 74, 17),
+    "ledacrypt-l5-dfr256": (Code(83579, 135, 260), 72, 18),
+}
+_LEDACRYPT_CCA = "LEDAcrypt 3.0, CCA"
 CODES = {
     "mdpc-80": CodePreset(Code(4801, 45, 84), _MDPC),
     "mdpc-128": CodePreset(Code(9857, 71, 134), _MDPC),
@@ -49,6 +59,7 @@ CODES = {
     "ledacrypt-l1": CodePreset(Code(10883, 71, 133), "LEDAcrypt 3.0, CPA"),
     "ledacrypt-l3": CodePreset(Code(21011, 103, 198), "LEDAcrypt 3.0, CPA"),
     "ledacrypt-l5": CodePreset(Code(35339, 137, 263), "LEDAcrypt 3.0, CPA"),
+    **{name: CodePreset(code, _LEDACRYPT_CCA) for name, (code, _, _) in _LEDACRYPT_KEM.items()},
     "error-floor": CodePreset(Code(587, 15, 18), "Arpin et al."),
 }
 
@@ -98,6 +109,12 @@ DECODERS = {
     "bf-max-hybrid": DecoderPreset(
         "bike-l1", "secomms/ride-my-bike", {"kind": "bf-max-hybrid", "max_iterations": 3}
     ),
+    **{
+        name: DecoderPreset(
+            name, _LEDACRYPT_CCA, {"kind": "ledacrypt", "first_threshold": first, "correctable": z}
+        )
+        for name, (_, first, z) in _LEDACRYPT_KEM.items()
+    },
     "classic": DecoderPreset(
         "bike-l1",
         "qcmdpc_decoder's CLASSIC",
@@ -124,7 +141,7 @@ class Fit:
         changed = [key for key in self.parameters if any(code[key] != own[key] for code in used)]
         if not changed:
             return None
-        derivable: bool = preset.settings["threshold"]["rule"] == "bike-flip"
+        derivable: bool = preset.settings.get("threshold", {}).get("rule") == "bike-flip"
         return (
             f"the thresholds of preset {self.preset!r} were made for "
             f"{', '.join(f'{key} = {own[key]}' for key in changed)}, and may decode badly on "
@@ -135,6 +152,8 @@ class Fit:
 def fit_of(name: str, given: Settings) -> Fit:
     """For a decoder that overrides the preset with `given`. Numbers given there are the user's."""
     settings, changes = DECODERS[name].settings, given.get("threshold", {})
+    if "first_threshold" in settings.keys() - given.keys():
+        return Fit(name, ("n0", "r", "d", "t"))
     if isinstance(changes, Mapping) and "rule" not in (keys := read_table(changes).keys()):
         kept = settings.get("threshold", {}).keys() - keys
         if kept & {"intercept", "slope", "values"}:

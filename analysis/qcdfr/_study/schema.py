@@ -102,6 +102,11 @@ def one_of(*names: str, default: Any = REQUIRED) -> Field:
     return Field(lambda value, code: read_name(value, names), default)
 
 
+def name_or_none(name: str) -> Field:
+    """A setting that is left out unless it has this name. A sweep can ask for that as "none"."""
+    return Field(lambda value, code: {name: name}.get(read_name(value, ["none", name])), None)
+
+
 def list_of(item: Field, default: Any = REQUIRED, *, longest: int) -> Field:
     def read(value: Any, code: Code) -> list[Any]:
         values = as_list(value)
@@ -206,7 +211,10 @@ def expand(fields: Fields, table: object, code: Code, *, option: str = "") -> li
             with located(key):
                 columns[key] = _expand_field(field, value, code)
     check_sweep_size(math.prod(len(values) for values in columns.values()))
-    return [dict(zip(columns, row, strict=True)) for row in itertools.product(*columns.values())]
+    return [
+        {key: value for key, value in zip(columns, row, strict=True) if value is not None}
+        for row in itertools.product(*columns.values())
+    ]
 
 
 def expand_choice(choice: Choice[Any], value: Any, code: Code) -> list[Settings]:

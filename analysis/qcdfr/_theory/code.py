@@ -30,7 +30,7 @@ class Code:
 
 
 def word_weight(code: Code, near_codeword_set: str) -> int:
-    return code.d if near_codeword_set == "N" else 2 * code.d
+    return 2 * code.d if near_codeword_set in ("2N", "C") else code.d
 
 
 def possible_overlaps(code: Code, near_codeword_set: str) -> range:

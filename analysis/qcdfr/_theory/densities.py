@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from qcdfr._theory.code import Code, word_weight
-from qcdfr._theory.spectrum import estimate_pass_rates
+from qcdfr._theory.spectrum import estimate_ledacrypt_pass_rate, estimate_pass_rates
 
 
 def _log_ways(n: int, k: int) -> float:
@@ -34,6 +34,9 @@ def _log_key_density(code: Code, keys: dict[str, Any]) -> float | None:
             rates = estimate_pass_rates(code, threshold, passes=4000)
             density = rates.block**code.n0 * rates.together
             return math.log(density) if density else None
+        case {"family": "ledacrypt", "correctable": correctable}:
+            density = estimate_ledacrypt_pass_rate(code, correctable, passes=1000)
+            return math.log(density) if density else None
         case {"family": "weak-1", "f": f}:
             return _log_any_of(r * scales, _log_overlap(r, f, d, f))
         case {"family": "weak-2", "m": m}:
@@ -51,7 +54,7 @@ def _log_key_density(code: Code, keys: dict[str, Any]) -> float | None:
 
 
 def _words_and_chance(code: Code, near_codeword_set: str, overlap: int) -> tuple[int, float]:
-    words = {"N": code.n, "2N": code.r**2, "C": code.r}[near_codeword_set]
+    words = {"2N": code.r**2, "C": code.r}.get(near_codeword_set, code.n)
     return words, _log_overlap(code.n, word_weight(code, near_codeword_set), code.t, overlap)
 
 
@@ -61,14 +64,23 @@ def log_expected_words(code: Code, near_codeword_set: str, overlap: int) -> floa
     return math.log(words) + log_each
 
 
+def _log_split(code: Code) -> float:
+    return code.n0 * _log_ways(code.r, code.t // code.n0) - _log_ways(code.n, code.t)
+
+
 def log_error_density(code: Code, errors: dict[str, Any]) -> float | None:
     match errors:
         case {"family": "uniform"}:
             return 0.0
         case {"family": "split"}:
-            return code.n0 * _log_ways(code.r, code.t // code.n0) - _log_ways(code.n, code.t)
+            return _log_split(code)
         case {"family": "near-codeword", "set": name, "overlap": overlap}:
             return _log_any_of(*_words_and_chance(code, name, overlap))
+        case {"family": "gathered", "window": window, "outside": outside}:
+            share = code.t // code.n0
+            ways = _log_ways(window - 1, share - outside - 1) + _log_ways(code.r - window, outside)
+            gathered = _log_any_of(code.r, ways - _log_ways(code.r, share))
+            return gathered + _log_split(code)
         case {"family": "pairs", "distance": distance} if math.gcd(distance, code.r) == 1:
             pairs = code.t // 2
             matchings = math.log(code.r / (code.r - pairs)) + _log_ways(code.r - pairs, pairs)

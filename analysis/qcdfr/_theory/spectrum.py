@@ -13,6 +13,8 @@ from qcdfr._theory.code import Code
 # Bounds the time of one estimate, in pairs of indices looked at.
 _MOST_PAIRS = 2 * 10**7
 _PAIRS_A_BATCH = 10**6
+# The same for LEDAcrypt's filter, in keys and in the pairs and shifts that they have.
+_FEWEST_KEYS, _MOST_KEYS, _MOST_OVERLAPS = 8, 3000, 2 * 10**8
 
 
 def distances(blocks: ArrayLike, r: int) -> Array:
@@ -71,3 +73,26 @@ def estimate_pass_rates(code: Code, threshold: int, *, passes: int) -> PassRates
                 left = left[_all_fewer(shifts(left[:, a], left[:, b], code.r), threshold)]
         passed, keys = passed + len(left), keys + batch
     return PassRates(len(pool) / tried, passed / keys)
+
+
+def passes_ledacrypt_filter(key: Array, r: int, correctable: int) -> bool:
+    """m(z) + m(z - 1) < d, for m(z) the largest sum of one column's overlaps with z others."""
+    sums = []
+    for block, support in enumerate(key):
+        overlaps = np.bincount((shifts(support, key, r) + r * np.arange(len(key))[:, None]).ravel())
+        overlaps[block * r] = 0  # the column itself
+        at_least = np.cumsum(np.bincount(overlaps)[:0:-1])
+        sums.append([np.minimum(at_least, z).sum() for z in (correctable, correctable - 1)])
+    return bool(np.max(sums, axis=0).sum() < key.shape[1])
+
+
+@cache
+def estimate_ledacrypt_pass_rate(code: Code, correctable: int, *, passes: int) -> float:
+    """By seeded sampling, until it has seen `passes` or has used up its time."""
+    random = np.random.default_rng(0)
+    affordable = _MOST_OVERLAPS // (code.n0**2 * (code.d**2 + code.r))
+    passed = keys = 0
+    while passed < passes and keys < min(max(affordable, _FEWEST_KEYS), _MOST_KEYS):
+        key = np.array([random.choice(code.r, code.d, replace=False) for _ in range(code.n0)])
+        passed, keys = passed + passes_ledacrypt_filter(key, code.r, correctable), keys + 1
+    return passed / keys

@@ -65,6 +65,7 @@ def test_it_is_never_the_default():
     [
         ('kind = "bf-max"', "only the kinds bitflip and black-gray"),
         ('threshold = { rule = "syndrome", errors = "oracle" }', "needs the true error"),
+        ('threshold = "gallager"\nrepair = "near-codeword"', "the repair has no constant-time"),
     ],
 )
 def test_other_decoders_are_refused_before_any_trial(cli, toy, tmp_path, settings, reason):

@@ -7,9 +7,10 @@ from itertools import combinations, product
 
 import numpy as np
 import pytest
-from family_model import drawn, moved, mu, nu, words
+from family_model import drawn, moved, mu, nu, passes_ledacrypt, words
 from qcdfr._study.study import read_study
 from qcdfr._theory.densities import log_density, log_expected_words
+from qcdfr._theory.spectrum import passes_ledacrypt_filter
 from scipy import stats
 
 pytestmark = pytest.mark.slow
@@ -47,8 +48,11 @@ def key_ways(r, d, keys):
             return [k for k in product(blocks, blocks) if largest_multiplicity(k, r) < threshold]
         case {"family": "weak-3", "m": m}:
             return [k for k in product(blocks, blocks) for z in range(r) if nu(k, r, z) == m]
+        case {"family": "ledacrypt", "correctable": z}:
+            return [k for k in product(blocks, blocks) if passes_ledacrypt(k, r, z)]
         case {"family": "gathering", "window": window, "outside": outside}:
             gathered = [h for h in blocks if sum(i >= window for i in h) == outside]
+            gathered = [h for h in gathered if h[0] == 0 or "anchor" not in keys]
             return list(product([moved(h, r, z) for h in gathered for z in range(r)], blocks))
         case {"family": "weak-1", "f": f}:
             plain = [moved(h, r, z) for h in blocks if h[f - 1] == f - 1 for z in range(r)]
@@ -72,6 +76,8 @@ def key_ways(r, d, keys):
         (5, 3, {"family": "weak-3", "m": 2}),
         (7, 2, {"family": "gathering", "window": 3, "outside": 0}),
         (6, 3, {"family": "gathering", "window": 2, "outside": 1}),
+        (6, 3, {"family": "gathering", "window": 3, "outside": 1, "anchor": "one"}),
+        (6, 2, {"family": "ledacrypt", "correctable": 1}),
     ],
     ids=str,
 )
@@ -88,6 +94,13 @@ def error_ways(r, t, errors):
             return [e for e in every if sum(i < r for i in e) == t // 2]
         case {"family": "near-codeword", "set": name, "overlap": overlap}:
             return [e for v in words(KEY, r, name) for e in every if len(v & set(e)) == overlap]
+        case {"family": "gathered", "window": window, "outside": outside}:
+            return [
+                e
+                for e in error_ways(r, t, {"family": "split"})
+                for first in e[: t // 2]
+                if sum((i - first) % r >= window for i in e[: t // 2]) == outside
+            ]
         case {"family": "pairs", "distance": distance}:
             unions = ({*a, *moved(a, r, distance)} for a in combinations(range(r), t // 2))
             return [tuple(sorted(e)) for e in unions if len(e) == t]
@@ -105,6 +118,8 @@ def near(name, overlap):
         (7, 2, near("N", 0)),
         (7, 3, near("2N", 2)),
         (7, 3, near("C", 3)),
+        (8, 3, near("half-codeword", 2)),
+        (7, 4, {"family": "gathered", "window": 3, "outside": 0}),
         (11, 6, {"family": "pairs", "distance": 3}),
         (10, 4, {"family": "pairs", "distance": 5}),
     ],
@@ -156,7 +171,7 @@ def test_exact_densities(errors):
     assert density(11, 3, 4, errors=errors) == pytest.approx(share)
 
 
-@pytest.mark.parametrize("name", ["N", "2N", "C"])
+@pytest.mark.parametrize("name", ["N", "2N", "C", "half-codeword"])
 def test_near_codeword_densities_follow_from_the_expected_number_of_words(name):
     task, count = task_of(7, 3, 4, errors=near(name, 3)), len(words(KEY, 7, name))
     expected = len(error_ways(7, 4, near(name, 3))) / math.comb(14, 4)
@@ -199,6 +214,28 @@ def test_the_published_gathering_density():
     task = task_of(12323, 71, 134, keys={"family": "gathering", "window": 4000, "outside": 1})
     # Wang, Wang and Wang's 2^-87.28 also counts the few keys with nothing outside.
     assert log_density(task.code, task.instances) / math.log(2) == pytest.approx(-87.29, abs=0.005)
+
+
+def test_the_published_density_of_gathered_errors():
+    errors = {"family": "gathered", "window": 4000, "outside": 1}
+    # 2^-98.33 with the few errors that have nothing outside.
+    assert math.log2(density(12323, 71, 134, errors=errors)) == pytest.approx(-98.345, abs=0.005)
+
+
+def test_the_published_pass_rate_of_ledacrypt():
+    keys = {"family": "ledacrypt", "correctable": 10}
+    assert density(23371, 71, 0, keys=keys) == pytest.approx(0.853, abs=0.03)
+
+
+def test_the_density_and_the_sampler_of_ledacrypt_use_the_same_filter():
+    def verdicts(keys):
+        instances = drawn(task_of(211, 9, 0, 3, keys=keys), 60)
+        found = [passes_ledacrypt_filter(np.array(each["h"]), 211, 2) for each in instances]
+        assert found == [passes_ledacrypt(each["h"], 211, 2) for each in instances]
+        return set(found)
+
+    assert verdicts("uniform") == {False, True}
+    assert verdicts({"family": "ledacrypt", "correctable": 2}) == {True}
 
 
 def test_the_density_of_a_filter_against_plain_rejection():

@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from family_model import drawn, moved
+from family_model import drawn, moved, passes_ledacrypt
 from qcdfr._study.study import read_study
 from stream_model import ERROR, KEY, Population
 
@@ -17,7 +17,20 @@ def overlapping(draws, word, overlap, length, size):
     return sorted(inside + [others[i] for i in draws.subset(len(others), size - overlap)])
 
 
-def key_of(draws, family, f=0, m=0, window=0, outside=0):
+def anchored(draws, size, window, outside):
+    first = draws.below(R)
+    inside = [1 + i for i in draws.subset(window - 1, size - outside - 1)]
+    others = [window + i for i in draws.subset(R - window, outside)]
+    return list(moved([0, *inside, *others], R, first))
+
+
+def key_of(draws, family, f=0, m=0, window=0, outside=0, anchor=None, correctable=0):
+    if family == "ledacrypt":
+        while not passes_ledacrypt(key := [draws.subset(R, D) for _ in range(2)], R, correctable):
+            pass
+        return key
+    if anchor:
+        return [draws.subset(R, D), anchored(draws, D, window, outside)][::-1]
     special = {"weak-3": 1, "gathering": 0}.get(family)
     special = draws.below(2) if special is None else special
     other, scale = draws.subset(R, D), 1
@@ -37,6 +50,9 @@ def key_of(draws, family, f=0, m=0, window=0, outside=0):
 
 
 def error_of(draws, h, errors):
+    if errors["family"] == "gathered":
+        first = anchored(draws, T // 2, errors["window"], errors["outside"])
+        return first + [R + i for i in draws.subset(R, T // 2)]
     if errors["family"] == "pairs":
         while True:
             firsts = draws.subset(R, T // 2)
@@ -49,7 +65,8 @@ def error_of(draws, h, errors):
         word = [*moved(h[1], R, z), *(R + i for i in moved(h[0], R, z))]
     else:
         block = draws.below(2)
-        word = [block * R + i for i in moved(h[block], R, z)]
+        support = h[1 - block if errors.get("set") == "half-codeword" else block]
+        word = [block * R + i for i in moved(support, R, z)]
     return overlapping(draws, word, errors["overlap"], 2 * R, T)
 
 
@@ -91,6 +108,31 @@ FAMILIES = [
         [7, 49, 88, 106],
     ),
     ({"errors": {"family": "pairs", "distance": 7}}, "39e5fd4eaf38ca91", [78, 79, 85, 86]),
+    (
+        {"keys": {"family": "gathering", "window": 10, "outside": 1, "anchor": "one"}},
+        "ae673f4748b42f44",
+        [[11, 12, 14, 17, 20], [2, 23, 38, 47, 83]],
+    ),
+    (
+        {"keys": {"family": "ledacrypt", "correctable": 2}},
+        "616f84a1de3b8504",
+        [[7, 16, 17, 46, 60], [0, 32, 38, 72, 83]],
+    ),
+    (
+        {"errors": {"family": "near-codeword", "set": "half-codeword", "overlap": 3}},
+        "428c82156fa0781e",
+        [20, 44, 60, 85],
+    ),
+    (
+        {"errors": {"family": "gathered", "window": 10, "outside": 0}},
+        "61982b50a77b12fd",
+        [7, 8, 144, 181],
+    ),
+    (
+        {"errors": {"family": "gathered", "window": 60, "outside": 1}},
+        "32d884dd325e87b3",
+        [0, 74, 172, 177],
+    ),
 ]
 
 

@@ -3,6 +3,8 @@
 import kind_models
 import pytest
 import qcdfr
+from family_model import words
+from qcdfr._study.study import read_study
 from stream_model import Population
 
 CODE = {"r": 131, "d": 9, "t": 7}
@@ -34,6 +36,7 @@ DECODERS = {
     "bf-max": {"kind": "bf-max", "max_iterations": 9},
     "hybrid": {"kind": "bf-max-hybrid", "threshold": SYNDROME},
     "hybrid-affine": {"kind": "bf-max-hybrid", "single_flips": 7, "threshold": AFFINE},
+    "ledacrypt": {"kind": "ledacrypt", "first_threshold": 7, "correctable": 2},
 }
 TRIALS = 60
 
@@ -59,6 +62,48 @@ def engine_and_model(code, decoder, noise, trials):
 def test_decode_equals_the_model(name, code, noise):
     engine, model = engine_and_model(code, DECODERS[name], noise, TRIALS)
     assert engine == model
+
+
+@pytest.mark.parametrize("code", [CODE, CODE | {"n0": 3, "r": 130}], ids=["odd-r", "even-r"])
+@pytest.mark.parametrize("name", ["BGF", "step-by-step", "bf-max"])
+def test_the_repair_equals_the_model(name, code):
+    plain = {"max_iterations": 6} | DECODERS[name]
+    study = {"code": code, "decoder": plain | {"repair": "near-codeword"}}
+    population = Population(study)
+    drawn = [population.instance(trial) for trial in range(30)]
+    for each in drawn:
+        word = words(each["h"], code["r"], "N")[each["e"][each["trial"] % code["t"]]]
+        each["e"] = sorted(word)[: code["t"]]
+    model = [kind_models.decode(population, study["decoder"], each) for each in drawn]
+    table = qcdfr.decode(study, drawn)
+    assert list(zip(table["iterations"], table["residual"], strict=True)) == [
+        (each.iterations, each.residual) for each in model
+    ]
+    assert model != [kind_models.decode(population, plain, each) for each in drawn]
+
+
+def test_every_kind_repairs_as_its_reference_does(tmp_path):
+    decoders = DECODERS | {"beliefs": {"kind": "belief-propagation"}}
+    both = {"repair": ["none", "near-codeword"], "max_iterations": 20}
+    study = {
+        "code": CODE | {"r": 262, "t": 9},
+        "instances": {"errors": {"family": "near-codeword", "overlap": 8}},
+        "decoder": [each | both | {"name": name} for name, each in decoders.items()],
+    }
+    fast = qcdfr.run(study, trials=40, out=tmp_path / "fast")
+    reference = qcdfr.run(study, trials=40, out=tmp_path / "reference", backend="reference")
+    assert fast["histogram"].tolist() == reference["histogram"].tolist()
+    plain, repaired = (fast["failures"].to_numpy()[first::2] for first in (0, 1))
+    assert (repaired < plain).all()
+
+
+def test_no_repair_is_the_task_without_the_setting():
+    tasks = [
+        read_study({"decoder": {"preset": "bgf-l1", **setting}}).tasks
+        for setting in ({}, {"repair": "none"}, {"repair": "near-codeword"})
+    ]
+    assert tasks[0] == tasks[1]
+    assert tasks[0][0].id != tasks[2][0].id
 
 
 @pytest.mark.parametrize(("scale", "noise"), [(0.4, 0), (0.4, 3), (1, 0)])

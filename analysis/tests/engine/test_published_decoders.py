@@ -50,6 +50,50 @@ def test_the_hybrid_of_ride_my_bike(tmp_path, share, steps, failures):
     assert_same_rate(qcdfr.run(study, trials=1500, out=tmp_path).iloc[0], failures, 3e7)
 
 
+def test_the_repair_of_baldelli_et_al(tmp_path):
+    """They give rates, for one key: 93 % of these errors fail, and 0.13 % with the repair."""
+    study = {
+        "code": {"r": 2003, "d": 11, "t": 100},
+        "instances": {"errors": {"family": "near-codeword", "overlap": 7}},
+        "decoder": {"kind": "bf-max", "max_iterations": 150, "repair": ["none", "near-codeword"]},
+    }
+    table = qcdfr.run(study, trials=2000, out=tmp_path)
+    for failures, published in zip(table["failures"], [0.9306, 0.0013], strict=True):
+        assert stats.binomtest(failures, 2000, published).pvalue > 1e-3
+
+
+def test_ledacrypt_corrects_what_its_filter_promises(tmp_path):
+    """The first step flips nothing, which leaves both errors to the second."""
+    study = {
+        "code": {"r": 101, "d": 7, "t": 2},
+        "instances": {"keys": [{"family": "ledacrypt", "correctable": 2}, "uniform"]},
+        "decoder": {"kind": "ledacrypt", "first_threshold": 8, "correctable": 2},
+    }
+    filtered, uniform = qcdfr.run(study, trials=20_000, out=tmp_path)["failures"]
+    assert filtered == 0 < uniform
+
+
+def test_the_gathered_errors_of_wang_et_al(tmp_path):
+    """Of 20,000 instances that their program drew, 131 failed."""
+    window = {"window": 4000, "outside": 1}
+    keys, errors = {"family": "gathering", "anchor": "one"}, {"family": "gathered"}
+    table = measured(tmp_path, "bgf-l1", 12323, 10_000, keys=keys | window, errors=errors | window)
+    assert_same_rate(table.loc[5], 131, 20_000)
+
+
+def test_a_half_codeword_makes_parallel_steps_alternate_between_the_halves(tmp_path):
+    errors = {"family": "near-codeword", "set": "half-codeword", "overlap": 71}
+    study = {
+        "code": {"preset": "bike-l1", "t": 71},
+        "instances": {"errors": errors},
+        "decoder": {"threshold": {"rule": "schedule", "values": [45]}, "max_iterations": 6},
+    }
+    assert qcdfr.run(study, trials=5, out=tmp_path)["failures"].tolist() == [5]
+    steps = qcdfr.replay(tmp_path, trial=0)[1:]
+    assert len(steps) == 6
+    assert steps[["right_flips", "wrong_flips"]].isin(range(65, 72)).all(axis=None)
+
+
 def test_the_waterfall_of_arpin_et_al(tmp_path):
     table = measured(tmp_path, "error-floor-bgf", 491, 10_000, **FILTERED)
     assert_same_rate(table.loc[7], 1524, 1e5)
@@ -99,6 +143,7 @@ def test_the_listed_settings_are_the_preset(cli):
             "r = 12323",
         ),
         ("bike-l1", "error-floor-bgf", "d = 15"),
+        ({"preset": "ledacrypt-l1-dfr64", "t": 200}, "ledacrypt-l1-dfr64", "t = 130"),
         ({"preset": "error-floor", "r": 659}, "error-floor-bgf", None),
         ("bike-l1", "bgf-l1", None),
         ("bike-l3", "toolbox", None),

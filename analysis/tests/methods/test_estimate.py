@@ -54,6 +54,16 @@ def test_it_agrees_with_plain_sampling(stored, tmp_path):
     assert (row["basis"], row["upper"], row["trials"]) == ("estimate", None, None)
 
 
+def test_gathered_errors_are_estimated_without_a_ladder(tmp_path):
+    study = tomllib.loads(RARE_STUDY)
+    study["instances"] = {"errors": {"family": "gathered", "window": 200, "outside": 0}}
+    [row] = qcdfr.estimate(study, budget=2e5, out=tmp_path, quiet=True).to_dict("records")
+    [counted] = qcdfr.run(study, trials=5e5, out=tmp_path / "counts", quiet=True).itertuples()
+    assert list(row["methods"]) == ["subset"]
+    assert counted.failures >= 5
+    assert max(row["ci_low"], counted.ci_low) < min(row["ci_high"], counted.ci_high)
+
+
 def test_a_budget_too_small_keeps_its_work_and_shards_change_nothing(cli, rare, stored):
     small = cli("estimate", rare, "--budget", 3000, "--out", "a", "--format", "json", "--quiet")
     assert "budget was too small" in small.err
@@ -111,6 +121,11 @@ def test_kept_failures_can_be_explained_replayed_and_decoded(cli, rare, stored, 
     [
         ('errors = { family = "pairs", distance = 1 }', [], "the family 'pairs'"),
         ('errors = "split"', ["--method", "t-ladder"], "t-ladder needs uniform errors"),
+        (
+            'errors = { family = "gathered", window = 9, outside = 0 }',
+            ["--method", "overlap-ladder"],
+            "cannot pin a near-codeword in gathered errors",
+        ),
         ("", ["--method", "subsets"], "subset"),
         ("", ["--budget", "10M"], "10m for minutes"),
         ("", ["--budget", "0"], "--budget"),

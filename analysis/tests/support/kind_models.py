@@ -5,6 +5,7 @@ from math import floor
 import numpy as np
 import rule_model
 from bitflip_model import Outcome, checks_of
+from family_model import largest_overlap_sum, words
 from rule_model import exact, majority
 from stream_model import DECODER
 
@@ -175,6 +176,13 @@ def bf_max_hybrid(state):
         yield state.flip_where(state.counters() >= state.threshold())
 
 
+def ledacrypt(state):
+    yield state.flip_where(state.counters() >= state.decoder["first_threshold"])
+    threshold = largest_overlap_sum(state.h, state.code["r"], state.decoder["correctable"]) + 1
+    while True:
+        yield state.flip_where(state.counters() >= threshold)
+
+
 def belief_propagation(state):
     """Textbook sum-product in doubles, with tanh where the engine has tables."""
     n, r, t = len(state.checks), state.code["r"], state.code["t"]
@@ -195,12 +203,25 @@ def belief_propagation(state):
         yield state.flip_where((belief < 0) != state.estimate)
 
 
+def repair(state):
+    if state.weight() != state.d or state.cleared():
+        return
+    for word in words(state.h, state.code["r"], "N"):
+        checks = np.bincount(state.checks[list(word)].ravel(), minlength=state.code["r"])
+        if np.array_equal(checks % 2, state.syndrome):
+            state.flip(word)
+            return
+
+
 def decode(population, decoder, instance):
     state = State(population, decoder, instance)
     iterations = globals()[decoder["kind"].replace("-", "_")](state)
     while not state.cleared() and state.iteration < decoder["max_iterations"]:
         state.iteration += 1
-        if next(iterations, "gave up"):
+        gave_up = next(iterations, True)
+        if "repair" in decoder:
+            repair(state)
+        if gave_up:
             break
     residual = np.flatnonzero(state.estimate ^ state.error).tolist()
     return Outcome(state.iteration, residual, state.cleared())

@@ -13,25 +13,52 @@ static void create_split(qcdfr_sampler *sampler, const qcdfr_spec *spec,
         qcdfr_refuse(&sampler->arena, "t is no multiple of n0", spec->name);
 }
 
-static bool draw_split(qcdfr_sampler *sampler, const family_settings *settings, stream *draws) {
+static void draw_shares_from(qcdfr_sampler *sampler, stream *draws, uint32_t first_block) {
     const qcdfr_code *code = &sampler->code;
     const uint32_t share = code->t / code->n0;
-    for (uint32_t block = 0; block < code->n0; block++) {
+    for (uint32_t block = first_block; block < code->n0; block++) {
         uint32_t *part = sampler->error + (size_t)block * share;
         qcdfr_draw_subset(sampler, draws, code->r, share, part);
         for (uint32_t i = 0; i < share; i++) part[i] += block * code->r;
     }
+}
+
+static bool draw_split(qcdfr_sampler *sampler, const family_settings *settings, stream *draws) {
+    draw_shares_from(sampler, draws, 0);
     return true;
 }
 
-enum { SET_N, SET_2N, SET_C };
+static void create_gathered(qcdfr_sampler *sampler, const qcdfr_spec *spec,
+                            family_settings *settings) {
+    const uint32_t share = sampler->code.t / sampler->code.n0;
+    create_split(sampler, spec, settings);
+    if (!share) qcdfr_refuse(&sampler->arena, "t is below n0", spec->name);
+    const uint32_t outside = qcdfr_number(&sampler->arena, spec, "outside", 0, share - 1);
+    settings->numbers[0] =
+        qcdfr_number(&sampler->arena, spec, "window", share - outside, sampler->code.r - outside);
+    settings->numbers[1] = share - outside;
+}
+
+static bool draw_gathered(qcdfr_sampler *sampler, const family_settings *settings, stream *draws) {
+    qcdfr_draw_anchored(sampler, draws, settings->numbers[0], settings->numbers[1],
+                        sampler->code.t / sampler->code.n0, sampler->error);
+    draw_shares_from(sampler, draws, 1);
+    return true;
+}
+
+enum { SET_N, SET_2N, SET_C, SET_HALF_CODEWORD };
+
+static uint32_t word_weight(const qcdfr_code *code, uint32_t set) {
+    return set == SET_2N || set == SET_C ? 2 * code->d : code->d;
+}
 
 static void create_near_codeword(qcdfr_sampler *sampler, const qcdfr_spec *spec,
                                  family_settings *settings) {
     const qcdfr_code *code = &sampler->code;
     qcdfr_arena *arena = &sampler->arena;
-    const uint32_t set = qcdfr_number(arena, spec, "set", SET_N, code->n0 == 2 ? SET_C : SET_N);
-    const uint32_t weight = set == SET_N ? code->d : 2 * code->d;
+    const uint32_t set =
+        qcdfr_number(arena, spec, "set", SET_N, code->n0 == 2 ? SET_HALF_CODEWORD : SET_N);
+    const uint32_t weight = word_weight(code, set);
     const uint32_t outside = code->n0 * code->r - weight;
     settings->numbers[0] = set;
     settings->numbers[1] =
@@ -54,9 +81,9 @@ static bool draw_near_codeword(qcdfr_sampler *sampler, const family_settings *se
     const qcdfr_code *code = &sampler->code;
     const uint32_t set = settings->numbers[0], shift = stream_below(draws, code->r);
     uint32_t *word = settings->scratch;
-    if (set == SET_N) {
+    if (set == SET_N || set == SET_HALF_CODEWORD) {
         const uint32_t block = stream_below(draws, code->n0);
-        place_block(sampler, block, block, shift, word);
+        place_block(sampler, set == SET_N ? block : 1 - block, block, shift, word);
     } else if (set == SET_2N) {
         place_block(sampler, 0, 0, shift, word);
         place_block(sampler, 1, 1, stream_below(draws, code->r), word + code->d);
@@ -64,8 +91,8 @@ static bool draw_near_codeword(qcdfr_sampler *sampler, const family_settings *se
         place_block(sampler, 1, 0, shift, word);
         place_block(sampler, 0, 1, shift, word + code->d);
     }
-    qcdfr_draw_overlapping(sampler, draws, word, set == SET_N ? code->d : 2 * code->d,
-                           settings->numbers[1], code->n0 * code->r, code->t, sampler->error);
+    qcdfr_draw_overlapping(sampler, draws, word, word_weight(code, set), settings->numbers[1],
+                           code->n0 * code->r, code->t, sampler->error);
     return true;
 }
 
@@ -99,5 +126,6 @@ const qcdfr_family qcdfr_error_families[] = {
     {"split", create_split, draw_split},
     {"near-codeword", create_near_codeword, draw_near_codeword},
     {"pairs", create_pairs, draw_pairs},
+    {"gathered", create_gathered, draw_gathered},
     {NULL, NULL, NULL},
 };

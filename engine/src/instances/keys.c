@@ -1,3 +1,4 @@
+#include "qcdfr/column_overlaps.h"
 #include "sampler.h"
 #include "sort.h"
 
@@ -132,13 +133,38 @@ static void create_gathering(qcdfr_sampler *sampler, const qcdfr_spec *spec,
     settings->numbers[0] =
         qcdfr_number(&sampler->arena, spec, "window", code->d - outside, code->r - outside);
     settings->numbers[1] = code->d - outside;
+    settings->numbers[2] = qcdfr_find_setting(spec, "anchor") != NULL;
+    if (settings->numbers[2] && outside == code->d)
+        qcdfr_refuse(&sampler->arena, "out of range", "outside");
 }
 
 static bool draw_gathering(qcdfr_sampler *sampler, const family_settings *settings, stream *draws) {
     draw_blocks_but(sampler, draws, 0);
+    if (settings->numbers[2]) {
+        qcdfr_draw_anchored(sampler, draws, settings->numbers[0], settings->numbers[1],
+                            sampler->code.d, sampler->key);
+        return true;
+    }
     draw_in_two_parts(sampler, draws, settings->numbers[0], settings->numbers[1], sampler->key);
     shift_and_scale(sampler, draws, 1, sampler->key);
     return true;
+}
+
+static void create_ledacrypt(qcdfr_sampler *sampler, const qcdfr_spec *spec,
+                             family_settings *settings) {
+    settings->numbers[0] = qcdfr_number(&sampler->arena, spec, "correctable", 1, sampler->code.d);
+    settings->scratch = qcdfr_new_column_overlaps(&sampler->arena, &sampler->code);
+}
+
+static bool draw_ledacrypt(qcdfr_sampler *sampler, const family_settings *settings, stream *draws) {
+    /* Far beyond what the Python package lets a filter cost. */
+    enum { MOST_ATTEMPTS = 1 << 24 };
+    for (uint32_t attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        draw_uniform(sampler, settings, draws);
+        if (qcdfr_passes_ledacrypt_filter(settings->scratch, sampler->key, settings->numbers[0]))
+            return true;
+    }
+    return false;
 }
 
 const qcdfr_family qcdfr_key_families[] = {
@@ -149,5 +175,6 @@ const qcdfr_family qcdfr_key_families[] = {
     {"weak-2", create_weak_2, draw_weak_2},
     {"weak-3", create_weak_3, draw_weak_3},
     {"gathering", create_gathering, draw_gathering},
+    {"ledacrypt", create_ledacrypt, draw_ledacrypt},
     {NULL, NULL, NULL},
 };

@@ -29,6 +29,16 @@ void qcdfr_draw_overlapping(qcdfr_sampler *sampler, stream *draws, const uint32_
     }
 }
 
+void qcdfr_draw_anchored(qcdfr_sampler *sampler, stream *draws, uint32_t window, uint32_t inside,
+                         uint32_t size, uint32_t *subset) {
+    const uint32_t r = sampler->code.r;
+    subset[0] = stream_below(draws, r);
+    qcdfr_draw_subset(sampler, draws, window - 1, inside - 1, subset + 1);
+    qcdfr_draw_subset(sampler, draws, r - window, size - inside, subset + inside);
+    for (uint32_t i = 1; i < size; i++)
+        subset[i] = add_modulo(subset[0], subset[i] + (i < inside ? 1 : window), r);
+}
+
 static const qcdfr_family *use_family(qcdfr_sampler *sampler, const qcdfr_family *family,
                                       const qcdfr_spec *spec, family_settings *settings) {
     while (family->name && strcmp(family->name, spec->name) != 0) family++;

@@ -4,7 +4,7 @@
 #include "kernels/kernels.h"
 
 typedef struct {
-    uint32_t numbers[2];
+    uint32_t numbers[3];
     void *scratch;
 } family_settings;
 
@@ -46,6 +46,12 @@ void qcdfr_draw_subset(qcdfr_sampler *sampler, stream *draws, uint32_t range, ui
 void qcdfr_draw_overlapping(qcdfr_sampler *sampler, stream *draws, const uint32_t *word,
                             uint32_t word_size, uint32_t overlap, uint32_t range, uint32_t size,
                             uint32_t *subset);
+
+/* `size` indices below r, of which `inside` lie in a cyclic window that begins with one of them.
+ * That one is listed first, then the rest of the window, and then the others. The moves of an
+ * estimate rely on this order. */
+void qcdfr_draw_anchored(qcdfr_sampler *sampler, stream *draws, uint32_t window, uint32_t inside,
+                         uint32_t size, uint32_t *subset);
 
 void qcdfr_create_filtered(qcdfr_sampler *sampler, const qcdfr_spec *spec,
                            family_settings *settings);

@@ -37,6 +37,12 @@ int memcmp(const void *a, const void *b, size_t count) {
     return 0;
 }
 
+void *memchr(const void *bytes, int byte, size_t count) {
+    for (const uint8_t *at = bytes; count--; at++)
+        if (*at == (uint8_t)byte) return (void *)at;
+    return NULL;
+}
+
 int strcmp(const char *a, const char *b) {
     for (; *a && *a == *b; a++) b++;
     return *a - *b;

@@ -40,8 +40,10 @@ class Budget:
 
 
 def ladders_for(task: Task) -> list[str]:
-    """Only a uniform error stays in its family when a position is added or removed."""
-    return [T_LADDER] * (task.instances["errors"]["family"] == "uniform") + [OVERLAP_LADDER]
+    """Only a uniform error stays in its family when a position is added or removed. A gathered one
+    leaves it when a position moves into a near-codeword."""
+    family = task.instances["errors"]["family"]
+    return [T_LADDER] * (family == "uniform") + [OVERLAP_LADDER] * (family != "gathered")
 
 
 def methods_for(task: Task, subset: MethodRun) -> list[str]:

@@ -16,7 +16,15 @@ from qcdfr._methods.rare import budget as budgets
 from qcdfr._methods.rare.budget import Budget
 from qcdfr._report.estimates import estimate_of
 from qcdfr._report.records import Row
-from qcdfr._report.replicas import METHODS, PLAIN, SUBSET, T_LADDER, MethodRun, method_runs
+from qcdfr._report.replicas import (
+    METHODS,
+    OVERLAP_LADDER,
+    PLAIN,
+    SUBSET,
+    T_LADDER,
+    MethodRun,
+    method_runs,
+)
 from qcdfr._report.rows import report_rows
 from qcdfr._runs.launch import Outcome
 from qcdfr._runs.progress import warn_all
@@ -32,8 +40,17 @@ from qcdfr._study.task import Task
 
 # The families whose law the moves of drivers/rare keep.
 _FAMILIES = {
-    "keys": ["uniform", "fixed", "filtered", "weak-1", "weak-2", "weak-3", "gathering"],
-    "errors": ["uniform", "split", "near-codeword"],
+    "keys": [
+        "uniform",
+        "fixed",
+        "filtered",
+        "weak-1",
+        "weak-2",
+        "weak-3",
+        "gathering",
+        "ledacrypt",
+    ],
+    "errors": ["uniform", "split", "near-codeword", "gathered"],
 }
 # A thread holds about a thousand instances, and this keeps them within 130 MB.
 _MOST_POSITIONS = 30_000
@@ -59,6 +76,8 @@ def _check_task(task: Task, method: str | None) -> None:
     if method == T_LADDER and method not in budgets.ladders_for(task):
         family = task.instances["errors"]["family"]
         raise InputError(f"--method: {method} needs uniform errors, not the family {family!r}")
+    if method == OVERLAP_LADDER and method not in budgets.ladders_for(task):
+        raise InputError(f"--method: {method} cannot pin a near-codeword in gathered errors")
 
 
 def _with_cap(study: Study, cap: object) -> Study:
