@@ -11,7 +11,7 @@ if(NOT OpenMP_FOUND OR NOT HDF5_FOUND OR NOT JANSSON_INCLUDE OR NOT JANSSON_LIBR
     "  a cluster: load their modules, or name their folders in CMAKE_PREFIX_PATH\n")
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS base/*.c job/*.c modes/*.c rare/*.c schedule/*.c store/*.c trial/*.c)
+file(GLOB sources CONFIGURE_DEPENDS base/*.c job/*.c modes/*.c plugins/*.c rare/*.c schedule/*.c store/*.c trial/*.c)
 list(FILTER sources EXCLUDE REGEX "_mpi\\.c$")
 add_library(drivers STATIC ${sources})
 # Estimates must come out the same on machines with and without fused multiply-add.
@@ -21,11 +21,12 @@ target_compile_definitions(drivers PUBLIC _GNU_SOURCE QCDFR_VERSION="${PROJECT_V
 target_include_directories(drivers PUBLIC .)
 target_include_directories(drivers SYSTEM PUBLIC ${JANSSON_INCLUDE} ${HDF5_INCLUDE_DIRS})
 target_link_libraries(drivers PUBLIC constant_time OpenMP::OpenMP_C Threads::Threads
-                                     ${JANSSON_LIBRARY} ${HDF5_C_LIBRARIES} m)
+                                     ${JANSSON_LIBRARY} ${HDF5_C_LIBRARIES} ${CMAKE_DL_LIBS} m)
 
 function(qcdfr_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE drivers)
+  target_link_options(${name} PRIVATE LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/plugins/exports.list)
   if(SKBUILD)
     install(TARGETS ${name} DESTINATION qcdfr/bin)
   else()

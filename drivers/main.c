@@ -4,6 +4,7 @@
 
 #include "base/machine.h"
 #include "decoding.h"
+#include "plugins/faults.h"
 #include "schedule/cluster.h"
 #include "schedule/coordinator.h"
 #include "schedule/workers.h"
@@ -113,6 +114,7 @@ int main(int argc, char **argv) {
     for (size_t i = 0; options.backend == CONSTANT_TIME_CHOICE && i < job->task_count; i++)
         refuse_unless_constant_time(&job->tasks[i]);
     for (size_t i = 0; i < job->task_count; i++) refuse_unfit_scheme(&job->tasks[i]);
+    if (has_plugins(job)) watch_user_code();
 
     const mode *mode = choose_mode(job);
     refuse_bad_launch(mode, &options);

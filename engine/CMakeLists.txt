@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS src/*.c src/instances/*.c src/reference/*.c)
+file(GLOB sources CONFIGURE_DEPENDS src/*.c src/instances/*.c src/plugins/*.c src/reference/*.c)
 file(GLOB decoders CONFIGURE_DEPENDS src/decoders/*.c)
 
 # A file src/decoders/black_gray.c is the kind "black-gray".
@@ -9,12 +9,28 @@ foreach(path IN LISTS decoders)
 endforeach()
 file(CONFIGURE OUTPUT kinds.inc CONTENT "${kinds}")
 
+# The same objects go into the shared library. Hidden symbols keep their code as fast as a program's.
+set(for_sharing POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 add_library(qcdfr STATIC ${sources} ${decoders})
 target_include_directories(qcdfr PUBLIC include PRIVATE src ${CMAKE_CURRENT_BINARY_DIR})
+set_target_properties(qcdfr PROPERTIES ${for_sharing})
+
+add_library(qcdfr_shared MODULE library/batches.c)
+set_target_properties(qcdfr_shared PROPERTIES ${for_sharing} OUTPUT_NAME qcdfr)
+target_include_directories(qcdfr_shared PRIVATE src)
+target_link_libraries(qcdfr_shared PRIVATE qcdfr)
+target_link_options(qcdfr_shared PRIVATE LINKER:--exclude-libs,ALL)
+if(SKBUILD)
+  install(TARGETS qcdfr_shared DESTINATION qcdfr/lib)
+  install(FILES include/qcdfr.h DESTINATION qcdfr/include)
+else()
+  install(FILES include/qcdfr.h TYPE INCLUDE)
+endif()
 
 # Only the kernels get instruction-set flags. src/backend.c checks the same features.
 function(qcdfr_kernels isa)
   add_library(kernels_${isa} OBJECT src/kernels/kernels.c src/kernels/tile_kernels.c)
+  set_target_properties(kernels_${isa} PROPERTIES ${for_sharing})
   target_include_directories(kernels_${isa} PRIVATE include src)
   target_compile_definitions(kernels_${isa} PRIVATE QCDFR_ISA_${isa}
     QCDFR_KERNELS=qcdfr_kernels_${isa} QCDFR_TILE_KERNELS=qcdfr_tile_kernels_${isa})

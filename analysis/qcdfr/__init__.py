@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 # ruff: noqa: F405 (`__getattr__` provides the functions)
 __all__ = [
+    "Engine",
     "InputError",
     "RunError",
     "bounds",

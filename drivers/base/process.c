@@ -1,9 +1,11 @@
 #include "base/process.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 atomic_bool halting;
 bool prints_events;
@@ -29,9 +31,19 @@ void write_line(json_t *object, FILE *output) {
     json_decref(object);
 }
 
+static FILE *reserved_output;
+
+FILE *standard_output(void) { return reserved_output ? reserved_output : stdout; }
+
+void reserve_standard_output(void) {
+    reserved_output = present(fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w"));
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    setvbuf(stdout, NULL, _IOLBF, 0);
+}
+
 void emit(json_t *object) {
-    write_line(object, stdout);
-    fflush(stdout);
+    write_line(object, standard_output());
+    fflush(standard_output());
 }
 
 static void say(const char *level, int status, const char *format, va_list arguments) {

@@ -31,6 +31,10 @@ void warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* These print the object on one line, and release it. `emit` prints to standard output. */
 void write_line(json_t *object, FILE *output);
 void emit(json_t *object);
+/* Where the runner's own output goes. Once it is reserved, what other code prints to standard
+ * output goes to standard error. */
+FILE *standard_output(void);
+void reserve_standard_output(void);
 
 double seconds_now(void);
 void pause_for(double seconds);

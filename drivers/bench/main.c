@@ -63,7 +63,7 @@ static void time_task(const job *job, size_t number, qcdfr_backend backend, char
     }
     bench bench = {number, task->population.code, &task->decoder, task->request, backend, {0}, {0}};
     const qcdfr_population population = {
-        bench.code, {"uniform", NULL, 0}, {"uniform", NULL, 0}, 1, task->population.seed};
+        bench.code, {.name = "uniform"}, {.name = "uniform"}, 1, task->population.seed};
     qcdfr_sampler *sampler = qcdfr_sampler_new(&population, backend, &bench.arena.error);
     bench_check(&bench);
     bench.instance = *qcdfr_sample(sampler, 0);

@@ -90,5 +90,6 @@ options parse_options(int argc, char **argv) {
     free(path);
     options.commit_seconds = duration_from_environment("QCDFR_COMMIT_INTERVAL", 3);
     options.silence_seconds = duration_from_environment("QCDFR_RANK_TIMEOUT", 120);
+    options.decoder_seconds = duration_from_environment("QCDFR_DECODER_TIMEOUT", 60);
     return options;
 }

@@ -20,6 +20,7 @@ typedef struct {
     shard shard;
     double deadline; /* on the clock of seconds_now */
     double commit_seconds, silence_seconds;
+    double decoder_seconds; /* the most for one iteration of a user's decoder */
 } options;
 
 options parse_options(int argc, char **argv);

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "plugins/faults.h"
 #include "rare/replica.h"
 #include "schedule/workers.h"
 #include "store/hdf5_file.h"
@@ -129,9 +130,24 @@ static bool finish_replica(worker *worker, const series *series, running_replica
     return true;
 }
 
+/* A replica is rechecked only through the failures that it keeps, and these are too few to show
+ * that a user's decoder is not deterministic. */
+static void offer_trials_for_recheck(worker *worker, const task *task, uint64_t chunk_number) {
+    enum { TRIALS = 4 };
+    prepare_simulator(worker->simulators, task, worker->options->backend);
+    for (uint64_t trial = TRIALS * chunk_number; trial < TRIALS * (chunk_number + 1); trial++) {
+        start_decoding(worker->simulators, trial, NULL);
+        qcdfr_decoder_finish(worker->simulators->decoder);
+        offer_for_recheck(&worker->rechecker, worker->simulators, trial, NULL);
+    }
+    const uint64_t done = recheck(&worker->rechecker, 0);
+    worker->rechecker.done = done;
+}
+
 static void run_replicas(worker *worker, chunk *chunk, FILE *output) {
     const series series = read_series(worker->job, chunk->backlog);
     const task *task = series.task;
+    if (plugin_of(task)) offer_trials_for_recheck(worker, task, chunk->units.first);
     for (uint64_t unit = chunk->units.first; may_start_unit(chunk, unit); unit++) {
         const replica_spec spec = {.task_id = task->id,
                                    .population = &task->population,
@@ -149,7 +165,9 @@ static void run_replicas(worker *worker, chunk *chunk, FILE *output) {
         own.report = (replica_report){chunk->backlog, spec.index,
                                       .progress = progress_of_replica(own.replica)};
         own.reported_decodings = own.report.progress.decodings;
+        builds_own_instances(true);
         if (!finish_replica(worker, &series, &own, output)) chunk->units.end = unit;
+        builds_own_instances(false);
         free_replica(own.replica);
     }
 }

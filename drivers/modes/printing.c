@@ -22,13 +22,13 @@ void print_in_order(run *run, const result *arrived) {
     for (size_t i = printer->waiting.count; i-- > 0;) {
         result *next = printer->waiting.at[i];
         if (next->chunk.units.first != printer->next_unit) continue;
-        fwrite(next->output, 1, next->output_bytes, stdout);
+        fwrite(next->output, 1, next->output_bytes, standard_output());
         printer->next_unit = next->chunk.units.end;
         printer->waiting.at[i] = printer->waiting.at[--printer->waiting.count];
         free(next);
         i = printer->waiting.count;
     }
-    fflush(stdout);
+    fflush(standard_output());
 }
 
 void close_printing(run *run) {

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "plugins/faults.h"
+
 /* How long after a halt a thread may take to finish its trial. One trial can take hours. */
 static const double GRACE_SECONDS = 1;
 
@@ -55,12 +57,14 @@ static void *run_team(void *unused) {
         worker worker = {.job = team.job,
                          .options = team.options,
                          .simulators = zeroed(team.job->task_count, sizeof(simulator)),
-                         .rechecker = new_rechecker(team.options->backend)};
+                         .rechecker = new_rechecker(team.options->backend, has_plugins(team.job))};
         for (chunk next = team.exchange(NULL); length_of(next.units);)
             next = team.exchange(run_chunk(&worker, next));
         for (size_t i = 0; i < team.job->task_count; i++) clear_simulator(&worker.simulators[i]);
         clear_simulator(&worker.rechecker.reference);
         free(worker.simulators);
+        unload_libraries();
+        end_python_process();
     }
     pthread_mutex_lock(&team.lock);
     team.has_ended = true;
@@ -95,6 +99,7 @@ bool wait_for_workers(double seconds) {
     if (seconds > 0 && !team.has_ended) pthread_cond_timedwait(&team.ended, &team.lock, &until);
     team.is_joined = team.has_ended;
     pthread_mutex_unlock(&team.lock);
+    end_on_fault(team.options->decoder_seconds);
     if (team.is_joined) pthread_join(team.thread, NULL);
     workers_abandoned = !team.is_joined && now >= team.abandon_at;
     return team.is_joined || workers_abandoned;

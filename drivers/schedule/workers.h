@@ -31,5 +31,6 @@ extern bool workers_abandoned;
 void start_workers(const mode *mode, const job *job, const options *options,
                    exchange_function *exchange);
 /* Returns true once all threads have ended or been abandoned, and false after `seconds`. It also
- * halts the run at its time limit, so the main thread must call it often. */
+ * halts the run at its time limit, and ends it after a fault in a user's decoder, so the main
+ * thread must call it often. */
 bool wait_for_workers(double seconds);

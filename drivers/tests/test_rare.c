@@ -9,7 +9,7 @@
     {name, (const int32_t[]){__VA_ARGS__}, sizeof((int32_t[]){__VA_ARGS__}) / sizeof(int32_t)}
 #define SPEC(name, ...)                                                                            \
     {name, (const qcdfr_setting[]){__VA_ARGS__},                                                   \
-     sizeof((qcdfr_setting[]){__VA_ARGS__}) / sizeof(qcdfr_setting)}
+     sizeof((qcdfr_setting[]){__VA_ARGS__}) / sizeof(qcdfr_setting), NULL}
 
 /* Flips the positions with the largest counter, for five iterations. */
 static const qcdfr_spec DECODER =

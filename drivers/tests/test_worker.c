@@ -47,7 +47,7 @@ static int status_after_recheck(rechecker *rechecker) {
 }
 
 static void rechecks_are_paid_for_by_work(void **state) {
-    rechecker rechecker = new_rechecker(qcdfr_fastest_backend());
+    rechecker rechecker = new_rechecker(qcdfr_fastest_backend(), false);
     for (uint64_t trial = 0; trial < 100; trial++) queue_trial(&rechecker, *state, trial);
     assert_int_equal(recheck(&rechecker, 0), 0);
     assert_int_equal(recheck(&rechecker, 1e6), RECHECK_QUEUE);
@@ -56,7 +56,7 @@ static void rechecks_are_paid_for_by_work(void **state) {
 
 static void any_mismatch_ends_the_run(void **state) {
     for (int fault = 0; fault <= 4; fault++) {
-        rechecker rechecker = new_rechecker(qcdfr_fastest_backend());
+        rechecker rechecker = new_rechecker(qcdfr_fastest_backend(), false);
         queue_trial(&rechecker, *state, 5);
         fast_outcome *claim = rechecker.waiting;
         claim->status.iterations += fault == 1;

@@ -4,18 +4,25 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "plugins/plugins.h"
+
 static const double SHARE_OF_TIME = 0.01;
 /* A guess; what a recheck really took is charged afterwards. */
 static const double SECONDS_PER_COUNTER_INPUT = 2e-10;
+/* A user's decoder is untested, so even the shortest run rechecks some of its trials. */
+static const double FIRST_CREDIT_FOR_PLUGINS = 0.05;
 
-rechecker new_rechecker(qcdfr_backend backend) {
+rechecker new_rechecker(qcdfr_backend backend, bool has_plugins) {
     uint16_t random = 0;
     if (getentropy(&random, sizeof random)) random = UINT16_MAX;
-    return (rechecker){.backend = backend, .advance_share = (random + 1) / 65536.0};
+    return (rechecker){.backend = backend,
+                       .credit_seconds = has_plugins ? FIRST_CREDIT_FOR_PLUGINS : 0,
+                       .advance_share = (random + 1) / 65536.0};
 }
 
 void queue_for_recheck(rechecker *rechecker, const simulator *fast, uint64_t trial, json_t *given) {
-    if (rechecker->backend == QCDFR_REFERENCE || rechecker->waiting_count == RECHECK_QUEUE) return;
+    if (rechecker->backend == QCDFR_REFERENCE && !plugin_of(fast->task)) return;
+    if (rechecker->waiting_count == RECHECK_QUEUE) return;
     rechecker->waiting[rechecker->waiting_count++] =
         (fast_outcome){fast->task, trial, given, residual_digest(fast), *fast->status};
 }
@@ -35,6 +42,13 @@ static const simulator *decode_again(rechecker *rechecker, const task *task, uin
 }
 
 static void report_mismatch(const rechecker *rechecker, const task *task, uint64_t trial) {
+    if (plugin_of(task))
+        fail(EXIT_BROKEN,
+             "decoder '%s' (task %s) decoded trial %" PRIu64
+             " in two different ways, so its results "
+             "cannot be trusted. It must keep nothing between trials, and take random choices from "
+             "qcdfr alone",
+             plugin_of(task)->label, task->id, trial);
     fail(EXIT_BROKEN,
          "back end %s and the reference disagree on trial %" PRIu64 " of task %s: a fault in "
          "qcdfr or in this machine. Do not trust this run's results, and please report it",
@@ -46,6 +60,7 @@ static void confirm(rechecker *rechecker, const fast_outcome *fast) {
     if (reference->status->iterations != fast->status.iterations ||
         reference->status->syndrome_weight != fast->status.syndrome_weight ||
         reference->status->residual_weight != fast->status.residual_weight ||
+        reference->status->path_digest != fast->status.path_digest ||
         residual_digest(reference) != fast->residual_digest)
         report_mismatch(rechecker, fast->task, fast->trial);
 }

@@ -1,6 +1,6 @@
 /* A rare fault in a fast back end would look like an error floor. So in every mode, each thread
  * spends about 1 % of its time on decoding trials again with the reference: failures first, then
- * one success for each chunk. */
+ * one success for each chunk. That also shows a user's decoder that is not deterministic. */
 #pragma once
 
 #include "trial/simulator.h"
@@ -28,13 +28,14 @@ typedef struct {
     simulator reference;
 } rechecker;
 
-rechecker new_rechecker(qcdfr_backend backend);
+rechecker new_rechecker(qcdfr_backend backend, bool has_plugins);
 void queue_for_recheck(rechecker *rechecker, const simulator *fast, uint64_t trial, json_t *given);
 
 /* A mode calls this after every decoding. */
 static inline void offer_for_recheck(rechecker *rechecker, const simulator *fast, uint64_t trial,
                                      json_t *given) {
-    if (fast->status->residual_weight || !rechecker->waiting_count)
+    const size_t most_successes = fast->task->decoder.plugin ? RECHECK_QUEUE / 2 : 1;
+    if (fast->status->residual_weight || rechecker->waiting_count < most_successes)
         queue_for_recheck(rechecker, fast, trial, given);
 }
 

@@ -58,9 +58,9 @@ static double seconds_per_input(qcdfr_decoder *decoder) {
 
 int main(void) {
     const qcdfr_population population = {
-        {2, R, D, T, 0}, {"uniform", NULL, 0}, {"uniform", NULL, 0}, 1, {{1, 2}}};
+        {2, R, D, T, 0}, {.name = "uniform"}, {.name = "uniform"}, 1, {{1, 2}}};
     const qcdfr_setting cap = {"max_iterations", &(int32_t){1}, 1};
-    const qcdfr_spec spec = {"bf-max", &cap, 1};
+    const qcdfr_spec spec = {.name = "bf-max", .settings = &cap, .count = 1};
     qcdfr_error error;
     qcdfr_sampler *sampler = qcdfr_sampler_new(&population, BACKEND, &error);
     qcdfr_decoder *decoder = qcdfr_decoder_new(&population.code, &spec, BACKEND, &error);

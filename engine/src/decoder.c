@@ -54,7 +54,9 @@ qcdfr_decoder *qcdfr_external_decoder_new(const qcdfr_external *external, const 
     }
     *decoder =
         (qcdfr_decoder){.code = *code, .spec = spec, .backend = backend, .external = external};
-    decoder->kind = external ? &qcdfr_external_kind : find_kind(spec->name, backend);
+    decoder->kind = external       ? &qcdfr_external_kind
+                    : spec->plugin ? &qcdfr_plugin_kind
+                                   : find_kind(spec->name, backend);
     decoder->representation = external                     ? &qcdfr_external_representation
                               : backend == QCDFR_REFERENCE ? &qcdfr_plain_representation
                                                            : &qcdfr_packed_representation;

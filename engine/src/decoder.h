@@ -91,7 +91,7 @@ static inline bool take_shortcut(qcdfr_shortcuts *shortcuts, shortcut which) {
 
 extern const qcdfr_representation qcdfr_plain_representation, qcdfr_packed_representation,
     qcdfr_external_representation;
-extern const qcdfr_kind qcdfr_external_kind;
+extern const qcdfr_kind qcdfr_external_kind, qcdfr_plugin_kind;
 
 /* If the syndrome, whose weight must be d, is that of a near-codeword, these flip that word. */
 void qcdfr_reference_repair(qcdfr_decoder *decoder);

@@ -155,7 +155,7 @@ void make_case(test_case *made, qcdfr_code code, uint32_t kind, bool is_brief, s
     const bool repairs = kind == case_kind_count - 1;
     if (repairs) kind = stream_below(draws, kind);
     made->code = code;
-    made->spec = (qcdfr_spec){kinds[kind].name, made->settings, 0};
+    made->spec = (qcdfr_spec){.name = kinds[kind].name, .settings = made->settings};
     made->used = 0;
     made->draws = draws;
     /* Long runs find cycles; the reference can afford them on small codes only. */

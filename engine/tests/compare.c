@@ -83,7 +83,7 @@ static void compare_on(comparison *c, qcdfr_code code, uint32_t kind) {
     make_case(&c->current, code, kind, c->is_brief, &c->draws);
     if (c->is_wanted && !c->is_wanted(&c->current.spec)) return;
     const qcdfr_population population = {
-        code, {"uniform", NULL, 0}, {"uniform", NULL, 0}, 2, {{stream_word(&c->draws), 0}}};
+        code, {.name = "uniform"}, {.name = "uniform"}, 2, {{stream_word(&c->draws), 0}}};
     const qcdfr_spec *spec = &c->current.spec;
     qcdfr_error error;
     qcdfr_sampler *sampler = qcdfr_sampler_new(&population, c->backend, &error);
@@ -147,8 +147,11 @@ static void compare_at_edges(comparison *c, uint32_t kind) {
 
 static void compare_filtered_keys(comparison *c, qcdfr_code code, int32_t threshold) {
     const qcdfr_setting setting = {"threshold", &threshold, 1};
-    const qcdfr_population population = {
-        code, {"filtered", &setting, 1}, {"uniform", NULL, 0}, 1, {{stream_word(&c->draws), 0}}};
+    const qcdfr_population population = {code,
+                                         {.name = "filtered", .settings = &setting, .count = 1},
+                                         {.name = "uniform"},
+                                         1,
+                                         {{stream_word(&c->draws), 0}}};
     qcdfr_error error;
     qcdfr_sampler *reference = qcdfr_sampler_new(&population, QCDFR_REFERENCE, &error);
     qcdfr_sampler *fast = qcdfr_sampler_new(&population, c->backend, &error);

@@ -30,7 +30,8 @@ static void division_is_exact_at_the_limits(void **state) {
 static const char *problem_with(const int32_t *nodes, size_t count) {
     qcdfr_arena arena = {0};
     const qcdfr_setting setting = {"threshold", nodes, count};
-    qcdfr_table_setting(&arena, &(qcdfr_spec){"bitflip", &setting, 1}, "threshold");
+    qcdfr_table_setting(&arena, &(qcdfr_spec){.name = "bitflip", .settings = &setting, .count = 1},
+                        "threshold");
     return arena.error.problem;
 }
 
@@ -45,7 +46,7 @@ static void malformed_tables_are_refused(void **state) {
 
 static void bad_codes_and_kinds_are_refused(void **state) {
     qcdfr_error error;
-    const qcdfr_spec nameless = {"no-such-kind", NULL, 0}, bare = {"bitflip", NULL, 0};
+    const qcdfr_spec nameless = {.name = "no-such-kind"}, bare = {.name = "bitflip"};
     assert_null(qcdfr_decoder_new(&(qcdfr_code){2, 7, 8, 1, 0}, &bare, QCDFR_PORTABLE, &error));
     assert_string_equal(error.subject, "code");
     assert_null(qcdfr_decoder_new(&(qcdfr_code){2, 7, 3, 1, 0}, &nameless, QCDFR_PORTABLE, &error));

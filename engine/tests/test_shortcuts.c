@@ -10,7 +10,7 @@ enum { CASES = 160, TRIALS = 3 };
 static uint64_t compare_without(int which, const test_case *made, qcdfr_backend backend,
                                 uint64_t seed) {
     const qcdfr_population population = {
-        made->code, {"uniform", NULL, 0}, {"uniform", NULL, 0}, 1, {{seed, 0}}};
+        made->code, {.name = "uniform"}, {.name = "uniform"}, 1, {{seed, 0}}};
     static neighbour_instance neighbour;
     qcdfr_error error;
     qcdfr_sampler *sampler = qcdfr_sampler_new(&population, backend, &error);

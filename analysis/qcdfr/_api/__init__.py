@@ -2,6 +2,7 @@
 
 # ruff: noqa: F403 (qcdfr.__all__ says which of these names are public)
 from qcdfr._api.analysis import *
+from qcdfr._api.arrays import *
 from qcdfr._api.counting import *
 from qcdfr._api.estimating import *
 from qcdfr._api.managing import *

@@ -81,6 +81,7 @@ def compare(
     baseline: Where = None,
     cap: int | None = None,
     rerun: bool = True,
+    run_code: bool = False,
     threads: int | None = None,
     confidence: float = DEFAULT_CONFIDENCE,
 ) -> pd.DataFrame:
@@ -95,6 +96,7 @@ def compare(
             default, every pair is compared.
         cap: Gives the DFR after at most this many iterations. By default, the decoder's own cap.
         rerun: Whether trials may be decoded again, where a paired test needs that.
+        run_code: Whether the code of a user's decoder in the results may be run.
         threads: The threads of each rank. By default, one for each CPU.
         confidence: The confidence level of every interval and bound.
 
@@ -107,7 +109,9 @@ def compare(
         0    3.5      False
     """
     return frame(
-        comparisons(origins(folders), counts, where, baseline, cap, rerun, threads, confidence)
+        comparisons(
+            origins(folders), counts, where, baseline, cap, rerun, threads, confidence, run_code
+        )
     )
 
 
@@ -322,7 +326,8 @@ def report(
 
     Args:
         *folders: Results folders, or DataFrames such as `load` returns.
-        format: "table", "csv", "json", "markdown", "latex" or "html".
+        format: "table", "csv", "json", "markdown", "latex", "html", or "code" for the source of
+            users' decoders.
         where: Keeps only the rows with these values, such as `{"r": 12323}`. A list allows any of
             its values.
         cap: Gives the DFR after at most this many iterations, or with "all" a row for every cap. By

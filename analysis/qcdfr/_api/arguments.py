@@ -18,7 +18,13 @@ _Result = TypeVar("_Result")
 
 _SEQUENCES = (list, set, np.ndarray, pd.Series, pd.Index, pd.api.extensions.ExtensionArray)
 # The arguments that are not named like their flags.
-_RENAMED = {"point": "points", "set": "settings", "no_rerun": "rerun=False", "all": "all=True"}
+_RENAMED = {
+    "point": "points",
+    "set": "settings",
+    "no_rerun": "rerun=False",
+    "all": "all=True",
+    "run_code": "run_code=True",
+}
 # A quoted command or text, which stays as it is; or a flag, with any value or placeholder after it.
 _FLAG = re.compile(
     r"`[^`]*`|(?<!\w)'[^']*'|(?<!\S)--(?P<name>[a-z][a-z0-9-]*)"

@@ -166,7 +166,9 @@ def decode(
 
 
 @public
-def failures(*folders: Results, task: str | None = None, limit: int | None = None) -> pd.DataFrame:
+def failures(
+    *folders: Results, task: str | None = None, limit: int | None = None, run_code: bool = False
+) -> pd.DataFrame:
     """Decodes each recorded failure again, and explains it.
 
     Args:
@@ -174,6 +176,7 @@ def failures(*folders: Results, task: str | None = None, limit: int | None = Non
         task: A decoder's name, or the start of a task id. By default, every task.
         limit: Explains this many failures of each task. By default, the 10,000 that are recorded,
             with a warning if there are more; the others are found by running their trials again.
+        run_code: Whether the code of a user's decoder in the results may be run.
 
     Returns:
         One row for each failure, with the fields of `qcdfr failures --format json`.
@@ -189,12 +192,18 @@ def failures(*folders: Results, task: str | None = None, limit: int | None = Non
     """
     results, most = choose_tasks(origins(folders), task), read_limit(limit)
     remember((stored_of(result).id, result) for result in results)
-    return frame(row for result in results for row in explain_failures(result, most))
+    return frame(
+        row for result in results for row in explain_failures(result, most, run_code=run_code)
+    )
 
 
 @public
 def replay(
-    *folders: Results, trial: int, task: str | None = None, decoder: StudySource | None = None
+    *folders: Results,
+    trial: int,
+    task: str | None = None,
+    decoder: StudySource | None = None,
+    run_code: bool = False,
 ) -> pd.DataFrame:
     """Shows one trial of stored tasks, iteration by iteration.
 
@@ -203,6 +212,7 @@ def replay(
         trial: The index of the trial.
         task: A decoder's name, or the start of a task id. By default, every task.
         decoder: A decoder preset, or a study, whose decoders also decode the trial.
+        run_code: Whether the code of a user's decoder in the results may be run.
 
     Returns:
         One row for each task and iteration. Iteration 0 is the start.
@@ -214,7 +224,9 @@ def replay(
         >>> qcdfr.replay("results/toy", trial=0).residual_weight.tolist()
         [8, 6, 4, 2, 0]
     """
-    replays = replay_trial(origins(folders), trial=trial, task=task, decoder=decoder)
+    replays = replay_trial(
+        origins(folders), trial=trial, task=task, decoder=decoder, run_code=run_code
+    )
     return frame(step for each in replays for step in each.steps)
 
 

@@ -71,13 +71,16 @@ def plan(
 
 
 @public
-def merge(*folders: Results, out: Folder, current: bool = False) -> pd.DataFrame:
+def merge(
+    *folders: Results, out: Folder, current: bool = False, run_code: bool = False
+) -> pd.DataFrame:
     """Adds results to one folder, so that each trial is counted once.
 
     Args:
         *folders: Results folders, or DataFrames whose rows name the tasks to take.
         out: The folder that gets one new file. It keeps what it holds already.
         current: Whether to leave out the tasks that have left their study.
+        run_code: Whether the code of a user's decoder in the results may be run.
 
     Returns:
         All that `out` then holds, with the columns of `load`.
@@ -89,7 +92,7 @@ def merge(*folders: Results, out: Folder, current: bool = False) -> pd.DataFrame
         >>> qcdfr.merge("first", "second", out="both").trials.tolist()
         [2000]
     """
-    merge_folders(stored_files(folders), out, current=current)
+    merge_folders(stored_files(folders), out, current=current, run_code=run_code)
     return frame_of_rows(report_rows(read_sources([out])))
 
 
@@ -98,6 +101,7 @@ def verify(
     *folders: Results,
     max_time: float | str = DEFAULT_MAX_TIME,
     seed: int | None = None,
+    run_code: bool = False,
     threads: int | None = None,
     backend: str | None = None,
 ) -> pd.DataFrame:
@@ -107,6 +111,7 @@ def verify(
         *folders: Results folders, or DataFrames whose rows name the tasks to audit.
         max_time: About how long to take, given in seconds or as "30m".
         seed: Chooses the sample. By default, it is random.
+        run_code: Whether the code of a user's decoder in the results may be run.
         threads: The number of threads. By default, one for each CPU.
         backend: One of `info()["backends"]`, or "constant-time". By default, the fastest.
 
@@ -120,7 +125,7 @@ def verify(
            trials  recomputed_trials
         0     200                200
     """
-    resources = Resources.read(threads=threads, backend=backend)
+    resources = Resources.read(threads=threads, backend=backend, run_code=run_code)
     done = verify_folders(stored_files(folders), resources, max_time=max_time, seed=seed)
     done.raise_problems()
     return pd.DataFrame(done.table())

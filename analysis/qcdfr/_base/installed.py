@@ -18,6 +18,15 @@ def find_program(name: str) -> Path | None:
     return next(iter(_installed(f"bin/{name}")), None)
 
 
+def engine_library() -> Path | None:
+    return next(iter(_installed("lib/libqcdfr.so")), None)
+
+
+def include_folder() -> Path:
+    """The folder of the header for decoders in C."""
+    return _installed("include/qcdfr.h")[0].parent
+
+
 def published_figures() -> list[Path]:
     return _installed("configs/published/*.toml")
 

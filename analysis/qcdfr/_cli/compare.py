@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     flags.add(parser, "--baseline NAME=VALUE", meaning)
     flags.add_shared(parser, "cap")
     flags.add(parser, "--no-rerun", "use a weaker test rather than decode again")
-    flags.add_shared(parser, "threads", "confidence")
+    flags.add_shared(parser, "run-code", "threads", "confidence")
     flags.add_format(parser, "csv", "json")
 
 

@@ -27,6 +27,7 @@ _LISTED = 20
 def configure(parser: ArgumentParser) -> None:
     flags.add_shared(parser, "folders", "task")
     flags.add(parser, "--limit N", "the first N failures of each task (default: 10,000)")
+    flags.add_shared(parser, "run-code")
     flags.add_format(parser, "csv", "json", "jsonl")
 
 
@@ -101,7 +102,11 @@ def main(arguments: Namespace) -> None:
         if isinstance(result, Result):
             total = min(result.counts().failures, limit or len(result.ranges.recorded))
         yield from tqdm(
-            explain_failures(result, limit), total=total, disable=None, leave=False, delay=1
+            explain_failures(result, limit, run_code=arguments.run_code),
+            total=total,
+            disable=None,
+            leave=False,
+            delay=1,
         )
 
     if arguments.format == "table":

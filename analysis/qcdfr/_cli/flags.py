@@ -17,6 +17,7 @@ _SHARED = {
     "--threads N": "threads a rank (default: its CPUs)",
     "--ranks N": "MPI ranks (default: 1, without MPI)",
     "--backend B": "reference, portable, avx2, avx512 or constant-time (default: the fastest)",
+    "--run-code": "allow the code of a user's decoder in the results to run",
     "--quiet": "show no progress",
     "--where NAME=VALUE": "keep only such tasks; repeat it for more names or more values",
     "--costs FILE": "join the cycles that `qcdfr bench` stored",

@@ -10,6 +10,7 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_shared(parser, "folders")
     flags.add(parser, "--out DIR", "gets one new file", required=True)
     flags.add(parser, "--current", "leave out the tasks that have left their study")
+    flags.add_shared(parser, "run-code")
 
 
 def main(arguments: Namespace) -> None:

@@ -21,6 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_shared(parser, "task")
     flags.add(parser, "--decoder D", "also under a decoder preset, or the decoders of a study")
     flags.add(parser, "--plot FILE", "draw the counters: .png, .svg or .pdf")
+    flags.add_shared(parser, "run-code")
     flags.add_format(parser, "csv", "json")
 
 

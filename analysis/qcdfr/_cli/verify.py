@@ -17,7 +17,7 @@ def configure(parser: ArgumentParser) -> None:
         default=DEFAULT_MAX_TIME,
     )
     flags.add(parser, "--seed S", "chooses the sample (default: at random)")
-    flags.add_shared(parser, "threads", "backend")
+    flags.add_shared(parser, "run-code", "threads", "backend")
 
 
 def _table_of_counts(audits: list[Audit]) -> str:
@@ -46,7 +46,9 @@ def _table_of_estimates(audits: list[EstimateAudit]) -> str:
 
 
 def main(arguments: Namespace) -> None:
-    resources = Resources.read(threads=arguments.threads, backend=arguments.backend)
+    resources = Resources.read(
+        threads=arguments.threads, backend=arguments.backend, run_code=arguments.run_code
+    )
     done = verify_folders(
         arguments.folders, resources, max_time=arguments.max_time, seed=arguments.seed
     )

@@ -267,6 +267,7 @@ def comparisons(
     rerun: bool,
     threads: object,
     confidence: object,
+    run_code: bool = False,
 ) -> list[Comparison]:
     """Compares the folders' tasks, or else plain counts."""
     if bool(folders) == bool(counts):
@@ -279,5 +280,5 @@ def comparisons(
             failures, trials = read_fraction(given)
         source = Imported(trials, failures, f"count {number}", id=str(number))
         rows.append(replace(row_for(source, None, read_confidence(confidence)), imported=False))
-    resources = Resources.read(threads=threads) if rerun else None
+    resources = Resources.read(threads=threads, run_code=run_code) if rerun else None
     return compare_rows(rows, baseline=baseline, resources=resources)

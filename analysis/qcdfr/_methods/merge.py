@@ -28,15 +28,16 @@ def _left_out(stored: StoredTask) -> list[grid.Span]:
     return [(first - first % per_key, end) for first, end in lost]
 
 
-def _with_left_out_trials(tasks: list[StoredTask]) -> list[StoredTask]:
-    wanted = [(runnable(stored), spans) for stored in tasks if (spans := _left_out(stored))]
+def _with_left_out_trials(tasks: list[StoredTask], run_code: bool) -> list[StoredTask]:
+    resources = Resources.read(max_time=_RECOUNT_SECONDS, run_code=run_code)
+    wanted = [(runnable(each, resources), spans) for each in tasks if (spans := _left_out(each))]
     if not wanted:
         return tasks
     trials = sum(grid.size(spans) for _, spans in wanted)
     warn(
         f"recomputing {trials:,} trials, because stored ranges overlap in part and cannot be split"
     )
-    fresh = recount(wanted, Resources(max_seconds=_RECOUNT_SECONDS))
+    fresh = recount(wanted, resources)
     tasks = [
         replace(
             stored,
@@ -62,7 +63,9 @@ def _each_trial_once(stored: StoredTask) -> StoredTask:
     return replace(stored, ranges=Ranges.joined(parts).without_overlap())
 
 
-def merge_folders(folders: Sequence[Folder], out: Folder, *, current: bool = False) -> None:
+def merge_folders(
+    folders: Sequence[Folder], out: Folder, *, current: bool = False, run_code: bool = False
+) -> None:
     """Adds one file to `out` that holds each trial once, and one that holds each replica once.
 
     Imported counts are copied. `current` leaves out the tasks that have left their study.
@@ -78,7 +81,7 @@ def merge_folders(folders: Sequence[Folder], out: Folder, *, current: bool = Fal
         read_estimates([*folders, folder])
     tasks = [stored for stored in tasks if stored.standing_requests or not current]
     estimates = [stored for stored in estimates if stored.current or not current]
-    merged = [_each_trial_once(stored) for stored in _with_left_out_trials(tasks)]
+    merged = [_each_trial_once(stored) for stored in _with_left_out_trials(tasks, run_code)]
     for stored in merged:
         if not stored.ranges.lists_its_failures:
             raise RunError(

@@ -65,7 +65,7 @@ class FailingTrials:
     def _rerun(self, spans: list[Span]) -> None:
         if not self.resources:
             raise RerunNeededError
-        task = runnable(self.result.stored)
+        task = runnable(self.result.stored, self.resources)
         task = replace(task, decoder=task.decoder | {"max_iterations": self.cap})
         if (total := grid.size(spans)) >= _ANNOUNCED_FROM_TRIALS:
             warn(f"rerunning {total:,} trials of {self.result.label!r} to {self.purpose}")

@@ -42,8 +42,8 @@ class Audit:
     problems: list[str] = field(default_factory=list)
 
 
-def _checked_file_contents(stored: StoredTask) -> Audit:
-    task = runnable(stored)
+def _checked_file_contents(stored: StoredTask, resources: Resources) -> Audit:
+    task = runnable(stored, resources)
     audit = Audit(stored, task, stored.ranges.without_overlap().coalesced(task.trials_per_key))
     if {name: tuple(table.tolist()) for name, table in stored.tables.items()} != task.tables:
         audit.problems.append("its stored threshold tables are not those of its rule")
@@ -152,7 +152,7 @@ def _verify_counts(
     measured: Sequence[Folder], resources: Resources, seconds: float, seed: int
 ) -> list[Audit]:
     """The sample has at least one range and one failure of each task."""
-    audits = [_checked_file_contents(stored) for stored in read_folders(measured)]
+    audits = [_checked_file_contents(stored, resources) for stored in read_folders(measured)]
     random = np.random.default_rng(seed)
     threads = resources.threads or installation_info()["cpus"]
     costs = seconds_per_trial([audit.task for audit in audits], resources.backend)

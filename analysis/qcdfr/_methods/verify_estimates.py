@@ -120,7 +120,9 @@ def verify_estimates(
 ) -> list[EstimateAudit]:
     """Checks as much as about `seconds` allow, and always some of each task's kept failures."""
     audits = [
-        EstimateAudit(stored, runnable(stored), [(s, r) for s in stored.series for r in s.replicas])
+        EstimateAudit(
+            stored, runnable(stored, resources), [(s, r) for s in stored.series for r in s.replicas]
+        )
         for stored in read_estimates(folders)
     ]
     random = np.random.default_rng(seed)

@@ -28,8 +28,9 @@ def column_named(wanted: str, rows: Sequence[Row]) -> str:
     """Takes any letter case, and `delta` for `threshold.delta`."""
     columns = list(dict.fromkeys(name for row in rows for name in row.by_name))
     plain = wanted.strip().lower().replace("-", "_")
-    found = [name for name in columns if name == plain]
-    found = found or [name for name in columns if name.endswith(f".{plain}")]
+    # The settings of a user's decoder may have capitals, and differ in nothing else.
+    found = [name for name in columns if name in (plain, wanted)][:1]
+    found = found or [name for name in columns if f".{name.lower()}".endswith(f".{plain}")]
     if len(found) > 1:
         raise InputError(f"{wanted!r} could be {' or '.join(found)}")
     if not found:
@@ -152,7 +153,9 @@ def follows_from_weights(name: str, rows: Sequence[Subject]) -> bool:
 
 def brief_names(names: Sequence[str]) -> dict[str, str]:
     """`delta` for `threshold.delta`, wherever the last part alone is clear."""
-    ends = {name: re.sub(r"^(threshold|ttl|keys|errors)\.(?!.* )", "", name) for name in names}
+    ends = {
+        name: re.sub(r"^(threshold|ttl|keys|errors|settings)\.(?!.* )", "", name) for name in names
+    }
     taken = [*ends.values(), "threshold", "errors"]
     return {name: end if taken.count(end) == 1 else name for name, end in ends.items()}
 

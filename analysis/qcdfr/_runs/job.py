@@ -10,7 +10,9 @@ from typing import Any
 from qcdfr._base.errors import InputError
 from qcdfr._base.files import replace_file
 from qcdfr._base.grid import Span
+from qcdfr._runs.plugins import code_for_runner, python_command
 from qcdfr._study.kinds import EngineSettings
+from qcdfr._study.plugins import is_plugin
 from qcdfr._study.schema import Settings
 from qcdfr._study.stop import StopRule
 from qcdfr._study.task import Task, digest_of_tables
@@ -60,6 +62,7 @@ def job_text(orders: Sequence[Order], **mode: Settings) -> str:
     """`mode` is `trace`, `race` or `estimate`, for a job that does not count."""
     arrays: dict[tuple[int, ...], int] = {}
     stops: dict[tuple[StopRule, int, int], int] = {}
+    plugin_code: dict[str, int] = {}
 
     def pooled(settings: EngineSettings) -> dict[str, int]:
         return {
@@ -85,6 +88,11 @@ def job_text(orders: Sequence[Order], **mode: Settings) -> str:
         }
         for key, settings in task.engine_families.items():
             described[key] = {"name": task.instances[key]["family"], "settings": pooled(settings)}
+        if is_plugin(task.decoder):
+            label = order.request.get("label") or task.decoder["kind"]
+            index = plugin_code.setdefault(code_for_runner(task.decoder, label), len(plugin_code))
+            own = {"code": index, "settings": task.decoder["settings"], "label": label}
+            described["decoder"]["plugin"] = own
         if order.stop:
             plan = (order.stop, order.windows[-1][1], task.trials_per_key)
             described["stop"] = stops.setdefault(plan, len(stops))
@@ -96,4 +104,6 @@ def job_text(orders: Sequence[Order], **mode: Settings) -> str:
         "arrays": list(arrays),
         "stops": [rule.limits(trials, per_key) for rule, trials, per_key in stops],
     }
+    if plugin_code:
+        job |= {"plugin_code": list(plugin_code), "python": python_command()}
     return json.dumps(job | mode, separators=(",", ":"))

@@ -97,7 +97,8 @@ def _started(
             [*command, "--", job],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
-            stderr=errors,
+            # What a user's decoder prints is shown, but not amid a launcher's own messages.
+            stderr=errors if resources.ranks > 1 else None,
             env=resources.environment(),
             preexec_fn=_end_with_parent(),
             # Ctrl-C must not reach mpiexec, which would kill the ranks before they commit.

@@ -12,12 +12,16 @@ from qcdfr._runs.resources import Resources
 from qcdfr._store.countfile import StoredTask
 from qcdfr._store.estimates import StoredEstimates
 from qcdfr._store.folders import read_folders
+from qcdfr._study.plugins import is_plugin
 from qcdfr._study.study import reread_task
 from qcdfr._study.task import Task, digest_of_tables
 
 
-def runnable(stored: StoredTask | StoredEstimates) -> Task:
-    """The task, if this installation computes for it what the stored one did."""
+def runnable(stored: StoredTask | StoredEstimates, resources: Resources) -> Task:
+    """The task, if this installation computes for it what the stored one did.
+
+    Every stored task passes through here on its way to the runner, so its code cannot run unasked.
+    """
     where = f"{stored.files[0]}: task {stored.id}"
     try:
         task = reread_task(stored.task)
@@ -30,6 +34,11 @@ def runnable(stored: StoredTask | StoredEstimates) -> Task:
         )
     if digest_of_tables(task.tables) != stored.tables_digest:
         raise InputError(f"{where} has other threshold tables than this installation computes")
+    if is_plugin(task.decoder) and not resources.run_code:
+        raise InputError(
+            f"{where} holds the code of its own decoder, and this would run that code with your "
+            "rights. `qcdfr report DIR --format code` shows it; if you trust it, add --run-code"
+        )
     return task
 
 

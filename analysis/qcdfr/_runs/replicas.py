@@ -179,6 +179,6 @@ def run_replicas(
         return Outcome(finished=True)
 
     settings = {"revision": REPLICA_REVISION, "about": describe(entries), "series": work}
-    text = job_text([Order(entry.task) for entry in entries], estimate=settings)
+    text = job_text([Order(each.task, request=each.request) for each in entries], estimate=settings)
     display = _EstimateProgress(names, resources.max_seconds, quiet=quiet)
     return run_job(text, subfolder, resources, display)

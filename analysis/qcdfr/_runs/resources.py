@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from qcdfr._base.errors import InputError, RunError, located
-from qcdfr._base.installed import find_runner
+from qcdfr._base.installed import find_runner, include_folder
 from qcdfr._base.reading import read_integer, read_seconds, shown
 from qcdfr._study.schema import Settings, read_name
 
@@ -65,7 +65,8 @@ def installation_info() -> Settings:
     except (InputError, RunError):  # not built, or its MPI is not loaded now
         mpi = None
     info = _runner_info(mpi=False)
-    return info | {"mpi": mpi, "default_backend": info["backends"][-1]}
+    own = {"default_backend": info["backends"][-1], "include": str(include_folder())}
+    return info | {"mpi": mpi} | own
 
 
 def _launcher() -> list[str]:
@@ -107,6 +108,7 @@ class Resources:
     backend: str | None = None
     max_seconds: float | None = None
     shard: tuple[int, int] | None = None
+    run_code: bool = False  # whether the code of a decoder that came with stored results may run
 
     @classmethod
     def read(
@@ -117,6 +119,7 @@ class Resources:
         backend: object = None,
         max_time: object = None,
         shard: object = None,
+        run_code: object = False,
     ) -> "Resources":
         thread_count = (
             None if threads is None else read_integer(threads, 1, _MAX_THREADS, "--threads")
@@ -128,7 +131,7 @@ class Resources:
             seconds = None if max_time is None else read_seconds(max_time)
         with located("--shard"):
             part = None if shard is None else _read_shard(shard)
-        return cls(thread_count, rank_count, name, seconds, part)
+        return cls(thread_count, rank_count, name, seconds, part, run_code is True)
 
     def command(self) -> list[str]:
         """All but the job file."""

@@ -16,6 +16,8 @@ _SECONDS_IN_ALL = 6
 _MOST_SECONDS_EACH = 0.25
 _LEAST_SECONDS_EACH = 0.05
 _MOST_MEASURED = 120
+# A time limit includes the start of a Python process and the first rechecks of a user's decoder.
+_SECONDS_TO_START = {"python": 0.75, "c": 0.1, "black-box": 0.1}
 # Enough to make the cost of drawing a key negligible, and few enough to finish one key in time.
 _MOST_TRIALS_PER_KEY = 100
 
@@ -25,6 +27,7 @@ def _measure(task: Task, backend: str | None, seconds: float) -> float:
     task = replace(task, instances=task.instances | {"trials_per_key": per_key})
     # A shard of its own tells the runner that copies started by a launcher are meant.
     resources = Resources(threads=1, backend=backend, shard=(0, 1))
+    seconds += _SECONDS_TO_START.get(task.decoder["kind"], 0)
     for trials, limit in ((MAX_TRIALS, seconds), (1, None)):
         with tempfile.TemporaryDirectory(prefix="qcdfr-") as folder:
             orders = [make_order(task, [(0, trials)])]

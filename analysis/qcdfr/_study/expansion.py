@@ -14,6 +14,7 @@ from qcdfr._study import presets
 from qcdfr._study.families import INSTANCES
 from qcdfr._study.key_files import read_key_file
 from qcdfr._study.kinds import DECODER
+from qcdfr._study.plugins import with_code_read
 from qcdfr._study.presets import Fit
 from qcdfr._study.rules import tabulate
 from qcdfr._study.schema import (
@@ -136,10 +137,13 @@ def _expand_decoder(decoder: Settings, code: Code) -> list[Settings]:
     return expand_choice(DECODER, decoder, code)
 
 
-def _decoder_tables(tables: object) -> Iterator[tuple[str, str | None, Fit | None, Settings]]:
+def _decoder_tables(
+    tables: object, folder: Path
+) -> Iterator[tuple[str, str | None, Fit | None, Settings]]:
     """Each decoder's place in the file, its label, what it keeps of a preset, and its settings."""
     for where, table in _numbered("decoder", tables):
         with located(where):
+            table = {"step": table} if callable(table) else table
             names, given = _split_presets(table, presets.DECODERS)
             label = read_label(given.pop("name")) if "name" in given else None
             merged = [
@@ -147,7 +151,12 @@ def _decoder_tables(tables: object) -> Iterator[tuple[str, str | None, Fit | Non
                 for n in names
             ]
         for name, settings in zip(names, merged, strict=True):
-            yield where, label or name, presets.fit_of(name, given) if name else None, settings
+            fit = presets.fit_of(name, given) if name else None
+            with located(where):
+                decoders = with_code_read(settings, folder)
+                labels = [label or name or (own and read_label(own)) for own, _ in decoders]
+            for own_label, (_, decoder) in zip(labels, decoders, strict=True):
+                yield where, own_label, fit, decoder
 
 
 def expand_tasks(
@@ -155,12 +164,12 @@ def expand_tasks(
 ) -> Iterator[tuple[str, str, Fit | None, Task]]:
     """Each task, after its decoder's place in the file, its label and what it keeps of a preset.
 
-    Key files lie in `folder`.
+    The files of keys and decoders lie in `folder`.
     """
     shared_codes = _expand_codes(document["code"]) if "code" in document else None
     with located("instances"):
         instances = _with_key_files_read(document.get("instances", {}), folder)
-    for where, label, fit, decoder in _decoder_tables(document.get("decoder")):
+    for where, label, fit, decoder in _decoder_tables(document.get("decoder"), folder):
         with located(where):
             codes = _expand_codes(decoder.pop("code")) if "code" in decoder else shared_codes
         for code, noise in codes or _expand_codes(fit and presets.DECODERS[fit.preset].code):

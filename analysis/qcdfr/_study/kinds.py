@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from qcdfr._base.errors import InputError
 from qcdfr._study.beliefs import belief_tables
 from qcdfr._study.lifetimes import TTL
+from qcdfr._study.plugins import C_FIELDS, PYTHON_FIELDS, check_c_settings
 from qcdfr._study.rules import MAX_ITERATIONS, THRESHOLD, by_column_weight, threshold_with
 from qcdfr._study.schema import (
     Choice,
@@ -220,3 +221,19 @@ def _check_beliefs(code: Code, *, scale: float, **_: Any) -> None:
 @kind("belief-propagation", revision=1, check=_check_beliefs, scale=real(0.4, positive=True))
 def belief_propagation(code: Code, *, scale: float) -> EngineSettings:
     return dict(belief_tables(code, scale))
+
+
+def _users_decoder(code: Code, **_: Any) -> EngineSettings:
+    """Its code and its own settings reach the runner beside these (qcdfr/_runs/job.py)."""
+    return {}
+
+
+kind("python", revision=1, check=None, **PYTHON_FIELDS)(_users_decoder)
+kind("c", revision=1, check=check_c_settings, **C_FIELDS)(_users_decoder)
+kind(
+    "black-box",
+    revision=1,
+    check=check_c_settings,
+    max_iterations=integer(1, 1, 1, high_is="a black box's whole decoding is one iteration"),
+    **C_FIELDS,
+)(_users_decoder)

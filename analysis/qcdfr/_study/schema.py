@@ -27,6 +27,8 @@ class Field:
     default: Any = REQUIRED
     # How deeply lists nest in one value. A list that is deeper sweeps.
     depth: int = 0
+    # For a value that sweeps in a way of its own: gives the values to read.
+    sweep: Callable[[Any], list[Any]] | None = None
 
 
 @dataclass(frozen=True)
@@ -117,16 +119,16 @@ def list_of(item: Field, default: Any = REQUIRED, *, longest: int) -> Field:
     return Field(read, default, item.depth + 1)
 
 
-def _plain(name: object) -> str:
+def plain_name(name: object) -> str:
     return str(name).strip().lower().replace("-", "_").replace(" ", "_")
 
 
 def read_name(value: object, names: Iterable[str]) -> str:
-    by_plain = {_plain(name): name for name in names}
-    if _plain(value) not in by_plain:
+    by_plain = {plain_name(name): name for name in names}
+    if plain_name(value) not in by_plain:
         hint = suggestion(str(value).lower(), by_plain.values())
         raise InputError(f"unknown name {shown(value)}; {hint}")
-    return by_plain[_plain(value)]
+    return by_plain[plain_name(value)]
 
 
 def read_table(table: object, known: Iterable[str] | None = None, *, option: str = "") -> Settings:
@@ -135,7 +137,7 @@ def read_table(table: object, known: Iterable[str] | None = None, *, option: str
         raise InputError(f"must be a table, not {shown(table)}")
     read: Settings = {}
     for written, value in table.items():
-        key = _plain(written)
+        key = plain_name(written)
         if key in read:
             raise InputError(f"{key!r} is given twice")
         if known is not None and key not in known:
@@ -196,7 +198,8 @@ def default_of(field: Field | Choice[Any], code: Code) -> Any:
 def _expand_field(field: Field | Choice[Any], value: Any, code: Code) -> list[Any]:
     if isinstance(field, Choice):
         return expand_choice(field, value, code)
-    return [field.read(each, code) for each in swept_values(value, field.depth)]
+    values = field.sweep(value) if field.sweep else swept_values(value, field.depth)
+    return [field.read(each, code) for each in values]
 
 
 def expand(fields: Fields, table: object, code: Code, *, option: str = "") -> list[Settings]:

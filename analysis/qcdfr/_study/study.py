@@ -15,6 +15,7 @@ from qcdfr._base.installed import shipped_studies
 from qcdfr._base.reading import MAX_TRIALS, read_integer, read_text
 from qcdfr._study.expansion import expand_tasks, read_label
 from qcdfr._study.kinds import DECODER
+from qcdfr._study.plugins import check_size_of_code
 from qcdfr._study.presets import Fit
 from qcdfr._study.schema import Settings, as_list, check_sweep_size, read_table
 from qcdfr._study.stop import StopRule, read_stop_rule
@@ -93,6 +94,7 @@ def _build(
     for entry in expand_tasks(document, own_seed if seed is None else seed, folder):
         expanded.append(entry)
         check_sweep_size(len(expanded))
+    check_size_of_code(task.decoder for *_, task in expanded)
     for where, label, fit, task in expanded:
         if task.id in study.labels:
             if label != study.labels[task.id]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from qcdfr._base.errors import InputError, located
 from qcdfr._study.families import ERRORS, INSTANCES, KEYS
 from qcdfr._study.kinds import DECODER, REVISIONS, EngineSettings
+from qcdfr._study.plugins import with_code_abridged
 from qcdfr._study.schema import Settings, without_defaults
 from qcdfr._theory.code import Code
 
@@ -98,4 +99,4 @@ def dotted(settings: Settings, prefix: str = "") -> Settings:
 
 def settings_of(task: Task) -> Settings:
     """All settings but the code's, under dotted names."""
-    return dotted(task.decoder) | dotted(task.instances) | {"seed": task.seed}
+    return dotted(with_code_abridged(task.decoder)) | dotted(task.instances) | {"seed": task.seed}

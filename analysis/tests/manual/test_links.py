@@ -6,7 +6,16 @@ import pytest
 from pages import PAGES, ROOT, text_of, tokens_of
 
 PUBLISHED = ["results/published/README.md", "results/published/costs/README.md"]
-SOURCE_FOLDERS = ["analysis", "benchmarks", "configs", "drivers", "engine", "scripts", "workflows"]
+SOURCE_FOLDERS = [
+    "analysis",
+    "benchmarks",
+    "configs",
+    "drivers",
+    "engine",
+    "examples",
+    "scripts",
+    "workflows",
+]
 # The files that the recipe for a new decoder creates.
 EXAMPLE_FILES = {"engine/src/reference/no_return.c", "engine/src/decoders/no_return.c"}
 

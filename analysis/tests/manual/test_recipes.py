@@ -76,7 +76,7 @@ def test_the_recipes_of_a_page_work_in_order(page, cli):
     Path("results").mkdir()
     Path("results/published").symlink_to(ROOT / "results/published")
     variables = {}
-    for block in blocks_of(page):
+    for block_number, block in enumerate(blocks_of(page)):
         if block.file_name:
             Path(block.file_name).write_text(block.text)
         elif block.language == "console":
@@ -84,11 +84,15 @@ def test_the_recipes_of_a_page_work_in_order(page, cli):
         elif block.language == "sh":
             follow_shell(cli, block.text)
         elif block.language == "python":
-            exec(block.text, variables)
+            # As in a notebook, the source of a function can be found again.
+            cell = Path(f"cell-{block_number}.py").resolve()
+            cell.write_text(block.text)
+            exec(compile(block.text, cell, "exec"), variables)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page, "toml")])
-def test_every_study_and_part_of_one_is_valid(page):
+def test_every_study_and_part_of_one_is_valid(page, monkeypatch):
+    monkeypatch.chdir(ROOT / "examples")
     for block in blocks_of(page, "toml"):
         shown = tomllib.loads(block.text)
         if "threshold" in shown:
@@ -104,6 +108,14 @@ def test_every_study_and_part_of_one_is_valid(page):
 def test_a_walk_through_shows_the_shipped_study(page, study):
     [shown] = blocks_of(page, "toml")
     assert tomllib.loads(shown.text) == tomllib.loads((ROOT / f"configs/{study}.toml").read_text())
+
+
+def test_the_walk_through_of_a_users_decoder_shows_the_examples():
+    shown = {
+        each.file_name: each.text for each in blocks_of("docs/your-decoder.md") if each.file_name
+    }
+    assert len(shown) == 4
+    assert shown == {name: (ROOT / "examples" / name).read_text() for name in shown}
 
 
 def test_the_example_decoder_compiles_against_the_engine():

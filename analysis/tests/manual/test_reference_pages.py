@@ -88,7 +88,7 @@ def test_every_group_of_bench_is_documented():
 def test_every_choice_of_a_study_is_listed_and_its_settings_defined(options, page):
     assert not_named_in(text_of("docs/studies.md"), [*options, *INSTANCES]) == []
     settings = [name for option in options.values() for name in option.fields]
-    assert not_named_in(text_of(page), settings) == []
+    assert not_named_in(text_of(page) + text_of("docs/your-decoder.md"), settings) == []
 
 
 def test_the_documented_code_reads_a_file_with_h5py_alone(cli, toy):

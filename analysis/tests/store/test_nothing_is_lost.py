@@ -191,13 +191,13 @@ def test_failures_past_the_record_are_announced_and_can_be_found(cli, toy, capsy
     for out, first, trials in [("whole", 0, 20_000), ("one", 0, 10_000), ("two", 10_000, 10_000)]:
         run(cli, toy, out, "--first-trial", first, "--trials", trials)
     [whole], [one], [two] = (read_results([folder]) for folder in ("whole", "one", "two"))
-    expected = failing_trials(one, None) + failing_trials(two, None)
+    expected = failing_trials(one, None, Resources()) + failing_trials(two, None, Resources())
     assert not capsys.readouterr().err
     assert len(expected) == whole.counts().failures > 10_005
-    assert failing_trials(whole, None) == expected[:10_000]
+    assert failing_trials(whole, None, Resources()) == expected[:10_000]
     assert f"10,000 of its {len(expected):,} failures" in capsys.readouterr().err
-    assert failing_trials(whole, 10_005) == expected[:10_005]
-    assert failing_trials(whole, 10**9) == expected
+    assert failing_trials(whole, 10_005, Resources()) == expected[:10_005]
+    assert failing_trials(whole, 10**9, Resources()) == expected
 
 
 def test_estimates_follow_their_study_as_counts_do(cli):

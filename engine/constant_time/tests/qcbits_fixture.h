@@ -27,7 +27,8 @@ static inline void set_up_fixture(qcbits_fixture *fixture, qcdfr_code code, qcdf
         {"sequential", &zero, 1},         {"reduced_weight", &zero, 1},
         {"attempt_iterations", &zero, 1}, {"attempts", &one, 1},
     };
-    static const qcdfr_spec bitflip = {"bitflip", settings, sizeof settings / sizeof *settings};
+    static const qcdfr_spec bitflip = {
+        .name = "bitflip", .settings = settings, .count = sizeof settings / sizeof *settings};
     *fixture = (qcbits_fixture){.ciphertext_bytes =
                                     qcdfr_ct_ciphertext_bytes(&code, FIXTURE_MESSAGE_BYTES)};
     fixture->scheme = qcdfr_ct_qcbits_new(&code, backend, &fixture->arena.error);

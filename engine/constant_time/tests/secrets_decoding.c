@@ -17,7 +17,7 @@ typedef struct {
 
 static void draw(secrets *s, qcdfr_code code) {
     const qcdfr_population population = {
-        code, {"uniform", NULL, 0}, {"uniform", NULL, 0}, 1, {{9, 3}}};
+        code, {.name = "uniform"}, {.name = "uniform"}, 1, {{9, 3}}};
     qcdfr_error error;
     qcdfr_sampler *sampler = qcdfr_sampler_new(&population, QCDFR_PORTABLE, &error);
     const qcdfr_instance *instance = qcdfr_sample(sampler, 0);

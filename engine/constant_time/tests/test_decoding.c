@@ -66,7 +66,7 @@ static void idle_iterations_change_nothing(void **state) {
     for (uint32_t i = 0; i < 400; i++) {
         const qcdfr_code code = {2 + i % 3, 120 + i, 9, 1 + i % 7, i % 5 ? 0 : 2};
         const qcdfr_population population = {
-            code, {"uniform", NULL, 0}, {"uniform", NULL, 0}, 1, {{i, 0}}};
+            code, {.name = "uniform"}, {.name = "uniform"}, 1, {{i, 0}}};
         make_case(&made, code, i % 2, true, &draws);
         if (qcdfr_ct_obstacle(&made.spec)) continue;
         qcdfr_arena arena = {0};
@@ -87,7 +87,7 @@ static void what_has_no_constant_time_form_is_refused(void **state) {
     const char *const cases[][2] = {{"bitflip", "oracle"}, {"backflip", "only the kinds"}};
     for (size_t i = 0; i < 2; i++) {
         qcdfr_error error;
-        const qcdfr_spec spec = {cases[i][0], settings, 2};
+        const qcdfr_spec spec = {.name = cases[i][0], .settings = settings, .count = 2};
         assert_null(qcdfr_ct_as_decoder(&code, &spec, QCDFR_PORTABLE, &error));
         assert_non_null(strstr(error.problem, cases[i][1]));
     }

@@ -3,7 +3,7 @@
  *
  * Position k*r + i touches checks (i + a) mod r, for each a in the support of block k.
  * The headers of this folder are all that other code may include. This one is enough to run
- * trials; the others are building blocks. None is installed, and they may change. */
+ * trials; the others are building blocks. They may change: only ../qcdfr.h is installed. */
 #pragma once
 
 #include <stdbool.h>
@@ -34,6 +34,7 @@ typedef struct {
     const char *name;
     const qcdfr_setting *settings;
     size_t count;
+    const struct qcdfr_plugin *plugin; /* for a user's decoder (plugin.h), and otherwise NULL */
 } qcdfr_spec;
 
 /* The Philox key that all of a task's random streams share. */
@@ -88,7 +89,8 @@ typedef struct {
     uint32_t iterations; /* done so far */
     uint32_t syndrome_weight, initial_syndrome_weight;
     uint32_t estimate_weight, residual_weight;
-    uint32_t threshold; /* of the last iteration; 0 for kinds without one */
+    uint32_t threshold;   /* of the last iteration; 0 for kinds without one */
+    uint32_t path_digest; /* of a user's decoder only: a hash of the weights after each iteration */
     bool gave_up;
 } qcdfr_status;
 

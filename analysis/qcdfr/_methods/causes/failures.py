@@ -150,7 +150,7 @@ def read_limit(limit: object) -> int | None:
     return None if limit is None else read_integer(limit, 1, MAX_TRIALS, "--limit")
 
 
-def failing_trials(result: Result, limit: int | None) -> list[int]:
+def failing_trials(result: Result, limit: int | None, resources: Resources) -> list[int]:
     """The lowest `limit`, or else the recorded ones. Those past the record are found again."""
     ranges = result.ranges
     total, recorded = int(ranges.failures.sum()), len(ranges.recorded)
@@ -164,34 +164,40 @@ def failing_trials(result: Result, limit: int | None) -> list[int]:
     if min(limit, total) <= recorded:
         return list(ranges.recorded[:limit].tolist())
     enough = ranges.spans[: np.searchsorted(np.cumsum(ranges.failures), limit) + 1]
-    finder = FailingTrials(result, result.task.max_iterations, Resources(), "find more failures")
+    finder = FailingTrials(result, result.task.max_iterations, resources, "find more failures")
     return list(finder.within(enough)[:limit].tolist())
 
 
 def explain_items(
-    stored: StoredTask | StoredEstimates, label: str, items: Sequence[Settings]
+    stored: StoredTask | StoredEstimates,
+    label: str,
+    items: Sequence[Settings],
+    resources: Resources,
 ) -> Iterator[Failure]:
     """An item is a trial's index, and for an instance that an estimate found, that instance."""
     if not items:
         return
-    task = runnable(stored)
+    task = runnable(stored, resources)
     cap = task.max_iterations + max(task.max_iterations, _FEWEST_EXTRA_ITERATIONS)
     extended = replace(task, decoder=task.decoder | {"max_iterations": min(cap, MAX_ITERATIONS)})
     trials, items = [item["trial"] for item in items], [item | {"task": 0} for item in items]
-    at_caps = trace([task], items, Resources(), instance=True)
-    longer_runs = trace([extended], items, Resources(), steps=True)
+    at_caps = trace([task], items, resources, instance=True)
+    longer_runs = trace([extended], items, resources, steps=True)
     for trial, at_cap, longer in zip(trials, at_caps, longer_runs, strict=True):
         if at_cap["residual_weight"] == 0:
             raise RunError(f"trial {trial} of task {task.id} decodes; run `qcdfr verify`")
         yield _explain(Subject.of(task, label), trial, extended, at_cap, longer)
 
 
-def explain_failures(source: FailureSource, limit: int | None) -> Iterator[Failure]:
+def explain_failures(
+    source: FailureSource, limit: int | None, *, run_code: bool = False
+) -> Iterator[Failure]:
+    resources = Resources.read(run_code=run_code)
     if isinstance(source, Result):
-        items = [{"trial": trial} for trial in failing_trials(source, limit)]
-        yield from explain_items(source.stored, source.label, items)
+        items = [{"trial": trial} for trial in failing_trials(source, limit, resources)]
+        yield from explain_items(source.stored, source.label, items, resources)
         return
     kept = kept_failures(source)[:limit]
-    failures = explain_items(source, source.label, [each.item for each in kept])
+    failures = explain_items(source, source.label, [each.item for each in kept], resources)
     for failure, each in zip(failures, kept, strict=True):
         yield replace(failure, share_of_estimate=each.share)

@@ -88,14 +88,19 @@ def _instance_and_its_tasks(
 
 
 def replay_trial(
-    folders: Sequence[Origin], *, trial: object, task: str | None, decoder: StudySource | None
+    folders: Sequence[Origin],
+    *,
+    trial: object,
+    task: str | None,
+    decoder: StudySource | None,
+    run_code: bool = False,
 ) -> list[Replay]:
-    results = choose_tasks(folders, task)
+    results, resources = choose_tasks(folders, task), Resources.read(run_code=run_code)
     index = read_integer(trial, 0, MAX_TRIALS - 1, "--trial")
     instance, results = _instance_and_its_tasks(results, index)
     chosen: dict[str, tuple[str, Task]] = {}
     for result in results:
-        own = runnable(stored_of(result))
+        own = runnable(stored_of(result), resources)
         chosen.setdefault(own.id, (result.label, own))
         if decoder is not None:
             with located("--decoder"):
@@ -103,7 +108,7 @@ def replay_trial(
                     chosen.setdefault(other.id, (label, other))
     tasks = [task for _, task in chosen.values()]
     items = [instance | {"task": number} for number in range(len(tasks))]
-    lines = trace(tasks, items, Resources(), instance=True, steps=True, step_residuals=True)
+    lines = trace(tasks, items, resources, instance=True, steps=True, step_residuals=True)
     return [
         Replay(label, task, index, Instance.traced(line, task), line["steps"])
         for (label, task), line in zip(chosen.values(), lines, strict=True)

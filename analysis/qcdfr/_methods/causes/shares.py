@@ -6,13 +6,17 @@ import numpy as np
 
 from qcdfr._methods.causes.failures import explain_items
 from qcdfr._report.estimates import Estimate, kept_failures
+from qcdfr._runs.resources import Resources
 from qcdfr._store.estimates import StoredEstimates
 
 _EXPLAINED_IN_A_CLASS = 32
 
 
 def cause_shares(stored: StoredEstimates, estimate: Estimate) -> dict[str, float]:
-    """The runner has weighed each class of failure; a sample of its failures divides it further."""
+    """The runner has weighed each class of failure; a sample of its failures divides it further.
+
+    The task must be one of the user's own study, since its decoder's code is run.
+    """
     kept, class_shares = kept_failures(stored), estimate.class_shares
     weights: dict[int, float] = defaultdict(float)
     evenly = (np.arange(_EXPLAINED_IN_A_CLASS) + 0.5) / _EXPLAINED_IN_A_CLASS
@@ -21,7 +25,8 @@ def cause_shares(stored: StoredEstimates, estimate: Estimate) -> dict[str, float
         for index in np.searchsorted(running, evenly * running[-1]) if running[-1] else []:
             weights[int(index)] += class_share / _EXPLAINED_IN_A_CLASS
     shares: dict[str, float] = defaultdict(float)
-    failures = explain_items(stored, stored.label, [kept[index].item for index in weights])
+    items = [kept[index].item for index in weights]
+    failures = explain_items(stored, stored.label, items, Resources(run_code=True))
     for failure, weight in zip(failures, weights.values(), strict=True):
         shares[failure.cause] += weight
     total = sum(shares.values())

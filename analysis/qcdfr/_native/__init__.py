@@ -1,0 +1,1 @@
+"""Calls the engine as a library, on NumPy arrays."""
