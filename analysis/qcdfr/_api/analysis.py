@@ -222,6 +222,7 @@ def search_r(
     backend: str | None = None,
     quiet: bool = False,
     confidence: float = DEFAULT_CONFIDENCE,
+    budget: float | str | None = None,
 ) -> pd.DataFrame:
     """Runs a study's decoders to find the smallest r that is shown to meet a target.
 
@@ -240,6 +241,7 @@ def search_r(
         backend: One of `info()["backends"]`, or "constant-time". By default, the fastest.
         quiet: Whether to show no progress.
         confidence: The confidence level of every interval and bound.
+        budget: Estimates each r with at most this many decodings, in place of counting trials.
 
     Returns:
         One row for each decoder. `r` is the answer, and `probes` lists every r that was run.
@@ -258,6 +260,7 @@ def search_r(
         step=step,
         prime=prime,
         primitive=primitive,
+        budget=budget,
         confidence=confidence,
         out=out,
         quiet=quiet,

@@ -33,6 +33,7 @@ def configure(parser: ArgumentParser) -> None:
     flags.add(size, "--step S", "only r = A, A + S, ...", default=1)
     flags.add_shared(size, "prime", "primitive")
     flags.add(size, "--trials N", "the most for one r (default: the study's)")
+    flags.add(size, "--budget N", "estimate each r with at most N decodings, in place of trials")
     flags.add_shared(size, "seed")
     flags.add(size, "--out DIR", "default: results/NAME-search")
     flags.add_shared(size, "threads", "ranks", "backend", "quiet")
@@ -83,7 +84,29 @@ def _search_trials(arguments: Namespace) -> tuple[object, str]:
     )
 
 
-def _paragraph(row: SizeAnswer) -> str:
+def _estimated_paragraph(row: SizeAnswer) -> str:
+    probes = row.probes
+    columns = {
+        "r": [str(probe.row.r) for probe in probes],
+        "decodings": [count(probe.row.by_name["decodings"]) for probe in probes],
+        "estimated DFR": [rate(probe.row.dfr.value) for probe in probes],
+        "interval": [interval(probe.row.dfr) for probe in probes],
+        "at least": [rate(probe.row.dfr.at_least) for probe in probes],
+        "target": [probe.verdict for probe in probes],
+    }
+    found = f"r = {row.r} is the smallest" if row.r else "there is no r in the range"
+    lines = [
+        f"{row.series}: {found} for which an estimate supports a DFR of {row.target:.3g}. An "
+        "estimate is no upper bound, so it cannot show that the target is met."
+    ]
+    if any(probe.verdict == "undecided" for probe in probes):
+        lines.append("An undecided r may do too; a larger --budget would go on from here.")
+    elif all(probe.suffices for probe in probes):
+        lines.append("That is the lowest r of the range, so a smaller one may do too.")
+    return "\n".join([aligned(columns, left=["target"]), *wrapped(lines)])
+
+
+def _counted_paragraph(row: SizeAnswer) -> str:
     probes = row.probes
     columns = {
         "r": [str(probe.row.r) for probe in probes],
@@ -108,7 +131,8 @@ def _paragraph(row: SizeAnswer) -> str:
 def _search_r(arguments: Namespace) -> tuple[object, str]:
     rows = smallest_sizes(**flags.to_run(arguments, without="search"))
     note = "Bisection assumes that the DFR falls as r grows; only the listed r were run."
-    return rows, "\n\n".join([*map(_paragraph, rows), note])
+    paragraph = _counted_paragraph if arguments.budget is None else _estimated_paragraph
+    return rows, "\n\n".join([*map(paragraph, rows), note])
 
 
 def main(arguments: Namespace) -> None:

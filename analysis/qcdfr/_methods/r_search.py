@@ -10,10 +10,11 @@ from pathlib import Path
 from qcdfr._base.errors import InputError, located
 from qcdfr._base.files import Folder
 from qcdfr._base.grid import checkpoints
-from qcdfr._base.reading import read_confidence, read_integer, read_target
+from qcdfr._base.reading import MAX_TRIALS, read_confidence, read_integer, read_target
 from qcdfr._base.records import Columns, Record
 from qcdfr._methods.params import read_between
-from qcdfr._methods.targets import least_trials, verdict_on
+from qcdfr._methods.rare.estimate import estimate_study
+from qcdfr._methods.targets import least_trials, verdict_on, verdict_on_estimate
 from qcdfr._report.records import Row, Subject
 from qcdfr._report.rows import row_for
 from qcdfr._report.selection import identity_names, short_names
@@ -33,6 +34,9 @@ from qcdfr._study.task import Task
 from qcdfr._theory.block_sizes import admissible
 
 _FIRST_CHECK_TRIALS = 1024
+# An estimate is judged at these shares of its budget.
+_BUDGET_SHARES = (1 / 16, 1 / 4, 1)
+_FAR_BELOW = 1 / 8
 
 
 @dataclass(frozen=True)
@@ -41,10 +45,19 @@ class Probe(Record):
 
     row: Row
     verdict: str
+    rests_on: str | None
+
+    @property
+    def suffices(self) -> bool:
+        return self.verdict in ("meets", "supported")
 
     def columns(self) -> Columns:
         names = ["task", "r", "trials", "failures", "dfr", "ci_low", "ci_high", "confidence"]
-        return {name: self.row.by_name[name] for name in names} | {"verdict": self.verdict}
+        names += ["at_least", "converged", "decodings"] if self.row.is_estimate else []
+        return {name: self.row.by_name[name] for name in names} | {
+            "verdict": self.verdict,
+            "rests_on": self.rests_on,
+        }
 
 
 @dataclass(frozen=True)
@@ -52,7 +65,8 @@ class SizeAnswer(Record):
     series: str
     target: float
     confidence: float
-    r: int | None  # the smallest that was shown to meet the target
+    r: int | None  # the smallest that meets the target, or for which an estimate supports it
+    rests_on: str | None
     largest_r_that_misses: int | None
     trials: int
     probes: list[Probe]
@@ -79,7 +93,8 @@ class _Search:
     sizes: Sequence[int]
     target: float
     confidence: float  # of each r, so that all that are visited hold together
-    most_trials: int  # for one r
+    most_work: int  # trials for one r, or decodings if it is estimated
+    estimates: bool
     folder: Path
     resources: Resources
     quiet: bool
@@ -96,14 +111,14 @@ class _Search:
     def _checks(self, trials_per_key: int) -> Iterator[int]:
         """Trial counts at which to judge an r: closer together once they could show the target."""
         wanted = float(_FIRST_CHECK_TRIALS)
-        for trials in checkpoints(self.most_trials, trials_per_key):
-            if trials >= wanted or trials == self.most_trials:
+        for trials in checkpoints(self.most_work, trials_per_key):
+            if trials >= wanted or trials == self.most_work:
                 yield trials
                 wanted = trials * (4 if trials * self.target < 2 else 1.5)
 
-    def _probe(self, task: Task, label: str) -> Probe:
+    def _count(self, task: Task, label: str) -> Probe:
         # This rule never stops a run early. It tells reports that the failures chose the trials.
-        stop = StopRule(failures=self.most_trials)
+        stop = StopRule(failures=self.most_work)
         for trials in self._checks(task.trials_per_key):
             order = make_order(task, [(0, trials)], study=self.study.name, label=label, stop=stop)
             if not count([order], self.folder, self.resources, quiet=True).finished:
@@ -111,24 +126,48 @@ class _Search:
             row = row_for(result_for(order.request, self._stored(task)), None, self.confidence)
             if (verdict := verdict_on(row.dfr, self.target)) != "undecided":
                 break
+        self._tell(task, verdict, f"{row.counts.failures:,} of {row.counts.trials:,} trials failed")
+        return Probe(row, verdict, None if verdict == "undecided" else "count")
+
+    def _estimate(self, task: Task, label: str) -> Probe:
+        study = Study(self.study.name, None, None, [task], {task.id: label})
+        for share in _BUDGET_SHARES:
+            budget = math.ceil(share * self.most_work)
+            [row], outcome = estimate_study(
+                study, self.resources, budget=budget, out=self.folder, quiet=self.quiet
+            )
+            if not outcome.finished:
+                raise KeyboardInterrupt
+            row = row_for(row.source, None, self.confidence)
+            probe = Probe(row, *verdict_on_estimate(row.dfr, self.target))
+            if probe.verdict != "undecided":
+                break
+        self._tell(task, probe.verdict, f"from {row.by_name['decodings']:,} decodings")
+        return probe
+
+    def _tell(self, task: Task, verdict: str, evidence: str) -> None:
         if not self.quiet:
-            counts = f"{row.counts.failures:,} of {row.counts.trials:,} trials failed"
-            print(f"qcdfr: r = {task.code.r}: {verdict}, {counts}", file=sys.stderr)
-        return Probe(row, verdict)
+            print(f"qcdfr: r = {task.code.r}: {verdict}, {evidence}", file=sys.stderr)
 
     def run(self, task: Task, series: str, confidence: float) -> SizeAnswer:
         probes: dict[int, Probe] = {}
 
-        def meets(r: int) -> bool:
-            probes[r] = self._probe(_task_at(task, r), self.study.labels[task.id])
-            return probes[r].verdict == "meets"
+        def goes_lower(r: int) -> bool:
+            work = self._estimate if self.estimates else self._count
+            probe = probes[r] = work(_task_at(task, r), self.study.labels[task.id])
+            # The budget does not settle a rate far below the target, and a larger r is no easier.
+            is_far_below = self.estimates and (probe.row.dfr.value or 0) < self.target * _FAR_BELOW
+            return probe.suffices or (probe.verdict == "undecided" and is_far_below)
 
-        at = bisect.bisect_left(self.sizes, True, key=meets)
-        smallest = self.sizes[at] if at < len(self.sizes) else None
+        bisect.bisect_left(self.sizes, True, key=goes_lower)
+        smallest = min((r for r in probes if probes[r].suffices), default=None)
+        rests_on = probes[smallest].rests_on if smallest else None
         missed = max((r for r in probes if probes[r].verdict == "misses"), default=None)
-        trials = sum(probe.row.counts.trials for probe in probes.values())
+        trials = 0 if self.estimates else sum(each.row.counts.trials for each in probes.values())
         in_order = [probes[r] for r in sorted(probes)]
-        return SizeAnswer(series, self.target, confidence, smallest, missed, trials, in_order)
+        return SizeAnswer(
+            series, self.target, confidence, smallest, rests_on, missed, trials, in_order
+        )
 
 
 def _most_trials(study: Study, target: float, confidence: float) -> int:
@@ -137,13 +176,14 @@ def _most_trials(study: Study, target: float, confidence: float) -> int:
     if least is None:
         raise InputError(
             f"--target: a DFR of {target:.3g} cannot be measured; "
-            "see `qcdfr estimate` or `qcdfr extrapolate`"
+            "search by estimates with --budget, or see `qcdfr extrapolate`"
         )
     least *= max(task.trials_per_key for task in study.tasks)
     if (study.trials or 0) < least:
         raise InputError(
             f"showing a DFR of {target:.3g} in this search takes at least {least:,} trials for one "
-            f"r; allow more with --trials, such as --trials {20 * least:.0e}"
+            f"r; allow more with --trials, such as --trials {20 * least:.0e}, or search by "
+            "estimates with --budget"
         )
     return study.trials or least
 
@@ -157,6 +197,7 @@ def smallest_sizes(
     step: object = 1,
     prime: bool = False,
     primitive: bool = False,
+    budget: object = None,
     confidence: object,
     out: Folder | None = None,
     quiet: bool = False,
@@ -169,9 +210,13 @@ def smallest_sizes(
         raise InputError("--between: no r there meets the conditions; widen it")
     each = 1 - (1 - level) / math.ceil(math.log2(len(sizes) + 1))
     folder = Path(out or f"{study.default_folder}-search")
-    search = _Search(
-        study, sizes, rate, each, _most_trials(study, rate, each), folder, resources, quiet
+    estimates = budget is not None
+    most = (
+        read_integer(budget, 1, MAX_TRIALS, "--budget")
+        if estimates
+        else _most_trials(study, rate, each)
     )
+    search = _Search(study, sizes, rate, each, most, estimates, folder, resources, quiet)
     tasks = list({_task_at(task, sizes[0]).id: task for task in study.tasks}.values())
     warn_all(study.notes_on(lambda code: [replace(code, r=r) for r in (sizes[0], sizes[-1])]))
     rows = [Subject.of(task, study.labels[task.id]) for task in tasks]

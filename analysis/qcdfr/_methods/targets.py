@@ -64,7 +64,7 @@ def verdict_on(dfr: Rate, target: float) -> str:
     return "meets" if dfr.upper <= target else "misses" if dfr.low > target else "undecided"
 
 
-def _verdict_on_estimate(dfr: Rate, target: float) -> tuple[str, str | None]:
+def verdict_on_estimate(dfr: Rate, target: float) -> tuple[str, str | None]:
     """An estimate is no upper bound, so it can refute a target but never meet one."""
     if (dfr.at_least or 0) > target:
         return "misses", "lower bound"
@@ -75,7 +75,7 @@ def _verdict_on_estimate(dfr: Rate, target: float) -> tuple[str, str | None]:
 
 def _smallest_cap(own: Row, target: float) -> CapAnswer:
     if own.is_estimate:
-        return CapAnswer(target, *_verdict_on_estimate(own.dfr, target), None, False, None, own)
+        return CapAnswer(target, *verdict_on_estimate(own.dfr, target), None, False, None, own)
     # The rate cannot fall as the cap does. So going down from the largest cap, and stopping at
     # the first that misses the target, needs no allowance for the number of caps tried.
     best, verdict, level = own, verdict_on(own.dfr, target), own.dfr.confidence

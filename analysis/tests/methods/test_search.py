@@ -52,6 +52,21 @@ def test_the_search_brackets_the_target_and_spends_trials_near_it(tmp_path):
     assert again.to_dict("records") == [answer]
 
 
+def test_a_search_by_estimates_supports_a_target_and_never_claims_to_meet_it(cli, tmp_path):
+    arguments = {"target": 0.03, "between": (200, 400), "step": 50, "threads": 1, "quiet": True}
+    [counted] = qcdfr.search_r(STUDY, out="counted", **arguments).to_dict("records")
+    [answer] = qcdfr.search_r(STUDY, budget=2e5, out="estimated", **arguments).to_dict("records")
+    assert (answer["r"], answer["rests_on"]) == (counted["r"], "estimate")
+    assert {probe["verdict"] for probe in answer["probes"]} == {"misses", "supported"}
+    assert sorted(qcdfr.load("estimated").r) == [probe["r"] for probe in answer["probes"]]
+
+
+def test_a_budget_too_small_for_any_estimate_finds_no_r(cli, toy):
+    done = cli("search", "r", toy, "--target", "2^-128", "--between", 900, 900, "--budget", 100)
+    assert "there is no r in the range" in done.out
+    assert "a larger --budget" in done.out
+
+
 def test_any_r_may_be_tried_and_none_may_meet_the_target(cli, toy):
     done = cli("search", "r", toy, "--target", 0.01, "--between", 100, 120, "--step", 10)
     assert "no r in the range" in done.out
