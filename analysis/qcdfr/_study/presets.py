@@ -98,6 +98,11 @@ DECODERS = {
         "Drucker and Gueron, nearest reading",
         _settings("bitflip", 100, "max-delta", delta=5) | {"update": "sequential"},
     ),
+    "toolbox-parallel": DecoderPreset(
+        "mdpc-256",
+        "Drucker and Gueron, Algorithm 6 as printed",
+        _settings("bitflip", 100, "max-delta", delta=5),
+    ),
     **{
         f"{name}-l{level}": DecoderPreset(
             f"{code}-l{level}", source, _settings(kind, cap, rule, intercept=intercept, slope=slope)
