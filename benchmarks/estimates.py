@@ -142,7 +142,8 @@ class Comparison:
     @property
     def agrees(self) -> bool:
         ours, theirs = self.estimated, self.counted
-        return bool(ours["ci_low"] <= theirs["ci_high"] and theirs["ci_low"] <= ours["ci_high"])
+        meet = ours["ci_low"] <= theirs["ci_high"] and theirs["ci_low"] <= ours["ci_high"]
+        return bool(meet and ours["ci_low"] and theirs["ci_low"])  # without failures, all meet
 
     @property
     def covers(self) -> bool:
