@@ -41,11 +41,10 @@ def _bgf(r: int, cap: int, failures: float, trials: float, t: int = 134) -> Poin
     return Point(f"BGF, cap {cap}, r = {r}, t = {t}", study, qcdfr.bounds(failures, trials))
 
 
-def _floor(r: int, failures: int) -> Point:
-    """Arpin et al.'s 10^8 trials and ours together."""
+def _floor(r: int, failures: int, trials: float, budget: float) -> Point:
     study = {"code": {"preset": "error-floor", "r": r}, "decoder": "error-floor-bgf"}
     study["instances"] = {"keys": {"family": "filtered", "threshold": 3}}
-    return Point(f"error-floor-bgf, r = {r}", study, qcdfr.bounds(failures, 2e8), budget=1e8)
+    return Point(f"error-floor-bgf, r = {r}", study, qcdfr.bounds(failures, trials), budget)
 
 
 def _near_codeword(name: str, decoder: Any, overlap: int, failures: int) -> Point:
@@ -78,7 +77,7 @@ FIGURES = [
     # qcmdpc_decoder's README, which states no cap.
     _bgf(10037, 7, 66391, 3747161784),
     _bgf(10253, 7, 5, 1445221866),
-    # secomms/ride-my-bike and secomms/BF_near_codewords. They use one key, and we a new one a trial.
+    # secomms/ride-my-bike and secomms/BF_near_codewords. They use one key, and we use many.
     *(_bgf(r, 3, failures, 1e9) for r, failures in [(10589, 948), (10789, 113), (11027, 12)]),
     *map(partial(_near_codeword, "BGF", "bgf-l1"), range(28, 33), [3, 86, 1330, 17900, 187000]),
     *map(
@@ -86,8 +85,9 @@ FIGURES = [
         range(28, 33),
         [2, 99, 1660, 29400, 249000],
     ),
-    _floor(587, 128 + 120),
-    _floor(827, 7 + 1),
+    # Arpin et al.'s 10^8 trials and ours together.
+    _floor(587, 128 + 120, 2e8, 2e7),
+    _floor(827, 7 + 1, 2e8, 1e8),
     # Wang, Wang and Wang give a rate and no counts.
     Point(
         "bgf-l1, gathering keys",
@@ -120,16 +120,16 @@ KINDS = [
 
 # Rates that rest on at least 100 failures, and budgets of a few seconds to a minute.
 COVERAGE = [
-    replace(_bgf(10051, 5, 1988, 5e7), budget=6e5),
-    replace(_bgf(10101, 5, 390, 5e7), budget=1e6),
-    replace(_bgf(10037, 7, 66391, 3747161784), budget=1e6),
+    replace(_bgf(10101, 5, 390, 5e7), budget=8e5),
+    replace(_bgf(10037, 7, 66391, 3747161784), budget=8e5),
     # Chou's 10^8 trials and ours together.
     replace(
         next(p for p in FIGURES if p.name == "chou-1, cap 5"),
         counted=qcdfr.bounds(47 + 68, 2e8),
-        budget=2e6,
+        budget=1.5e6,
     ),
-    replace(_floor(587, 128 + 120), budget=2e7),
+    _floor(557, 177, 1e7, 4e6),
+    _floor(587, 128 + 120, 2e8, 2e7),
 ]
 
 
