@@ -82,6 +82,7 @@ static bool next_support(uint32_t *support, uint32_t size, uint32_t bound) {
 /* Shifting the error changes nothing, so its first position may be the first of a block. */
 static void decode_every_error(particle_sampler *sampler, particle *p, census *census) {
     const uint32_t r = sampler->code.r, rest = p->t - 1;
+    if (rest > 2) abort();
     uint32_t others[] = {1, 2}, *error = error_of(sampler, p);
     for (error[0] = 0; error[0] < 2 * r; error[0] += r) do {
             for (uint32_t i = 0; i < rest; i++) error[1 + i] = (error[0] + others[i]) % (2 * r);
