@@ -17,28 +17,16 @@ typedef struct {
     /* Without kernels, a batch is one candidate, and its multiplicities are tallied pair by pair.
      */
     const qcdfr_kernels *kernels;
+    uint8_t *kept_strings; /* of the blocks that have passed so far */
     uint16_t *tallies;
     uint32_t halves; /* what is left of the stream's latest word */
     bool has_unused_half;
 } filter;
 
-static bool rotations_suit(const qcdfr_kernels *kernels, const qcdfr_code *code,
-                           uint32_t threshold) {
-    if (!kernels || threshold > MOST_ROTATIONS || code->r > 64 * code->d ||
-        code->r > LARGEST_SHORT_BOUND || code->d > 16 * POOL_BLOCKS)
-        return false;
-    /* They would count a distance of r/2 twice, and must not run on to a distance of r. */
-    const uint32_t step = 8 * kernels->vector_bytes;
-    return code->r % 2 && (code->r / 2 / step + 1) * step <= code->r;
-}
-
-/* The widest kernels whose vectors are not too wide for r. */
-static const qcdfr_kernels *kernels_that_suit(const qcdfr_sampler *sampler, uint32_t threshold) {
-    for (qcdfr_backend backend = sampler->backend; backend > QCDFR_REFERENCE; backend--) {
-        const qcdfr_kernels *kernels = qcdfr_kernels_for(backend);
-        if (rotations_suit(kernels, &sampler->code, threshold)) return kernels;
-    }
-    return NULL;
+/* The kernels would count a distance of r/2 twice, and are slow on very sparse supports. */
+static bool kernels_suit(uint32_t r, uint32_t d, uint32_t threshold) {
+    return r % 2 && r <= 64 * d && r <= LARGEST_SHORT_BOUND && d <= 16 * POOL_BLOCKS &&
+           threshold <= MOST_ROTATIONS;
 }
 
 void qcdfr_create_filtered(qcdfr_sampler *sampler, const qcdfr_spec *spec,
@@ -53,16 +41,20 @@ void qcdfr_create_filtered(qcdfr_sampler *sampler, const qcdfr_spec *spec,
     batch->stride = (size_t)(d + CANDIDATE_STEP - 1) / CANDIDATE_STEP * CANDIDATE_STEP;
     batch->supports = qcdfr_scratch(arena, sizeof(uint32_t) * CANDIDATES * batch->stride);
     self->tallies = qcdfr_scratch(arena, r * sizeof *self->tallies);
-    self->kernels = kernels_that_suit(sampler, batch->threshold);
+    self->kernels = kernels_suit(r, d, batch->threshold) ? sampler->kernels : NULL;
     if (!self->kernels) return;
-    batch->string_bytes = (size_t)(r / 4 / MAX_VECTOR_BYTES + 2) * MAX_VECTOR_BYTES + 8;
+    batch->string_bytes = (size_t)((r / 4 + 8) / MAX_VECTOR_BYTES + 2) * MAX_VECTOR_BYTES;
     batch->strings = qcdfr_scratch(arena, CANDIDATES * batch->string_bytes);
     batch->pool =
         qcdfr_scratch(arena, sizeof(uint16_t) * (batch->stride + (size_t)16 * POOL_BLOCKS));
+    self->kept_strings = qcdfr_scratch(arena, sampler->code.n0 * batch->string_bytes);
+    batch->distances = qcdfr_scratch(arena, batch->string_bytes);
     batch->places = qcdfr_scratch(arena, batch->stride / CANDIDATE_STEP * sizeof *batch->places);
     batch->bounds = qcdfr_scratch(arena, sizeof(uint16_t) * batch->stride);
     batch->unfair_below = qcdfr_scratch(arena, sizeof(uint16_t) * batch->stride);
-    for (uint32_t i = 0; batch->unfair_below && i < d; i++) {
+    if (arena->error.problem) return;
+    for (uint32_t i = 1; i <= r / 2; i++) batch->distances[i / 8] |= 1 << i % 8;
+    for (uint32_t i = 0; i < d; i++) {
         batch->bounds[i] = (uint16_t)(r - d + 1 + i);
         batch->unfair_below[i] = (uint16_t)(0x10000 % batch->bounds[i]);
     }
@@ -119,9 +111,12 @@ static uint32_t draw_batch(qcdfr_sampler *sampler, filter *self, stream *draws) 
     return !distances_reach(self, self->batch.supports);
 }
 
-static bool fails_with_block(const filter *self, size_t candidate, const uint32_t *other) {
-    return self->kernels ? self->kernels->shifts_reach(&self->batch, candidate, other)
-                         : shifts_reach(self, self->batch.supports, other);
+static bool fails_with_block(const qcdfr_sampler *sampler, const filter *self, size_t candidate,
+                             size_t block) {
+    const qcdfr_candidates *batch = &self->batch;
+    if (!self->kernels) return shifts_reach(self, batch->supports, sampler->key + block * batch->d);
+    return self->kernels->shifts_reach(batch, candidate,
+                                       self->kept_strings + block * batch->string_bytes);
 }
 
 bool qcdfr_draw_filtered(qcdfr_sampler *sampler, const family_settings *settings, stream *draws) {
@@ -136,7 +131,7 @@ bool qcdfr_draw_filtered(qcdfr_sampler *sampler, const family_settings *settings
         for (uint32_t passed = draw_batch(sampler, self, draws); passed; passed &= passed - 1) {
             const size_t candidate = __builtin_ctz(passed);
             size_t fitting = 0;
-            while (fitting < kept && !fails_with_block(self, candidate, sampler->key + fitting * d))
+            while (fitting < kept && !fails_with_block(sampler, self, candidate, fitting))
                 fitting++;
             if (fitting < kept) {
                 kept = 0;
@@ -144,6 +139,9 @@ bool qcdfr_draw_filtered(qcdfr_sampler *sampler, const family_settings *settings
             }
             memcpy(sampler->key + kept * d, batch->supports + candidate * batch->stride,
                    d * sizeof(uint32_t));
+            if (self->kernels)
+                memcpy(self->kept_strings + kept * batch->string_bytes,
+                       batch->strings + candidate * batch->string_bytes, batch->string_bytes);
             if (++kept == sampler->code.n0) return true;
         }
     }

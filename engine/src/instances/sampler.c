@@ -10,8 +10,17 @@ void qcdfr_draw_subset(qcdfr_sampler *sampler, stream *draws, uint32_t range, ui
     if (sampler->kernels && size > STREAM_BUFFER_WORDS * 2 &&
         sampler->kernels->draw_subset(draws, range, size, sampler->words, taken, subset))
         return;
-    for (uint32_t i = 0, bound = range - size + 1; i < size; i++, bound++)
-        subset[i] = take_member(taken, stream_below(draws, bound), bound);
+    /* A copy, which the compiler knows that no store can change. */
+    uint32_t used = draws->used;
+    for (uint32_t bound = range - size + 1; bound <= range;) {
+        if (used == STREAM_BUFFER_WORDS) {
+            qcdfr_next_blocks(draws, draws->words);
+            used = 0;
+        }
+        const uint64_t product = (uint64_t)draws->words[used++] * bound;
+        if (is_fair(product, bound)) *subset++ = take_member(taken, product >> 32, bound++);
+    }
+    draws->used = used;
 }
 
 void qcdfr_draw_overlapping(qcdfr_sampler *sampler, stream *draws, const uint32_t *word,
@@ -57,7 +66,6 @@ qcdfr_sampler *qcdfr_sampler_new(const qcdfr_population *population, qcdfr_backe
     qcdfr_arena *arena = &sampler->arena;
     const qcdfr_code code = sampler->code = population->code;
     qcdfr_check_code(arena, &code);
-    sampler->backend = backend;
     sampler->trials_per_key = population->trials_per_key;
     if (!sampler->trials_per_key) qcdfr_refuse(arena, "out of range", "trials_per_key");
     sampler->key = qcdfr_scratch(arena, sizeof(uint32_t) * code.n0 * code.d);

@@ -19,7 +19,6 @@ typedef struct {
 struct qcdfr_sampler {
     qcdfr_arena arena;
     qcdfr_code code;
-    qcdfr_backend backend;
     uint64_t trials_per_key;
     const qcdfr_family *key_family, *error_family;
     family_settings key_settings, error_settings;

@@ -36,11 +36,13 @@ INLINE void draw_candidate(qcdfr_candidates *batch, stream *draws, uint32_t *sup
         batch->pool_used += batch->d;
         return;
     }
-    for (uint32_t i = 0; i < batch->d;) {
-        if (batch->pool_used == batch->pool_filled) refill_pool(batch, draws);
-        const uint32_t product = (uint32_t)batch->pool[batch->pool_used++] * batch->bounds[i];
+    for (uint32_t i = 0; i < batch->d; i++) {
+        uint32_t product = 0;
+        do {
+            if (batch->pool_used == batch->pool_filled) refill_pool(batch, draws);
+            product = (uint32_t)batch->pool[batch->pool_used++] * batch->bounds[i];
+        } while ((uint16_t)product < batch->unfair_below[i]);
         support[i] = product >> 16;
-        i += (uint16_t)product >= batch->unfair_below[i];
     }
 }
 
@@ -48,32 +50,33 @@ INLINE void draw_candidate(qcdfr_candidates *batch, stream *draws, uint32_t *sup
 INLINE void locate(const qcdfr_candidates *batch, size_t first, entry_places *restrict places) {
     for (size_t c = 0; c < CANDIDATES; c++) {
         const uint32_t *restrict entries = batch->supports + c * batch->stride + first;
-        const uint32_t string = (uint32_t)(c * batch->string_bytes);
 #pragma GCC unroll 1
         for (size_t i = 0; i < CANDIDATE_STEP; i++) {
-            places->bytes[c][i] = string + entries[i] / 8;
+            places->bytes[c][i] = entries[i] / 8;
             places->bits[c][i] = entries[i] % 8;
+            /* 1 << entries[i] % 8, in a form that vectorises without shifts by lane. */
+            const uint32_t low = (entries[i] & 1) + 1, middle = entries[i] & 2 ? low << 2 : low;
+            places->masks[c][i] = entries[i] & 4 ? middle << 4 : middle;
         }
     }
 }
 
 /* Floyd's algorithm, as in take_member. Consecutive stores go to different strings. */
 INLINE void set_bits(const qcdfr_candidates *batch) {
-    static const uint8_t masks[8] = {1, 2, 4, 8, 16, 32, 64, 128};
     uint8_t *strings = memset(batch->strings, 0, CANDIDATES * batch->string_bytes);
     for (size_t entry = 0; entry < batch->d; entry++) {
         entry_places *places = batch->places + entry / CANDIDATE_STEP;
         const size_t i = entry % CANDIDATE_STEP;
         if (i == 0) locate(batch, entry, places);
+        uint8_t *string = strings;
 #pragma GCC unroll 16
-        for (size_t c = 0; c < CANDIDATES; c++) {
-            uint8_t *byte = strings + places->bytes[c][i], mask = masks[places->bits[c][i]];
+        for (size_t c = 0; c < CANDIDATES; c++, string += batch->string_bytes) {
+            uint8_t *byte = string + places->bytes[c][i], mask = places->masks[c][i];
             if (__builtin_expect(*byte & mask, 0)) {
                 const uint32_t last = batch->supports[c * batch->stride + entry] =
                     (uint32_t)(batch->r - batch->d + entry);
-                byte = strings +
-                       (places->bytes[c][i] = (uint32_t)(c * batch->string_bytes) + last / 8);
-                mask = masks[places->bits[c][i] = last % 8];
+                byte = string + (places->bytes[c][i] = last / 8);
+                mask = 1 << (places->bits[c][i] = last % 8);
             }
             *byte |= mask;
         }
@@ -92,42 +95,31 @@ INLINE void append_second_copy(uint8_t *string, size_t r) {
     string[whole] = shared_byte;
 }
 
-/* more_than[k] marks the bits that more than k rotations have. */
-INLINE void tally(uint32_t threshold, vec *more_than, vec rotation) {
-#pragma GCC unroll 4
-    for (uint32_t k = threshold - 1; k > 0; k--) more_than[k] |= more_than[k - 1] & rotation;
-    more_than[0] |= rotation;
-}
-
-/* Takes a vector of the string from each offset on: is any bit set in `threshold` of them? */
-INLINE bool rotations_reach(uint32_t threshold, const uint8_t *base, uint64_t ignored,
-                            const uint32_t *offsets, uint32_t count) {
-    vec more_than[MOST_ROTATIONS] = {0};
-#pragma GCC unroll 2
-    for (const uint32_t *end = offsets + count; offsets < end; offsets++) {
-        const size_t at = *offsets;
-        tally(threshold, more_than,
-              vec_shift_down(vec_load(base + at / 8), vec_load(base + at / 8 + 1), at % 8));
-    }
-    return vec_any(more_than[threshold - 1] & ~(vec){ignored});
-}
-
-/* The same for a candidate's own entries, in half the time, but it may overlook the top bits of
- * each word. */
-INLINE bool rotations_surely_reach(uint32_t threshold, const qcdfr_candidates *batch, size_t c,
-                                   size_t byte) {
-    const uint8_t *base = batch->strings + byte;
+/* Takes a vector of the string from each entry of candidate c on, and marks the bits that are set
+ * in `threshold` of them. To need one load for each, it may overlook the top 7 bits of each word.
+ */
+INLINE vec often_set(uint32_t threshold, const qcdfr_candidates *batch, size_t c,
+                     const uint8_t *string) {
     const entry_places *places = batch->places;
+    /* more_than[k] marks the bits that more than k of the vectors have. */
     vec more_than[MOST_ROTATIONS] = {0};
+    KEEP_SCALAR(string);
     for (ptrdiff_t left = batch->d; left > 0; left -= CANDIDATE_STEP, places++)
 #pragma GCC unroll 16
         for (ptrdiff_t i = 0; i < CANDIDATE_STEP; i++) {
             if (i == left) break;
-            tally(threshold, more_than,
-                  vec_shift_words(vec_load(base + places->bytes[c][i]), &places->bits[c][i]));
+            const vec rotation =
+                vec_shift_words(vec_load(string + places->bytes[c][i]), &places->bits[c][i]);
+#pragma GCC unroll 4
+            for (uint32_t k = threshold - 1; k > 0; k--)
+                more_than[k] |= more_than[k - 1] & rotation;
+            more_than[0] |= rotation;
         }
-    return vec_any(more_than[threshold - 1] & ~(vec){byte == 0});
+    return more_than[threshold - 1];
 }
+
+/* A second pass, this many bytes further on, sees the bits that the first may have overlooked. */
+enum { SECOND_PASS = 4 };
 
 #define WITH_CONSTANT_THRESHOLD(threshold, call)                                                   \
     ((threshold) == 1   ? call(1)                                                                  \
@@ -135,18 +127,18 @@ INLINE bool rotations_surely_reach(uint32_t threshold, const qcdfr_candidates *b
      : (threshold) == 3 ? call(3)                                                                  \
                         : call(MOST_ROTATIONS))
 
-/* Removes the candidates in which some distance occurs `threshold` times from the mask. */
-INLINE uint32_t test_distances(const qcdfr_candidates *batch, uint32_t threshold, bool is_exact,
-                               uint32_t passed) {
-    for (size_t byte = 0; 8 * byte <= batch->r / 2; byte += VEC_BYTES)
-        for (uint32_t left = passed; left; left &= left - 1) {
-            const size_t c = __builtin_ctz(left);
-            const bool reaches =
-                is_exact
-                    ? rotations_reach(threshold, batch->strings + c * batch->string_bytes + byte,
-                                      byte == 0, batch->supports + c * batch->stride, batch->d)
-                    : rotations_surely_reach(threshold, batch, c, byte);
-            passed ^= (uint32_t)reaches << c;
+/* Sets bit c if no distance occurs `threshold` times in candidate c. */
+INLINE uint32_t test_distances(uint32_t threshold, const qcdfr_candidates *batch) {
+    uint32_t passed = (1U << CANDIDATES) - 1;
+    for (size_t first = 0; first <= SECOND_PASS; first += SECOND_PASS)
+        for (size_t byte = first; 8 * byte <= batch->r / 2; byte += VEC_BYTES) {
+            const vec distances = vec_load(batch->distances + byte);
+            for (uint32_t left = passed; left; left &= left - 1) {
+                const size_t c = __builtin_ctz(left);
+                const uint8_t *string = batch->strings + c * batch->string_bytes + byte;
+                passed ^= (uint32_t)vec_any(often_set(threshold, batch, c, string) & distances)
+                          << c;
+            }
         }
     return passed;
 }
@@ -159,16 +151,14 @@ static uint32_t draw_candidates(qcdfr_candidates *kept, stream *draws) {
     set_bits(&batch);
     for (size_t c = 0; c < CANDIDATES; c++)
         append_second_copy(batch.strings + c * batch.string_bytes, batch.r);
-#define TEST(threshold)                                                                            \
-    test_distances(&batch, threshold, true,                                                        \
-                   test_distances(&batch, threshold, false, (1U << CANDIDATES) - 1))
+#define TEST(threshold) test_distances(threshold, &batch)
     return WITH_CONSTANT_THRESHOLD(batch.threshold, TEST);
 }
 
-static bool shifts_reach(const qcdfr_candidates *batch, size_t candidate, const uint32_t *other) {
-    const uint8_t *string = batch->strings + candidate * batch->string_bytes;
-#define REACH(threshold) rotations_reach(threshold, string + byte, 0, other, batch->d)
-    for (size_t byte = 0; 8 * byte < batch->r; byte += VEC_BYTES)
-        if (WITH_CONSTANT_THRESHOLD(batch->threshold, REACH)) return true;
+static bool shifts_reach(const qcdfr_candidates *batch, size_t candidate, const uint8_t *string) {
+#define REACH(threshold) vec_any(often_set(threshold, batch, candidate, string + byte))
+    for (size_t first = 0; first <= SECOND_PASS; first += SECOND_PASS)
+        for (size_t byte = first; 8 * byte < batch->r; byte += VEC_BYTES)
+            if (WITH_CONSTANT_THRESHOLD(batch->threshold, REACH)) return true;
     return false;
 }

@@ -82,7 +82,7 @@ typedef struct {
 enum { CANDIDATES = 16, CANDIDATE_STEP = 16, POOL_BLOCKS = 24, MOST_ROTATIONS = 4 };
 
 typedef struct {
-    uint32_t bytes[CANDIDATES][CANDIDATE_STEP];
+    uint32_t bytes[CANDIDATES][CANDIDATE_STEP], masks[CANDIDATES][CANDIDATE_STEP];
     uint64_t bits[CANDIDATES][CANDIDATE_STEP];
 } entry_places;
 
@@ -93,6 +93,7 @@ typedef struct {
     size_t stride, string_bytes; /* from one support, and from one string, to the next */
     uint32_t *supports;
     entry_places *places;
+    uint8_t *distances;              /* a string with the bits from 1 to r / 2 */
     uint8_t *strings;                /* each support twice in a row, as bits, then zeros */
     uint16_t *bounds, *unfair_below; /* by entry of a support */
     uint16_t *pool;                  /* 16-bit halves of the stream's words */
@@ -167,8 +168,8 @@ typedef struct {
                         uint32_t *subset);
     /* Draws a batch, and sets bit i of the result if candidate i passes by its own distances. */
     uint32_t (*draw_candidates)(qcdfr_candidates *batch, stream *draws);
-    /* Whether some shift of a candidate meets the other support `threshold` times. */
-    bool (*shifts_reach)(const qcdfr_candidates *batch, size_t candidate, const uint32_t *other);
+    /* Whether some shift of a candidate meets another candidate's string `threshold` times. */
+    bool (*shifts_reach)(const qcdfr_candidates *batch, size_t candidate, const uint8_t *string);
 } qcdfr_kernels;
 
 static inline size_t sweep_scratch_bytes(const qcdfr_layout *layout) {

@@ -61,12 +61,17 @@ INLINE vec load_input(tile_source source, size_t v, size_t offset) {
 
 /* gather_N adds N inputs into the low planes, and returns what is left, of weight N/2. */
 INLINE lane_pairs gather_2(const lanes *planes, tile_source source, const uint32_t *offsets) {
-    /* Loads set the pace, so two offsets share one. */
-    uint64_t both;
-    __builtin_memcpy(&both, offsets, sizeof both);
-    __asm__("" : "+r"(both));
-    return BY_VECTOR(lane_pairs, make_pair(load_input(source, v, (uint32_t)both),
-                                           load_input(source, v, both >> 32)));
+    size_t first = offsets[0], second = offsets[1];
+    if (TILE_VECTORS > 1) {
+        /* With ternary logic, loads set the pace. So two offsets share one. */
+        uint64_t both;
+        __builtin_memcpy(&both, offsets, sizeof both);
+        __asm__("" : "+r"(both));
+        first = (uint32_t)both;
+        second = both >> 32;
+    }
+    return BY_VECTOR(lane_pairs,
+                     make_pair(load_input(source, v, first), load_input(source, v, second)));
 }
 
 #define DEFINE_GATHER(count, half, plane)                                                          \

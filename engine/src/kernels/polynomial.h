@@ -5,32 +5,39 @@
 #include "sort.h"
 
 /* Byte i + m*strip is bytes i and i + spare, joined and shifted by m. */
-INLINE void unroll_vector(const uint8_t *wrapped, size_t spare, size_t m, uint8_t *to) {
-    const vec low = vec_load(wrapped), high = vec_load(wrapped + spare),
-              kept = vec_bytes(0xff >> m);
-    vec_store(to, (low >> m & kept) | (high << (8 - m) & ~kept));
+INLINE vec strip_part(const uint8_t *from, size_t spare, size_t m) {
+    const vec kept = vec_bytes(0xff >> m);
+    return (vec_load(from) >> m & kept) | (vec_load(from + spare) << (8 - m) & ~kept);
 }
 
-/* A strip's last vector runs into the next strip, whose first vector is stored later. */
-static void unroll(const qcdfr_layout *layout, const uint8_t *restrict wrapped,
-                   uint8_t *restrict unrolled) {
-    enum { SHORT_STRIP = 4 * VEC_BYTES };
-    const size_t strip = layout->strip, spare = layout->spare;
-    /* A store that splits a cache line costs more than two loads that do. So a long strip is
-     * stored in aligned vectors, except for its first. */
-    if (strip > SHORT_STRIP) {
-#pragma GCC unroll 9
-        for (size_t m = 0; m <= 8; m++) {
-            uint8_t *to = unrolled + m * strip;
-            for (size_t i = VEC_BYTES - (uintptr_t)to % VEC_BYTES; i < strip; i += VEC_BYTES)
-                unroll_vector(wrapped + i, spare, m, to + i);
-        }
-    }
-    for (size_t vectors = strip > SHORT_STRIP ? 1 : (strip - 1) / VEC_BYTES + 1; vectors-- > 0;) {
+enum { SHORT_STRIP = 192 };
+
+/* Loads each vector once for all strips. From the top down, so that no overrun is left behind. */
+INLINE void unroll_short(size_t strip, size_t spare, const uint8_t *restrict wrapped,
+                         uint8_t *restrict unrolled) {
+    for (size_t vectors = (strip - 1) / VEC_BYTES + 1; vectors-- > 0;) {
         const size_t i = vectors * VEC_BYTES;
 #pragma GCC unroll 9
         for (size_t m = 0; m <= 8; m++)
-            unroll_vector(wrapped + i, spare, m, unrolled + m * strip + i);
+            vec_store(unrolled + m * strip + i, strip_part(wrapped + i, spare, m));
+    }
+}
+
+/* A store that splits a cache line costs more than two loads that do, so all stores but a strip's
+ * first are aligned. Its last runs into the next strip, which follows. */
+static void unroll(const qcdfr_layout *layout, const uint8_t *wrapped, uint8_t *unrolled) {
+    const size_t strip = layout->strip, spare = layout->spare;
+    if (strip <= SHORT_STRIP) {
+        unroll_short(strip, spare, wrapped, unrolled);
+        return;
+    }
+#pragma GCC unroll 9
+    for (size_t m = 0; m <= 8; m++) {
+        uint8_t *to = unrolled + m * strip;
+        vec_store(to, strip_part(wrapped, spare, m));
+#pragma GCC unroll 3
+        for (size_t i = VEC_BYTES - m * strip % VEC_BYTES; i < strip; i += VEC_BYTES)
+            vec_store(to + i, strip_part(wrapped + i, spare, m));
     }
 }
 
@@ -83,7 +90,8 @@ INLINE void sum_with(size_t vectors, bool permutes, rotation_sum job) {
 /* Takes the bytes [first, end) of the sum, in parts of nearly equal length. */
 static void sum_between(size_t first, size_t end, bool permutes, rotation_sum job) {
     for (size_t parts = ((end - first) / VEC_BYTES - 1) / MOST_SUMMED_VECTORS + 1; parts; parts--) {
-        const size_t vectors = (uint32_t)((end - first) / VEC_BYTES) / (uint32_t)parts;
+        const uint32_t left = (uint32_t)((end - first) / VEC_BYTES);
+        const size_t vectors = parts == 1 ? left : left / (uint32_t)parts; /* division is slow */
         const rotation_sum part = {job.sum + first, job.start + first, job.unrolled + first,
                                    job.offsets, job.count};
 #define SUM(vectors)                                                                               \
@@ -150,8 +158,16 @@ static void unite_rotations(const qcdfr_layout *layout, uint8_t *once, uint8_t *
 }
 
 static uint32_t polynomial_weight(const qcdfr_layout *layout, const uint8_t *wrapped) {
-    enum { BYTES_AT_A_TIME = 31 * VEC_BYTES }; /* so that the sums fit in bytes */
+    enum { BYTES_AT_A_TIME = 31 * VEC_BYTES }; /* the sums must fit in bytes */
     const uint8_t *first_copy = (const uint8_t *)layout->everything;
+#ifdef __POPCNT__
+    if (layout->strip <= SHORT_STRIP) {
+        uint32_t weight = 0;
+        for (size_t i = 0; 8 * i < layout->strip; i++)
+            weight += __builtin_popcountll(((const set_word *)wrapped)[i] & layout->everything[i]);
+        return weight;
+    }
+#endif
     vec total = {0};
     for (size_t i = 0, strip = layout->strip; i < strip;) {
         vec sums = {0};

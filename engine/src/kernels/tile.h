@@ -43,7 +43,8 @@ typedef struct {
 enum { LATE_STEP_BITS = 3, LATE_STEP = 1 << LATE_STEP_BITS, WORTHWHILE_INPUTS = 12 };
 
 /* The most inputs that can be left for later while most tiles still drop out: the threshold must
- * stay 3.5 standard deviations above a random lane. This affects speed only. */
+ * stay 3 standard deviations above a random lane, or 3.5 in a tile of two vectors. This affects
+ * speed only. */
 INLINE uint32_t late_inputs(const qcdfr_layout *layout, const qcdfr_counting *counting,
                             uint32_t threshold) {
     const int64_t one = 1024, density = one * counting->syndrome_weight / layout->r;
@@ -51,7 +52,9 @@ INLINE uint32_t late_inputs(const qcdfr_layout *layout, const qcdfr_counting *co
     for (uint32_t next = LATE_STEP; next < threshold; late = next, next += LATE_STEP) {
         const int64_t early = counting->weight - next;
         const int64_t margin = one * (threshold - next - 1) - early * density;
-        if (margin <= 0 || margin * margin < 12 * early * density * (one - density)) break;
+        if (margin <= 0 ||
+            margin * margin < (TILE_VECTORS > 1 ? 12 : 9) * early * density * (one - density))
+            break;
     }
     /* A tile that holds an error is never dropped, and a share exp(-errors) of tiles holds none.
      * The test is made only if it saves enough inputs on average to pay for itself. */

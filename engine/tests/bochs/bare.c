@@ -2,10 +2,8 @@
 #include "compare.h"
 #include "kernels/kernels.h"
 
-/* In place of the other kernels: Bochs loads at most 512 KiB. Their width keeps the key filter from
- * falling back on them. */
-const qcdfr_kernels qcdfr_kernels_portable = {.vector_bytes = QCDFR_MAX_BLOCK_SIZE};
-const qcdfr_kernels qcdfr_kernels_avx2 = {.vector_bytes = QCDFR_MAX_BLOCK_SIZE};
+/* In place of the other kernels: Bochs loads at most 512 KiB. */
+const qcdfr_kernels qcdfr_kernels_portable, qcdfr_kernels_avx2;
 
 enum { CONSOLE_PORT = 0xe9, SHUTDOWN_PORT = 0x8900, HEAP = 0x1000000 };
 
