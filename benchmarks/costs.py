@@ -117,6 +117,9 @@ def print_peak_shares(backends: list[str], repeats: int) -> None:
                 "peak, G operations/s": f"{1e-9 / operation:.1f}",
                 "ns for an input": f"{1e9 * each:.3f}",
                 "share of the peak": spread([GATES_PER_INPUT[name] * a / b for a, b in runs]),
+                "time of the loads alone, as a share": spread(
+                    [r[name]["seconds_per_load"] / r[name]["seconds_per_input"] for r in rounds]
+                ),
                 "time for a position, over the row above": spread(ratios) * (name != before),
             }
         )

@@ -2,7 +2,8 @@
 
     .venv/bin/python benchmarks/peers.py bgf-12323=PATH classic-4801=PATH ...
 
-Each PATH is a qcmdpc_decoder or a rust_bike_decoder (bike-trials) that was compiled for that case.
+Each PATH is a qcmdpc_decoder or a rust_bike_decoder (bike-trials) that was compiled for that case,
+or the qcdfr-runner of an earlier commit, which is compared with the same back end of this one.
 Both sides use one thread, and draw a new key for each trial.
 """
 
@@ -27,7 +28,7 @@ ROUND_1_AFFINE = {"rule": "affine", "intercept": 17.489, "slope": 0.0043536, "ro
 class Case:
     code: Any
     decoder: Any
-    algorithm: str  # qcmdpc_decoder's name for it
+    algorithm: str | None = None  # qcmdpc_decoder's name for it, if it has one
     filtered: bool = False
 
 
@@ -37,16 +38,24 @@ CASES = {
     "classic-4801": Case("mdpc-80", "classic", "CLASSIC"),
     "classic-32749": Case("bike-r1-l5", "classic", "CLASSIC"),
     "backflip-9901": Case({"r": 9901, "d": 71, "t": 134}, "backflip", "BACKFLIP2"),
-    "bgf-587": Case("error-floor", RUST_BGF | {"max_iterations": 7}, "GRAY_BGF"),
-    "bgf-587-filtered": Case("error-floor", RUST_BGF | {"max_iterations": 7}, "GRAY_BGF", True),
+    "bgf-587": Case("error-floor", "error-floor-bgf", "GRAY_BGF"),
+    "bgf-587-filtered": Case("error-floor", "error-floor-bgf", "GRAY_BGF", True),
     # The peer has neither rule, so these two meet its CLASSIC.
     "schedule-4801": Case("mdpc-80", "qcbits-80", "CLASSIC"),
     "affine-32749": Case("bike-r1-l5", {"threshold": ROUND_1_AFFINE}, "CLASSIC"),
+    # Only an earlier commit runs these.
+    "schedule-9857": Case("mdpc-128", "qcbits-128"),
+    "bike-flip-12323": Case("bike-l1", "bike-flip-l1"),
+    "toolbox-32749": Case("bike-r1-l5", "toolbox"),
+    "toolbox-32749-reduced": Case("bike-r1-l5", {"preset": "toolbox", "reduced_weight": 5}),
 }
 
 
-def _is_rust(path: str) -> bool:
-    return "--weak-keys" in cpu_seconds_and_output(["sh", "-c", '"$0" -h 2>&1; true', path])[1]
+def _program_at(path: str) -> str:
+    usage = cpu_seconds_and_output(["sh", "-c", '"$0" -h 2>&1; true', path])[1]
+    if "qcdfr-runner" in usage:
+        return "qcdfr"
+    return "rust_bike_decoder" if "--weak-keys" in usage else "qcmdpc_decoder"
 
 
 def _time_rust(path: str, case: Case, task: Task, trials: int) -> float:
@@ -73,30 +82,45 @@ def _time_qcmdpc(path: str, case: Case, task: Task, trials: int) -> float:
     return seconds / trials
 
 
-def compare(name: str, path: str, options: argparse.Namespace) -> dict[str, str]:
-    case, is_rust = CASES[name], _is_rust(path)
+def _task_for(case: Case, program: str) -> Task:
     study = {"code": case.code, "decoder": case.decoder}
-    if is_rust:
+    if program == "rust_bike_decoder":
         if case.algorithm != "GRAY_BGF":
-            raise SystemExit(f"{path} runs BGF only")
+            raise SystemExit(f"{program} runs BGF only")
         study["decoder"] = RUST_BGF | {"max_iterations": task_of(study).max_iterations}
     if case.filtered:
         study["instances"] = {"keys": {"family": "filtered", "threshold": 3}}
-    task, time_peer = task_of(study), _time_rust if is_rust else _time_qcmdpc
+    return task_of(study)
+
+
+def _time_both_builds(path: str, task: Task, trials: int, backend: str) -> tuple[float, float]:
+    theirs, ours = (time_runner(task, trials, backend, runner) for runner in (path, None))
+    if theirs.histogram != ours.histogram:
+        raise SystemExit(f"{path} and this build got different counts with {backend}")
+    return theirs.per_trial, ours.per_trial
+
+
+def compare(name: str, path: str, options: argparse.Namespace) -> dict[str, str]:
+    case, program = CASES[name], _program_at(path)
+    task = _task_for(case, program)
     trials = {backend: trials_in(options.seconds, task, backend) for backend in options.backends}
-    first_guess = time_peer(path, case, task, max(trials.values()) // 30 + 1)
-    peer_trials = round(options.seconds / first_guess) + 1
-    peer: list[float] = []
-    own: dict[str, list[float]] = {backend: [] for backend in trials}
-    for _ in range(options.repeats):
-        peer.append(time_peer(path, case, task, peer_trials))
-        for backend, times in own.items():
-            times.append(time_runner(task, trials[backend], backend).per_trial)
-    row = {"case": name, "peer": "rust_bike_decoder" if is_rust else "qcmdpc_decoder"}
-    row["peer, us"] = f"{1e6 * statistics.median(peer):.2f}"
-    for backend, times in own.items():
-        row[f"{backend}, us"] = f"{1e6 * statistics.median(times):.2f}"
-        row[backend] = spread([theirs / ours for ours, theirs in zip(times, peer, strict=True)])
+    # By back end, the peer's time and ours in each round.
+    pairs: dict[str, list[tuple[float, float]]] = {backend: [] for backend in trials}
+    if program == "qcdfr":
+        for backend, times in pairs.items():
+            for _ in range(options.repeats):
+                times.append(_time_both_builds(path, task, trials[backend], backend))
+    else:
+        time_peer = _time_rust if program == "rust_bike_decoder" else _time_qcmdpc
+        first_guess = time_peer(path, case, task, max(trials.values()) // 30 + 1)
+        for _ in range(options.repeats):
+            peer = time_peer(path, case, task, round(options.seconds / first_guess) + 1)
+            for backend, times in pairs.items():
+                times.append((peer, time_runner(task, trials[backend], backend).per_trial))
+    row = {"case": name, "peer": program}
+    for backend, times in pairs.items():
+        row[f"{backend}, us"] = f"{1e6 * statistics.median(ours for _, ours in times):.2f}"
+        row[backend] = spread([theirs / ours for theirs, ours in times])
     return row
 
 

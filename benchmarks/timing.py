@@ -44,18 +44,25 @@ class Timing:
     per_trial: float
     per_iteration: float
     failure_rate: float
+    histogram: dict[int, int]  # the successes, by their iterations
 
 
-def time_runner(task: Task, trials: int, backend: str | None) -> Timing:
-    """One thread, with all that a real run does: start-up, sampling, rechecks and commits."""
+def time_runner(task: Task, trials: int, backend: str | None, runner: str | None = None) -> Timing:
+    """One thread, with all that a real run does: start-up, sampling, rechecks and commits.
+
+    `runner` is another build of qcdfr-runner, which takes the place of this one.
+    """
+    own_runner, *flags = Resources(threads=1, backend=backend).command()
     with tempfile.TemporaryDirectory(prefix="qcdfr-") as folder:
         job = Path(folder, "job.json")
         job.write_text(job_text([make_order(task, [(0, trials)])]))
-        seconds, _ = cpu_seconds_and_output([*Resources(threads=1, backend=backend).command(), job])
+        seconds, _ = cpu_seconds_and_output([runner or own_runner, *flags, job])
         counts = read_results([folder])[0].counts()
     iterations = sum(i * count for i, count in counts.histogram.items())
     iterations += counts.failures * task.max_iterations
-    return Timing(seconds / trials, seconds / iterations, counts.failures / trials)
+    return Timing(
+        seconds / trials, seconds / iterations, counts.failures / trials, dict(counts.histogram)
+    )
 
 
 def spread(ratios: Sequence[float]) -> str:

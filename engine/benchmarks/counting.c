@@ -1,5 +1,5 @@
-/* Prints, as JSON, how fast one back end counts, beside the rate at which this CPU does vector
- * logic at that width. Compiled once for each instruction set. */
+/* Prints, as JSON, how fast one back end counts, beside the rates at which this CPU does vector
+ * logic and unaligned loads at that width. Compiled once for each instruction set. */
 #include <stdio.h>
 #include <time.h>
 
@@ -12,7 +12,7 @@ enum {
     T = 264,
     THRESHOLD = 81,
     CHAINS = 12,
-    ROUNDS = 400,
+    ROUNDS = 200,
     PASSES = 20,
     STEPS = 200000
 };
@@ -56,6 +56,26 @@ static double seconds_per_input(qcdfr_decoder *decoder) {
     return (cpu_seconds() - start) / PASSES / D / (double)set_bytes(decoder) * VEC_BYTES;
 }
 
+/* The loads of that iteration alone, with nothing added up. */
+static double seconds_per_load(const qcdfr_decoder *decoder) {
+    const qcdfr_packed *packed = decoder->packed;
+    const double start = cpu_seconds();
+    for (int pass = 0; pass < PASSES; pass++)
+        for (size_t block = 0; block < 2; block++)
+            for (size_t byte = 0; byte < packed->layout.block_bytes;
+                 byte += (size_t)2 * VEC_BYTES) {
+                const uint8_t *base = packed->unrolled + byte;
+                const uint32_t *offsets = decoder->key + block * D;
+#pragma GCC unroll 16
+                for (size_t i = 0; i < D; i++) {
+                    vec first = vec_load(base + offsets[i]),
+                        second = vec_load(base + offsets[i] + VEC_BYTES);
+                    __asm__ volatile("" : IN_A_REGISTER(first), IN_A_REGISTER(second));
+                }
+            }
+    return (cpu_seconds() - start) / PASSES / D / (double)set_bytes(decoder) * VEC_BYTES;
+}
+
 int main(void) {
     const qcdfr_population population = {
         {2, R, D, T, 0}, {.name = "uniform"}, {.name = "uniform"}, 1, {{1, 2}}};
@@ -65,14 +85,16 @@ int main(void) {
     qcdfr_sampler *sampler = qcdfr_sampler_new(&population, BACKEND, &error);
     qcdfr_decoder *decoder = qcdfr_decoder_new(&population.code, &spec, BACKEND, &error);
     if (!sampler || !decoder) return 1;
-    double operation = 0, input = 0;
+    double operation = 0, input = 0, load = 0;
     for (uint64_t round = 0; round < ROUNDS; round++) {
         qcdfr_decoder_start(decoder, qcdfr_sample(sampler, round));
         operation += seconds_per_operation() / ROUNDS;
         input += seconds_per_input(decoder) / ROUNDS;
+        load += seconds_per_load(decoder) / ROUNDS;
     }
-    printf("{\"seconds_per_operation\": %g, \"seconds_per_input\": %g, \"lanes\": %d}\n", operation,
-           input, VEC_BITS);
+    printf("{\"seconds_per_operation\": %g, \"seconds_per_input\": %g, "
+           "\"seconds_per_load\": %g, \"lanes\": %d}\n",
+           operation, input, load, VEC_BITS);
     qcdfr_sampler_free(sampler);
     qcdfr_decoder_free(decoder);
     return 0;

@@ -10,7 +10,7 @@ else()
   set(rounds 20)
 endif()
 foreach(backend portable avx2 avx512)
-  add_test(NAME equals_reference_${backend} COMMAND compare_backend ${backend} ${rounds})
+  add_test(NAME equals_reference_${backend} COMMAND compare_backend ${backend} ${rounds} 5000)
   set_tests_properties(equals_reference_${backend} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 

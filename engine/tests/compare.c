@@ -166,12 +166,49 @@ static void compare_filtered_keys(comparison *c, qcdfr_code code, int32_t thresh
 
 /* Each of these filters rejects most keys, but not nearly all. */
 static void compare_filters(comparison *c) {
-    static const uint32_t cases[][4] = {{2, 129, 4, 2},   {2, 257, 5, 2},  {2, 257, 10, 3},
-                                        {2, 513, 13, 3},  {2, 587, 15, 3}, {3, 769, 14, 3},
-                                        {2, 1025, 24, 4}, {2, 1027, 17, 3}};
+    static const uint32_t cases[][4] = {
+        {2, 37, 3, 2},   {2, 71, 6, 3},   {2, 129, 4, 2},  {2, 257, 5, 2},   {2, 257, 10, 3},
+        {2, 513, 13, 3}, {2, 587, 15, 3}, {3, 769, 14, 3}, {2, 1025, 24, 4}, {2, 1027, 17, 3}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         compare_filtered_keys(c, (qcdfr_code){cases[i][0], cases[i][1], cases[i][2], 0, 0},
                               (int32_t)cases[i][3]);
+}
+
+static comparison *new_comparison(decoder_maker *make, qcdfr_backend backend,
+                                  print_function *print) {
+    comparison *c = calloc(1, sizeof *c);
+    c->make = make;
+    c->backend = backend;
+    c->print = print;
+    c->draws = stream_open((qcdfr_seed){{2026, backend}}, STREAM_DECODER, 0, 0);
+    return c;
+}
+
+/* Prints the totals, and frees the comparison. True if it passed. */
+static bool conclude(comparison *c) {
+    c->print(qcdfr_backend_name(c->backend));
+    print_number(c, ": trials ", c->trials);
+    print_number(c, ", successes ", c->successes);
+    print_number(c, ", miscorrections ", c->miscorrections);
+    print_number(c, ", divergences ", c->divergences);
+    print_number(c, ", mismatches ", c->mismatches);
+    c->print("\n");
+    const bool passed = !c->mismatches && c->successes && c->miscorrections && c->divergences;
+    free(c);
+    return passed;
+}
+
+bool random_trials_equal_reference(qcdfr_backend backend, uint32_t trials, print_function *print) {
+    comparison *c = new_comparison(qcdfr_decoder_new, backend, print);
+    while (c->trials < trials && !c->mismatches) {
+        /* Most codes are small, which the reference decodes quickly. Some shortcuts need more. */
+        const bool is_large = stream_below(&c->draws, 300) == 0;
+        const uint32_t r =
+            is_large ? 1000 + stream_below(&c->draws, 6000) : 3 + stream_below(&c->draws, 90);
+        compare_on(c, some_code(&c->draws, r, 0),
+                   stream_below(&c->draws, is_large ? 2 : case_kind_count));
+    }
+    return conclude(c);
 }
 
 bool backend_equals_reference(qcdfr_backend backend, uint32_t rounds, print_function *print) {
@@ -180,13 +217,9 @@ bool backend_equals_reference(qcdfr_backend backend, uint32_t rounds, print_func
 
 bool decoders_equal_reference(decoder_maker *make, case_filter *is_wanted, qcdfr_backend backend,
                               uint32_t rounds, print_function *print) {
-    comparison *c = calloc(1, sizeof *c);
-    c->make = make;
+    comparison *c = new_comparison(make, backend, print);
     c->is_wanted = is_wanted;
-    c->backend = backend;
-    c->print = print;
     c->is_brief = rounds == 1;
-    c->draws = stream_open((qcdfr_seed){{2026, backend}}, STREAM_DECODER, 0, 0);
     for (uint32_t round = 0; round < rounds; round++) {
         for (uint32_t kind = 0; kind < case_kind_count; kind++) compare_at_edges(c, kind);
         /* The first kind has the most settings, and uses every counting kernel. */
@@ -197,20 +230,10 @@ bool decoders_equal_reference(decoder_maker *make, case_filter *is_wanted, qcdfr
 
     /* Large enough for the kernels to work in blocks; too slow for an emulator. */
     for (uint32_t i = 0; i < (is_wanted ? 0 : rounds / 2); i++) {
-        const uint32_t d = 33 + stream_below(&c->draws, 150),
+        const uint32_t d = 33 + stream_below(&c->draws, 90),
                        r = 100001 + stream_below(&c->draws, 30000);
         compare_on(c, (qcdfr_code){2, r, d, 1 + stream_below(&c->draws, r / d), 0},
                    i % 2 ? i / 2 % 4 : 0);
     }
-
-    print(qcdfr_backend_name(backend));
-    print_number(c, ": trials ", c->trials);
-    print_number(c, ", successes ", c->successes);
-    print_number(c, ", miscorrections ", c->miscorrections);
-    print_number(c, ", divergences ", c->divergences);
-    print_number(c, ", mismatches ", c->mismatches);
-    print("\n");
-    const bool passed = !c->mismatches && c->successes && c->miscorrections && c->divergences;
-    free(c);
-    return passed;
+    return conclude(c);
 }

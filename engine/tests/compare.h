@@ -21,3 +21,5 @@ typedef bool case_filter(const qcdfr_spec *spec);
  */
 bool decoders_equal_reference(decoder_maker *make, case_filter *is_wanted, qcdfr_backend backend,
                               uint32_t rounds, print_function *print);
+/* The same for this many trials, on random codes and settings. */
+bool random_trials_equal_reference(qcdfr_backend backend, uint32_t trials, print_function *print);
