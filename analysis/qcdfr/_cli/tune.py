@@ -6,8 +6,9 @@ from qcdfr._cli.compare import as_paragraph
 from qcdfr._methods.targets import CapAnswer
 from qcdfr._methods.tune.candidates import RULES
 from qcdfr._methods.tune.goals import OBJECTIVES
-from qcdfr._methods.tune.tuning import DEFAULT_BUDGET, PLOT_FILE, STUDY_FILE, Tuning, tune_study
+from qcdfr._methods.tune.tuning import DEFAULT_BUDGET, PLOT_FILE, Tuning, tune_study
 from qcdfr._runs.progress import duration
+from qcdfr._study.tuned import TUNED_FILE
 from qcdfr._views import tune as view
 from qcdfr._views.dfr_table import as_table
 from qcdfr._views.tables import as_json
@@ -55,7 +56,7 @@ def _as_text(tuning: Tuning) -> str:
         if tuning.comparison
         else "It found nothing better than the study's decoder; a larger --budget goes on.",
         "\n".join(map(_verdict, tuning.caps)),
-        f"study  {tuning.folder / STUDY_FILE}\nplot   {tuning.folder / PLOT_FILE}",
+        f"study  {tuning.folder / TUNED_FILE}\nplot   {tuning.folder / PLOT_FILE}",
     ]
     return "\n\n".join(filter(None, parts))
 

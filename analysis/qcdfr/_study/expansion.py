@@ -3,10 +3,11 @@
 import itertools
 import os
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from qcdfr._base.errors import InputError, located
 from qcdfr._base.reading import shown
@@ -30,8 +31,10 @@ from qcdfr._study.schema import (
     swept_values,
 )
 from qcdfr._study.task import Task
+from qcdfr._study.tuned import TaskReader, read_decoder_preset
 from qcdfr._theory.code import MAX_BLOCK_SIZE, MAX_BLOCKS, MAX_COLUMN_WEIGHT, SMALLEST_USUAL_R, Code
 
+_Preset = TypeVar("_Preset")
 _CODE: Fields = {
     "n0": integer(2, MAX_BLOCKS, 2),
     "r": integer(3, MAX_BLOCK_SIZE, smallest_usual=SMALLEST_USUAL_R),
@@ -55,18 +58,20 @@ def _numbered(key: str, tables: object) -> Iterator[tuple[str, Any]]:
         yield (f"{key} {number}" if len(listed) > 1 else key), table
 
 
-def _split_presets(table: object, known: Mapping[str, Any]) -> tuple[list[str | None], Settings]:
+def _split_presets(
+    table: object, read: Callable[[object], _Preset]
+) -> tuple[list[_Preset | None], Settings]:
     """The presets that a table names, and the rest of it. A bare name is a preset."""
-    given = {"preset": table} if isinstance(table, str) else read_table(table)
+    given = {"preset": table} if isinstance(table, str | os.PathLike) else read_table(table)
     if "preset" not in given:
         return [None], given
     with located("preset"):
-        return [read_name(name, known) for name in swept_values(given.pop("preset"))], given
+        return [read(name) for name in swept_values(given.pop("preset"))], given
 
 
 def _expand_code(table: object) -> Iterator[tuple[Code, int]]:
     """Each code, with the syndrome noise of its preset."""
-    names, given = _split_presets(table, presets.CODES)
+    names, given = _split_presets(table, partial(read_name, names=presets.CODES))
     if "w" in given:
         raise InputError(
             "'w' is the column weight in some papers and the row weight in others; "
@@ -138,20 +143,21 @@ def _expand_decoder(decoder: Settings, code: Code) -> list[Settings]:
 
 
 def _decoder_tables(
-    tables: object, folder: Path
+    tables: object, folder: Path, read_tasks: TaskReader | None
 ) -> Iterator[tuple[str, str | None, Fit | None, Settings]]:
     """Each decoder's place in the file, its label, what it keeps of a preset, and its settings."""
+    read_preset = partial(read_decoder_preset, folder=folder, read_tasks=read_tasks)
     for where, table in _numbered("decoder", tables):
         with located(where):
             table = {"step": table} if callable(table) else table
-            names, given = _split_presets(table, presets.DECODERS)
+            found, given = _split_presets(table, read_preset)
             label = read_label(given.pop("name")) if "name" in given else None
+            names = [read_label(each[0]) if each else None for each in found]
+            fits = [presets.fit_of(*each, given) if each else None for each in found]
             merged = [
-                _overriding(presets.DECODERS[n].settings, given) if n else dict(given)
-                for n in names
+                _overriding(each[1].settings, given) if each else dict(given) for each in found
             ]
-        for name, settings in zip(names, merged, strict=True):
-            fit = presets.fit_of(name, given) if name else None
+        for name, fit, settings in zip(names, fits, merged, strict=True):
             with located(where):
                 decoders = with_code_read(settings, folder)
                 labels = [label or name or (own and read_label(own)) for own, _ in decoders]
@@ -160,19 +166,19 @@ def _decoder_tables(
 
 
 def expand_tasks(
-    document: Settings, seed: int, folder: Path
+    document: Settings, seed: int, folder: Path, read_tasks: TaskReader | None
 ) -> Iterator[tuple[str, str, Fit | None, Task]]:
     """Each task, after its decoder's place in the file, its label and what it keeps of a preset.
 
-    The files of keys and decoders lie in `folder`.
+    The files of keys and decoders lie in `folder`. `read_tasks` reads studies that are presets.
     """
     shared_codes = _expand_codes(document["code"]) if "code" in document else None
     with located("instances"):
         instances = _with_key_files_read(document.get("instances", {}), folder)
-    for where, label, fit, decoder in _decoder_tables(document.get("decoder"), folder):
+    for where, label, fit, decoder in _decoder_tables(document.get("decoder"), folder, read_tasks):
         with located(where):
             codes = _expand_codes(decoder.pop("code")) if "code" in decoder else shared_codes
-        for code, noise in codes or _expand_codes(fit and presets.DECODERS[fit.preset].code):
+        for code, noise in codes or _expand_codes(fit and fit.code_table):
             with located("instances"):
                 families = expand(INSTANCES, {"syndrome_noise": noise} | instances, code)
             with located(where):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 from qcdfr._study.schema import Settings, read_table
 from qcdfr._theory.code import Code
@@ -17,7 +17,7 @@ class CodePreset:
 
 @dataclass(frozen=True)
 class DecoderPreset:
-    code: str  # the preset that it was made for, and meets if the study names no code
+    code: str | Code  # what it was made for, and meets if the study names no code
     source: str
     settings: Settings = field(default_factory=dict)
 
@@ -138,32 +138,43 @@ class Fit:
     """A decoder keeps numbers of `preset` that were chosen for these parameters of its code."""
 
     preset: str
+    code: str | Code
     parameters: tuple[str, ...]
+    is_derivable: bool
+
+    @property
+    def code_table(self) -> str | Settings:
+        """The preset's code, as a study would give it."""
+        return self.code if isinstance(self.code, str) else asdict(self.code)
 
     def warning(self, codes: Iterable[Code]) -> str | None:
-        preset = DECODERS[self.preset]
-        own, used = vars(CODES[preset.code].code), [vars(code) for code in codes]
+        own = vars(CODES[self.code].code if isinstance(self.code, str) else self.code)
+        used = [vars(code) for code in codes]
         changed = [key for key in self.parameters if any(code[key] != own[key] for code in used)]
         if not changed:
             return None
-        derivable: bool = preset.settings.get("threshold", {}).get("rule") == "bike-flip"
         return (
             f"the thresholds of preset {self.preset!r} were made for "
             f"{', '.join(f'{key} = {own[key]}' for key in changed)}, and may decode badly on "
-            "another code" + '; threshold = "bike-flip" derives them for each code' * derivable
+            "another code"
+            + '; threshold = "bike-flip" derives them for each code'
+            * self.is_derivable
         )
 
 
-def fit_of(name: str, given: Settings) -> Fit:
-    """For a decoder that overrides the preset with `given`. Numbers given there are the user's."""
-    settings, changes = DECODERS[name].settings, given.get("threshold", {})
-    if "first_threshold" in settings.keys() - given.keys():
-        return Fit(name, ("n0", "r", "d", "t"))
+def _fitted_parameters(settings: Settings, given: Settings) -> tuple[str, ...]:
+    kept, changes = settings.keys() - given.keys(), given.get("threshold", {})
     if isinstance(changes, Mapping) and "rule" not in (keys := read_table(changes).keys()):
-        kept = settings.get("threshold", {}).keys() - keys
-        if kept & {"intercept", "slope", "values"}:
-            return Fit(name, ("n0", "r", "d", "t"))
-    return Fit(name, ("d",) if "masked_threshold" in settings.keys() - given.keys() else ())
+        kept |= settings.get("threshold", {}).keys() - keys
+    if kept & {"intercept", "slope", "values", "breakpoints", "first_threshold"}:
+        return "n0", "r", "d", "t"
+    return ("d",) if "masked_threshold" in kept else ()
+
+
+def fit_of(name: str, preset: DecoderPreset, given: Settings) -> Fit:
+    """For a decoder that overrides the preset with `given`. Numbers given there are the user's."""
+    is_derivable = preset.settings.get("threshold", {}).get("rule") == "bike-flip"
+    return Fit(name, preset.code, _fitted_parameters(preset.settings, given), is_derivable)
 
 
 def listed_presets() -> dict[str, list[Settings]]:

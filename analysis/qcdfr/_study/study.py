@@ -20,6 +20,7 @@ from qcdfr._study.presets import Fit
 from qcdfr._study.schema import Settings, as_list, check_sweep_size, read_table
 from qcdfr._study.stop import StopRule, read_stop_rule
 from qcdfr._study.task import Task
+from qcdfr._study.tuned import TaskReader
 from qcdfr._theory.code import Code
 
 MAX_STUDY_BYTES = 2**20
@@ -73,7 +74,12 @@ class Study:
 
 
 def _build(
-    document: Settings, name: str, trials: int | None, seed: int | None, folder: Path
+    document: Settings,
+    name: str,
+    trials: int | None,
+    seed: int | None,
+    folder: Path,
+    read_tasks: TaskReader | None,
 ) -> Study:
     document = read_table(
         document, ["name", "seed", "trials", "code", "instances", "decoder", "stop"]
@@ -91,7 +97,7 @@ def _build(
     study = Study(read_label(document.get("name", name)), trials or own_trials, stop)
 
     expanded = []
-    for entry in expand_tasks(document, own_seed if seed is None else seed, folder):
+    for entry in expand_tasks(document, own_seed if seed is None else seed, folder, read_tasks):
         expanded.append(entry)
         check_sweep_size(len(expanded))
     check_size_of_code(task.decoder for *_, task in expanded)
@@ -143,13 +149,9 @@ def _syntax_hint(text: str, error: Exception) -> str:
     return next((f"; {hint}" for hint in hints), "")
 
 
-def read_study(source: StudySource, *, trials: object = None, seed: object = None) -> Study:
-    """Reads a path, the name of a shipped study, or a dictionary shaped like the file."""
-    trials = None if trials is None else read_integer(trials, 1, MAX_TRIALS, "--trials")
-    seed = None if seed is None else read_integer(seed, 0, MAX_SEED, "--seed")
-    if isinstance(source, Mapping):
-        return _build(dict(source), "study", trials, seed, Path())
-    path = _find(source)
+def _read_file(
+    path: Path, trials: int | None, seed: int | None, read_tasks: TaskReader | None
+) -> Study:
     text = read_text(path, max_bytes=MAX_STUDY_BYTES)
     text = _COPIED.sub(lambda found: found[1] or " ", text)
     with located(path):
@@ -157,10 +159,25 @@ def read_study(source: StudySource, *, trials: object = None, seed: object = Non
             document = tomllib.loads(text, parse_float=Decimal)
         except (ValueError, RecursionError) as error:
             raise InputError(f"not valid TOML: {error}{_syntax_hint(text, error)}") from None
-        return replace(_build(document, path.stem, trials, seed, path.parent), path=path)
+        return replace(
+            _build(document, path.stem, trials, seed, path.parent, read_tasks), path=path
+        )
+
+
+def _tasks_of_preset(path: Path) -> list[Task]:
+    return _read_file(path, None, None, None).tasks
+
+
+def read_study(source: StudySource, *, trials: object = None, seed: object = None) -> Study:
+    """Reads a path, the name of a shipped study, or a dictionary shaped like the file."""
+    trials = None if trials is None else read_integer(trials, 1, MAX_TRIALS, "--trials")
+    seed = None if seed is None else read_integer(seed, 0, MAX_SEED, "--seed")
+    if isinstance(source, Mapping):
+        return _build(dict(source), "study", trials, seed, Path(), _tasks_of_preset)
+    return _read_file(_find(source), trials, seed, _tasks_of_preset)
 
 
 def reread_task(stored: Task) -> Task:
     """Checks a task that came from a file, and fills in the defaults of options added since."""
-    [task] = _build(stored.settings, "stored", None, None, Path()).tasks
+    [task] = _build(stored.settings, "stored", None, None, Path(), None).tasks
     return task

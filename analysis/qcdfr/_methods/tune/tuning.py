@@ -20,9 +20,10 @@ from qcdfr._runs.progress import warn, warn_all
 from qcdfr._runs.resources import Resources
 from qcdfr._runs.run import orders_for, run_study
 from qcdfr._study.study import Study, read_study
+from qcdfr._study.tuned import TUNED_FILE
 
 DEFAULT_BUDGET = "10m"
-STUDY_FILE, PLOT_FILE = "tuned.toml", "dfr-against-cap.png"
+PLOT_FILE = "dfr-against-cap.png"
 
 
 @dataclass(frozen=True)
@@ -97,13 +98,13 @@ def tune_study(
     warn_all(study.notes)
     study = replace(study, fits={})  # so that the fresh run does not warn again
     folder = make_folder(out or f"{study.default_folder}-tune")
-    if study.path and (folder / STUDY_FILE).exists() and study.path.samefile(folder / STUDY_FILE):
+    if study.path and (folder / TUNED_FILE).exists() and study.path.samefile(folder / TUNED_FILE):
         raise InputError(f"the winner would replace {study.path}, its input; choose another --out")
 
     state = search(
         start, tuned_rule, goal, allowance, folder=folder, resources=resources, quiet=quiet
     )
-    both = _with_winner(study, state, folder / STUDY_FILE)
+    both = _with_winner(study, state, folder / TUNED_FILE)
     results, outcome = run_study(both, resources, out=folder, quiet=quiet)
     if not outcome.finished:
         raise KeyboardInterrupt
