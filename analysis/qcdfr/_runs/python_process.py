@@ -48,21 +48,24 @@ class _Runner:
     """The connection. A request that has no answer waits in the buffer for the next that has."""
 
     def __init__(self, descriptor: int) -> None:
-        self._from = os.fdopen(descriptor, "rb", buffering=2**18)
+        self._from = os.fdopen(descriptor, "rb")
         self._to = os.fdopen(os.dup(descriptor), "wb", buffering=2**18)
 
     def tell(self, what: int, a: int = 0, b: int = 0, data: bytes = b"") -> None:
         self._to.write(_MESSAGE.pack(what, a, b, 0) + data)
 
-    def read(self, size: int) -> bytes:
+    def read_into(self, room: Any) -> None:
         self._to.flush()
-        data = self._from.read(size)
-        if len(data) < size:
+        if self._from.readinto(room) < memoryview(room).nbytes:
             os._exit(0)  # the run is over, also for any threads that a decoder has started
+
+    def read(self, size: int) -> bytearray:
+        self.read_into(data := bytearray(size))
         return data
 
     def array(self, dtype: type[np.generic], count: int) -> NDArray[Any]:
-        return np.frombuffer(self.read(count * np.dtype(dtype).itemsize), dtype)
+        self.read_into(array := np.empty(count, dtype))
+        return array
 
     def number(self) -> int:
         return int.from_bytes(self.read(4), sys.byteorder)
@@ -114,7 +117,9 @@ class State:
     @property
     def syndrome(self) -> NDArray[np.uint8]:
         self._runner.tell(_SYNDROME)
-        return self._runner.array(np.uint8, self.code.r)
+        syndrome = self._runner.array(np.uint8, self.code.r)
+        syndrome.flags.writeable = False
+        return syndrome
 
     @property
     def estimate(self) -> NDArray[np.bool_]:
