@@ -34,11 +34,6 @@ def task_of(study: dict[str, Any]) -> Task:
     return task
 
 
-def trials_in(seconds: float, task: Task, backend: str | None) -> int:
-    [(each, _)] = seconds_per_trial([task], backend)
-    return max(round(seconds / each / task.trials_per_key), 1) * task.trials_per_key
-
-
 @dataclass(frozen=True)
 class Timing:
     per_trial: float
@@ -63,6 +58,19 @@ def time_runner(task: Task, trials: int, backend: str | None, runner: str | None
     return Timing(
         seconds / trials, seconds / iterations, counts.failures / trials, dict(counts.histogram)
     )
+
+
+def trials_in(seconds: float, task: Task, backend: str | None) -> int:
+    """About as many trials as take that much CPU time."""
+
+    def whole_keys(each: float) -> int:
+        return max(round(seconds / each / task.trials_per_key), 1) * task.trials_per_key
+
+    # The first guess is by the clock. On a busy machine it is so low that start-up would dominate.
+    [(each, _)] = seconds_per_trial([task], backend)
+    for _ in range(2):
+        each = time_runner(task, whole_keys(each), backend).per_trial
+    return whole_keys(each)
 
 
 def spread(ratios: Sequence[float]) -> str:

@@ -61,7 +61,7 @@ INLINE vec load_input(tile_source source, size_t v, size_t offset) {
 
 /* gather_N adds N inputs into the low planes, and returns what is left, of weight N/2. */
 INLINE lane_pairs gather_2(const lanes *planes, tile_source source, const uint32_t *offsets) {
-    size_t first = offsets[0], second = offsets[1];
+    size_t first = offsets[0], second = offsets[1]; // NOLINT(clang-analyzer-deadcode.DeadStores)
     if (TILE_VECTORS > 1) {
         /* With ternary logic, loads set the pace. So two offsets share one. */
         uint64_t both;
