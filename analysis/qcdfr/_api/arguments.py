@@ -53,6 +53,8 @@ def in_python_terms(message: str) -> str:
 
 def _plain(value: Any) -> Any:
     """With lists and Python's own numbers in place of those of NumPy and pandas."""
+    if type(value) is int:  # lists of instances hold millions of them
+        return value
     if isinstance(value, timedelta | np.timedelta64):
         return f"{pd.Timedelta(value).total_seconds():f}s"
     if isinstance(value, np.floating):
