@@ -130,9 +130,8 @@ def read_confidence(value: object) -> float:
     with located("--confidence"):
         try:
             level = read_probability(value)
-            # 0.05 is a level of significance, and would give an upper bound below the rate itself.
-            if not 0.5 <= level <= 1 - 1e-12:
-                raise InputError(f"must be from 0.5 to 1 - 10^-12, not {shown(value)}")
+            if level > 1 - 1e-15:  # a float cannot hold what is left to 1
+                raise InputError(f"must be at most 1 - 10^-15, not {shown(value)}")
         except InputError as error:
             raise InputError(f"{error}; write 95 % as 0.95") from None
     return level

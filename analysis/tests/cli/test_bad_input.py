@@ -123,8 +123,7 @@ def test_bad_flag(refusal, stored, toy, flag, value):
         ("bounds 5 4", "failures: must be from 0 to 4"),
         ("bounds 3 100.000", "such as 100000"),
         ("params 587,659", "write 587 659 for several values, or 587659 for one"),
-        ("bounds 1 10 --confidence 0.05", "must be from 0.5"),
-        ("bounds 1 10 --confidence 0.9999999999999999", "to 1 - 10^-12"),
+        ("bounds 1 10 --confidence 0.9999999999999999", "at most 1 - 10^-15"),
         ("bounds 0 0", "trials: must be from 1"),
         ("bounds 1 10 --confidence 95", "write 95 % as 0.95"),
         ("decode toy.toml --instances nowhere", "cannot read nowhere"),
@@ -148,6 +147,12 @@ def test_an_empty_listing_says_why(cli, toy):
     cli("run", toy, "--trials", 5, "--out", "none")
     assert "no failures" in cli("failures", "none", "--format", "jsonl").err
     assert "no such r" in cli("params", 4, "--prime", "--format", "csv").err
+
+
+@pytest.mark.parametrize("level", [0.05, 1 - 1e-13])
+def test_an_unusual_confidence_is_taken_as_it_is(cli, level):
+    upper = cli("bounds", 0, 1, "--confidence", level, "--format", "json").json["upper"]
+    assert upper == pytest.approx(level, abs=1e-14)
 
 
 def test_the_largest_counts_can_be_compared(cli):
