@@ -18,8 +18,7 @@ from typing import Any, TypeAlias
 import qcdfr
 from qcdfr._views.tables import aligned
 
-_RUNS_AT_A_POINT = 20
-_PLAIN_TRIALS = 6e6
+_PLAIN_TRIALS = 3e6
 _PUBLISHED = Path(__file__).resolve().parents[1] / "results" / "published"
 
 # It has `dfr`, `ci_low` and `ci_high`.
@@ -33,6 +32,7 @@ class Point:
     counted: Rate | None = None  # None if plain sampling is to count it
     budget: float = 2e6
     seed: int = 1
+    runs: int = 23  # for the coverage, each with a seed of its own
 
 
 def _bgf(r: int, cap: int, failures: float, trials: float, t: int = 134) -> Point:
@@ -63,11 +63,11 @@ def _chou(row: dict[Any, Any]) -> Point:
 
 def _kind(kind: str, t: int, r: int = 499, d: int = 15, **settings: Any) -> Point:
     study = {"code": {"r": r, "d": d, "t": t}, "decoder": {"kind": kind, **settings}}
-    return Point(f"{kind} at ({r}, {d}, {t})", study)
+    return Point(f"{kind} at ({r}, {d}, {t})", study, budget=1e6)
 
 
 _THEIR_BIKE_FLIP = {"preset": "bike-flip-l1", "threshold": {"slope": 0.006354868}}
-_GATHERING = {"keys": {"family": "gathering", "window": 4000, "outside": 1}}
+_GATHERING = {"keys": {"family": "gathering", "window": 4000, "outside": 1, "anchor": "one"}}
 _CHOU = qcdfr.load(_PUBLISHED, where={"decoder": "Chou"}, cap="all")
 FIGURES = [
     # Paiva and Terada's repository.
@@ -115,6 +115,8 @@ KINDS = [
     _kind("one-round", 14, threshold=_SYNDROME, delta=3, syndrome_stop=50),
     _kind("step-by-step", 11, threshold=_SYNDROME, max_iterations=100),
     _kind("bf-max", 10),
+    _kind("bf-max-hybrid", 10, max_iterations=5),
+    _kind("ledacrypt", 4, first_threshold=10, correctable=2, max_iterations=3),
     _kind("belief-propagation", 3, r=127, d=7, max_iterations=5),
 ]
 
@@ -129,7 +131,7 @@ COVERAGE = [
         budget=1.5e6,
     ),
     _floor(557, 177, 1e7, 4e6),
-    _floor(587, 128 + 120, 2e8, 2e7),
+    replace(_floor(587, 128 + 120, 2e8, 2e7), runs=8),
 ]
 
 
@@ -199,11 +201,11 @@ def _coverage(rows: Sequence[Comparison]) -> str:
 
 
 def main() -> None:
-    seeds = range(2, 2 + _RUNS_AT_A_POINT)
+    repeated = [replace(point, seed=2 + run) for point in COVERAGE for run in range(point.runs)]
     parts = {
         "figures": (FIGURES, _side_by_side),
         "kinds": (KINDS, _side_by_side),
-        "coverage": ([replace(p, seed=seed) for p in COVERAGE for seed in seeds], _coverage),
+        "coverage": (repeated, _coverage),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
