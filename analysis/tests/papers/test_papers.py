@@ -3,12 +3,14 @@
 import itertools
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 import qcdfr
 from qcdfr._base.reading import MAX_TRIALS, read_integer
 from qcdfr._papers import verdicts
+from qcdfr._papers.estimated import bike
 from qcdfr._papers.figures import Count, failures_by_cap, read_papers, study_names
 from qcdfr._papers.page import PAGE_FILE, write_page
 from qcdfr._papers.verdicts import AGREES, DIFFERS, TOO_FEW, judge_failures, judge_mean
@@ -115,7 +117,17 @@ def test_the_stored_counts_are_those_that_the_laptop_scale_asks_for():
     assert stored["complete"].all()
 
 
-def test_the_stored_page_is_what_the_stored_counts_give(tmp_path):
+def test_the_page_on_bike_is_what_its_stored_replicas_give(tmp_path):
+    folder = shutil.copytree(PUBLISHED / "bike", tmp_path / "bike")
+    (folder / PAGE_FILE).unlink()
+    bike.write_page(folder)
+    assert (folder / PAGE_FILE).read_text() == (PUBLISHED / "bike" / PAGE_FILE).read_text()
+    assert len(list(folder.rglob("*.h5"))) == 2, "it computed what the stored folder lacks"
+
+
+def test_the_stored_page_is_what_the_stored_counts_give(tmp_path, monkeypatch):
+    # Rendering takes most of the time, and the smoke run of the workflow does it too.
+    monkeypatch.setattr("qcdfr._papers.page.save_figure", lambda figure, path: path.touch())
     write_page(PUBLISHED, tmp_path)
     assert (tmp_path / PAGE_FILE).read_text() == (PUBLISHED / PAGE_FILE).read_text()
     drawn, stored = ({path.name for path in each.glob("*.png")} for each in (tmp_path, PUBLISHED))

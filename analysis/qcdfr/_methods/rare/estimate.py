@@ -3,7 +3,7 @@
 import math
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,7 @@ from pathlib import Path
 from qcdfr._base.errors import InputError, located
 from qcdfr._base.files import Folder
 from qcdfr._base.reading import MAX_TRIALS, read_integer
-from qcdfr._methods.causes.shares import cause_shares
+from qcdfr._methods.causes.shares import with_causes
 from qcdfr._methods.rare import budget as budgets
 from qcdfr._methods.rare.budget import Budget
 from qcdfr._report.estimates import estimate_of
@@ -214,12 +214,6 @@ class _Estimation:
             scale *= _GROWTH
 
 
-def _with_causes(row: Row, stored: Mapping[str, StoredEstimates]) -> Row:
-    assert row.estimate
-    causes = cause_shares(stored[row.task], row.estimate)
-    return replace(row, estimate=replace(row.estimate, causes=causes))
-
-
 def estimate_study(
     study: Study,
     resources: Resources,
@@ -251,5 +245,5 @@ def estimate_study(
         finished = not work.stop_signal and own_seconds <= limit
     rows = report_rows([work.stored[task.id] for task in study.tasks if task.id in work.stored])
     if not work.stop_signal:
-        rows = [_with_causes(row, work.stored) for row in rows]
+        rows = [with_causes(row) for row in rows]
     return rows, Outcome(finished, work.stop_signal)

@@ -1,0 +1,1 @@
+"""The page of results/published that rests on rare-event estimates."""
