@@ -23,7 +23,8 @@ def test_a_row_is_frozen():
         row_for(COUNTS, None, 0.95).dfr.upper = 0
 
 
-@pytest.mark.parametrize("name", FORMATS)
+# The format `code` prints a decoder's source, and no rate.
+@pytest.mark.parametrize("name", [name for name in FORMATS if name != "code"])
 def test_a_rate_without_counts_is_marked_as_an_estimate(name):
     value = 2.0**-300
     estimate = Rate("estimate", "splitting", value, value / 2, 2 * value, 2 * value, 0.95)
