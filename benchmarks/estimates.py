@@ -112,7 +112,7 @@ KINDS = [
     _kind("black-gray", 16, threshold=_SYNDROME, max_iterations=7),
     _kind("backflip", 13, max_iterations=20),
     _kind("pickyfix", 12, threshold=_SYNDROME, fix_flips=4, max_iterations=7),
-    _kind("one-round", 14, threshold=_SYNDROME, delta=3, syndrome_stop=50),
+    _kind("one-round", 12, threshold=_SYNDROME, delta=3, syndrome_stop=50),
     _kind("step-by-step", 11, threshold=_SYNDROME, max_iterations=100),
     _kind("bf-max", 10),
     _kind("bf-max-hybrid", 10, max_iterations=5),
