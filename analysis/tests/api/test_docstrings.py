@@ -5,6 +5,8 @@ import re
 import pytest
 import qcdfr
 
+pytestmark = pytest.mark.slow
+
 FUNCTIONS = [name for name in qcdfr.__all__ if inspect.isfunction(getattr(qcdfr, name))]
 
 

@@ -5,6 +5,8 @@ import pytest
 import qcdfr
 from scipy import stats
 
+pytestmark = pytest.mark.slow
+
 SMALL, LARGE = {"r": 4801, "d": 45, "t": 84}, {"r": 9857, "d": 71, "t": 134}
 LONG_SCHEDULE = [48, 47, 46, 45, 44, 43, 42, 42, 41, 41, 40, 40, 39, 39, 38, 38, 37, 37, 36]
 LONG_COUNTS = [142, 78876, 578963, 290615, 43180, 6363, 1309, 336, 108, 54, 27, 7, 4, 4]

@@ -7,6 +7,8 @@ from family_model import words
 from qcdfr._study.study import read_study
 from stream_model import Population
 
+pytestmark = pytest.mark.slow
+
 CODE = {"r": 131, "d": 9, "t": 7}
 AFFINE = {"rule": "affine", "intercept": 3.1, "slope": 0.1}
 SYNDROME = {"rule": "syndrome"}

@@ -8,6 +8,8 @@ from qcdfr._study import presets
 from qcdfr._study.study import read_study
 from scipy import stats
 
+pytestmark = pytest.mark.slow
+
 FILTERED = {"keys": {"family": "filtered", "threshold": 3}}
 
 

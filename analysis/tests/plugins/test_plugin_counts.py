@@ -12,6 +12,8 @@ from qcdfr._runs.resources import Resources
 from qcdfr._study.study import read_study
 from running import QCDFR, kill_family, needs_mpi, run, started, trials_stored, wait_until
 
+pytestmark = pytest.mark.slow
+
 # Over half of these trials fail.
 SMALL_BIKE = {"preset": "bike-l1", "r": 9619}
 BGF_IN_C = {"kind": "c", "file": EXAMPLES / "bgf.c", "max_iterations": 5}

@@ -10,6 +10,8 @@ from qcdfr import InputError, RunError
 from qcdfr._study.study import read_study
 from running import needs_mpi, traced_instances
 
+pytestmark = pytest.mark.slow
+
 # Each fault happens only in the trial that has the key whose indices add up to `key_sum`.
 FAULTS_IN_C = """
 #include <qcdfr.h>

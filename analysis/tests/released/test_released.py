@@ -40,6 +40,7 @@ def trials_computed(folder):
 
 
 @pytest.mark.parametrize("title", ANSWERS)
+@pytest.mark.slow
 def test_the_released_answer_still_holds(title, released_files):
     assert_kept(ANSWERS[title], ask(QUESTIONS[title]))
 

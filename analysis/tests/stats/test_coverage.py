@@ -17,6 +17,8 @@ from qcdfr._stats.bounds import (
 from qcdfr._study.stop import StopRule
 from scipy import special
 
+pytestmark = pytest.mark.slow
+
 RUNS = 1000
 # The nominal 95 %, less three standard errors of the simulation.
 LEAST_COVERAGE = 0.95 - 3 * (0.95 * 0.05 / RUNS) ** 0.5

@@ -13,6 +13,8 @@ from qcdfr._stats.ratios import PairCounts, paired, paired_sequential, unpaired
 from qcdfr._store.imported.record import Imported
 from scipy import stats
 
+pytestmark = pytest.mark.slow
+
 counts = st.integers(1, 400).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
 few = st.integers(0, 60)
 

@@ -26,6 +26,8 @@ from running import (
     write_job,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def only_file(folder):
     [path] = Path(folder).glob("*.h5")

@@ -11,6 +11,8 @@ from qcdfr._study.study import read_study
 from qcdfr._study.tables import Input
 from qcdfr._theory.code import Code
 
+pytestmark = pytest.mark.slow
+
 CODES = [
     {"n0": n0, "r": r, "d": d, "t": t}
     for n0, r, d, t in [

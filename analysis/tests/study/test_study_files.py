@@ -13,6 +13,8 @@ from qcdfr._study.study import read_study
 from qcdfr._study.task import Task
 from running import TOY_STUDY
 
+pytestmark = pytest.mark.slow
+
 CODE = {"r": 211, "d": 11, "t": 8}
 DECODER = {"threshold": {"rule": "max-delta", "delta": 1}}
 STUDY = {"code": CODE, "decoder": DECODER}

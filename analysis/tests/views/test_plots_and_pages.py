@@ -15,6 +15,8 @@ from matplotlib.figure import Figure
 from qcdfr._report.selection import select
 from qcdfr._views.plots.draw import draw
 
+pytestmark = pytest.mark.slow
+
 LABEL = r'=$\nocommand$ <b>&"50%"|_x_ [#]'
 SCHEDULES = {"rule": "schedule", "values": [[9, last] for last in range(17)]}
 
