@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from statistics import fmean
 
@@ -66,14 +67,18 @@ def verdict(figures: Sequence[float], paper: Rate) -> str:
 class _Reading:
     rows: Sequence[Row]  # one for each r, with equally many replicas
 
+    @cached_property
+    def runs(self) -> list[MethodRun]:
+        return [_run_of(row) for row in self.rows]
+
     @property
     def mean(self) -> Mean:
-        values = [value for row in self.rows for value in _run_of(row).values()]
+        values = [value for run in self.runs for value in run.values()]
         return summed_means([values], DEFAULT_CONFIDENCE)
 
     @property
     def mean_of_pilots(self) -> float:
-        return fmean(dfr_of(_run_of(row).pilot) for row in self.rows)
+        return fmean(dfr_of(run.pilot) for run in self.runs)
 
     def cells(self, paper: Rate) -> dict[str, str]:
         settings = self.rows[0].settings
@@ -81,7 +86,7 @@ class _Reading:
             "restart after": str(settings.get("attempt_iterations", "never")),
             "update": settings["update"],
             "`delta`": str(settings["threshold.delta"]),
-            "replicas": str(len(_run_of(self.rows[0]).replicas)),
+            "replicas": str(len(self.runs[0].replicas)),
             **{f"r = {row.r}": log2(row.dfr.value) for row in self.rows},
             "mean": with_interval(self.mean),
             "pilots": log2(self.mean_of_pilots),
