@@ -24,12 +24,6 @@ STUDY = {
     "code": {"r": 587, "d": 15, "t": 18},
     "decoder": {"max_iterations": 20, "threshold": {"rule": "max-delta", "delta": 1}},
 }
-BASELINE = "2 independent runs"
-SETUPS = {
-    BASELINE: [Resources(threads=1)] * 2,
-    "2 threads": [Resources(threads=2)],
-    "2 ranks": [Resources(threads=1, ranks=2)],
-}
 # As in mid-run. The grid keeps the chunks of the first million trials short, and a rank may then
 # wait for its next one.
 FIRST_TRIAL = 10**8
@@ -89,19 +83,30 @@ def run_together(setup: list[Resources], seconds: float) -> list[Measured]:
         return list(pool.map(run, setup))
 
 
-def compare_speeds(names: list[str], seconds: float, repeats: int) -> None:
+def setups_for(cores: int, *, with_mpi: bool) -> dict[str, list[Resources]]:
+    """The runs that each set-up starts together. The first set-up is the baseline."""
+    setups = {
+        f"{cores} independent runs": [Resources(threads=1)] * cores,
+        "1 thread": [Resources(threads=1)],
+        f"{cores} threads": [Resources(threads=cores)],
+    }
+    return setups | ({f"{cores} ranks": [Resources(threads=1, ranks=cores)]} if with_mpi else {})
+
+
+def compare_speeds(setups: dict[str, list[Resources]], seconds: float, repeats: int) -> None:
+    names = list(setups)
     rates: dict[str, list[float]] = {name: [] for name in names}
     peaks = dict.fromkeys(names, 0)
     for repeat in range(repeats):
         # The order turns, so that a drifting machine favours none.
         for name in names[repeat % len(names) :] + names[: repeat % len(names)]:
-            runs = run_together(SETUPS[name], seconds)
+            runs = run_together(setups[name], seconds)
             rates[name].append(sum(r.progress["computed"] / r.progress["seconds"] for r in runs))
             peaks[name] = max([peaks[name], *(n for r in runs for n in r.peak_bytes.values())])
     print(f"\n{repeats} repeats of {seconds:g} s from trial {FIRST_TRIAL:,}, not counting start-up")
     print(f"{'':20}{'trials/s':>12}{'median ratio':>14}{'range':>16}{'peak MB a process':>19}")
     for name in names:
-        ratios = [own / base for own, base in zip(rates[name], rates[BASELINE], strict=True)]
+        ratios = [own / base for own, base in zip(rates[name], rates[names[0]], strict=True)]
         print(
             f"{name:20}{statistics.median(rates[name]):12,.0f}{statistics.median(ratios):14.3f}"
             f"{f'{min(ratios):.3f} to {max(ratios):.3f}':>16}{peaks[name] / 1e6:19.1f}"
@@ -151,17 +156,20 @@ def report_coordinator() -> None:
 
 
 def main() -> None:
+    info = installation_info()
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cores", type=int, default=info["cpus"], help="(default: all)")
     parser.add_argument("--seconds", type=float, default=4, help="of each run (default: 4)")
     parser.add_argument("--repeats", type=int, default=6, help="of each set-up (default: 6)")
     arguments = parser.parse_args()
     if not arguments.seconds >= 1 or arguments.repeats < 1:
         parser.error("--seconds and --repeats must be at least 1")
-    info = installation_info()
+    if not 2 <= arguments.cores <= info["cpus"]:
+        parser.error(f"--cores must be at least 2, and this machine has {info['cpus']}")
     print(f"{info['cpu']}, {info['cpus']} CPUs, {info['default_backend']}; {STUDY['code']}")
     print(info["mpi"] or "Built without MPI: ranks and the coordinator are not measured.")
-    names = [name for name, setup in SETUPS.items() if info["mpi"] or setup[0].ranks == 1]
-    compare_speeds(names, arguments.seconds, arguments.repeats)
+    setups = setups_for(arguments.cores, with_mpi=bool(info["mpi"]))
+    compare_speeds(setups, arguments.seconds, arguments.repeats)
     if info["mpi"]:
         report_coordinator()
 
