@@ -1,9 +1,8 @@
 """Audits stored results: the files, a sample of their ranges, and their recorded failures."""
 
 import secrets
-import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from qcdfr._base.grid import Span, cell_end, size
 from qcdfr._base.reading import read_integer, read_seconds
 from qcdfr._base.records import Columns
 from qcdfr._methods.verify_estimates import EstimateAudit, verify_estimates
-from qcdfr._runs.launch import trace
+from qcdfr._methods.verify_failures import still_failing
 from qcdfr._runs.recount import recount, runnable
 from qcdfr._runs.resources import Resources, installation_info
 from qcdfr._runs.timing import seconds_per_trial
@@ -86,20 +85,12 @@ def _compare_ranges(audit: Audit, fresh: Ranges) -> None:
 def _replay_failures(
     audit: Audit, seconds: float, resources: Resources, random: np.random.Generator
 ) -> None:
-    deadline = time.monotonic() + seconds
     trials = random.permutation(audit.ranges.recorded).tolist()
-    batch = 1
-    while trials and (not audit.replayed or time.monotonic() < deadline):
-        now, trials = trials[:batch], trials[batch:]
-        started = time.monotonic()
-        items = [{"task": 0, "trial": trial} for trial in now]
-        lines = list(trace([audit.task], items, replace(resources, backend="reference")))
-        for trial, line in zip(now, lines, strict=True):
-            if line["residual_weight"] == 0:
-                audit.problems.append(f"trial {trial} is recorded as a failure, but decodes")
-        audit.replayed += len(now)
-        affordable = len(now) * (deadline - time.monotonic()) / (time.monotonic() - started)
-        batch = max(min(8 * batch, int(affordable)), 1)
+    answers = still_failing(audit.task, [{"trial": trial} for trial in trials], seconds, resources)
+    for trial, fails in zip(trials, answers, strict=False):
+        audit.replayed += 1
+        if not fails:
+            audit.problems.append(f"trial {trial} is recorded as a failure, but decodes")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Audits stored estimates: the files, a sample of their replicas, and their kept failures."""
 
 import tempfile
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from qcdfr._base.files import Folder
-from qcdfr._runs.launch import trace
+from qcdfr._methods.verify_failures import still_failing
 from qcdfr._runs.recount import runnable
 from qcdfr._runs.replicas import PilotRequest, ReplicaRequest, Request, run_replicas
 from qcdfr._runs.resources import Resources, installation_info
@@ -25,7 +24,6 @@ from qcdfr._study.task import Task
 _SHARE_FOR_REPLICAS = 0.7
 # The stored times may come from a much faster machine.
 _OVERRUN_FACTOR, _START_UP_SECONDS = 3, 10
-_FAILURES_IN_A_BATCH = 100
 
 
 @dataclass
@@ -76,6 +74,8 @@ def _request(task: Task, series: Series, replica: Replica) -> Request:
 def _recompute(
     audit: EstimateAudit, chosen: Sequence[tuple[Series, Replica]], resources: Resources
 ) -> None:
+    if not chosen:
+        return
     with tempfile.TemporaryDirectory(prefix="qcdfr-") as folder:
         requests = [_request(audit.task, series, replica) for series, replica in chosen]
         if run_replicas(requests, Path(folder), resources, quiet=True).stop_signal:
@@ -96,29 +96,23 @@ def _recompute(
 def _replay_failures(
     audit: EstimateAudit, seconds: float, resources: Resources, random: np.random.Generator
 ) -> None:
-    deadline = time.monotonic() + seconds
-    failures = [
-        (_name(series, replica), instance | {"task": 0})
-        for series, replica in (
-            audit.replicas[at] for at in random.permutation(len(audit.replicas))
-        )
+    kept = [
+        (_name(series, replica), instance)
+        for series, replica in audit.replicas
         for instance in replica.result.get("failures", ())
     ]
-    reference = replace(resources, backend="reference")
-    while batch := failures[audit.replayed : audit.replayed + _FAILURES_IN_A_BATCH]:
-        lines = list(trace([audit.task], [item for _, item in batch], reference))
-        for (name, _), line in zip(batch, lines, strict=True):
-            if line["residual_weight"] == 0:
-                audit.problems.append(f"{name} keeps a failure that decodes")
-        audit.replayed += len(batch)
-        if time.monotonic() > deadline:
-            break
+    kept = [kept[at] for at in random.permutation(len(kept))]
+    answers = still_failing(audit.task, [instance for _, instance in kept], seconds, resources)
+    for (name, _), fails in zip(kept, answers, strict=False):
+        audit.replayed += 1
+        if not fails:
+            audit.problems.append(f"{name} keeps a failure that decodes")
 
 
 def verify_estimates(
     folders: Sequence[Folder], resources: Resources, seconds: float, seed: int
 ) -> list[EstimateAudit]:
-    """Checks as much as about `seconds` allow, and always some of each task's kept failures."""
+    """Checks as much as about `seconds` allow, and at least one kept failure of each task."""
     audits = [
         EstimateAudit(
             stored, runnable(stored, resources), [(s, r) for s in stored.series for r in s.replicas]
