@@ -36,7 +36,7 @@ _REPLICAS_BY_STUDY = {
     "toolbox-table-3-restarts": 1,
 }
 _COUNTED_ROW = {"r": 32749, "reduced_weight": 0}
-_COUNTED_TRIALS = 93_200_000
+_COUNTED_TRIALS = 100_000_000
 
 
 def _printed(**where: int) -> list[Figure]:
