@@ -65,9 +65,16 @@ INLINE uint64_t vec_low_bits(vec v) {
 
 /* The number of set bits in each byte. */
 INLINE vec vec_weigh_bytes(vec v) {
+#ifdef QCDFR_ISA_avx2
+    const __m256i by_nibble =
+        _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
+    return (vec)_mm256_shuffle_epi8(by_nibble, (__m256i)(v & vec_bytes(0x0f))) +
+           (vec)_mm256_shuffle_epi8(by_nibble, (__m256i)(v >> 4 & vec_bytes(0x0f)));
+#else
     v -= v >> 1 & vec_bytes(0x55);
     v = (v & vec_bytes(0x33)) + (v >> 2 & vec_bytes(0x33));
     return (v + (v >> 4)) & vec_bytes(0x0f);
+#endif
 }
 
 /* Shifts each word down. The count is loaded into every lane, which spares a scalar register. */

@@ -26,9 +26,17 @@ INLINE philox_word multiply_wide(philox_word a, uint64_t b, philox_word *high) {
 typedef uint64_t philox_word;
 
 INLINE philox_word multiply_wide(philox_word a, uint64_t b, philox_word *high) {
+#ifdef __BMI2__
+    /* Left to itself, GCC passes the halves of the product through the stack. */
+    uint64_t upper = 0;
+    __asm__("mulq %2" : "+a"(a), "=d"(upper) : "rm"(b) : "cc");
+    *high = upper;
+    return a;
+#else
     const __uint128_t product = (__uint128_t)a * b;
     *high = (uint64_t)(product >> 64);
     return (uint64_t)product;
+#endif
 }
 #define BLOCK_NUMBERS 0
 #endif
@@ -67,7 +75,7 @@ INLINE void philox_with(size_t chains, const stream *s, uint64_t first, uint8_t 
 }
 
 /* Writes at least `count` blocks of a stream, from block `first` on, and returns how many. */
-static size_t random_blocks(const stream *s, uint64_t first, size_t count, void *words) {
+static size_t random_blocks(const stream *restrict s, uint64_t first, size_t count, void *words) {
     size_t done = 0;
     for (; BLOCKS_A_WORD > 1 && done + (size_t)2 * BLOCKS_A_WORD < count;
          done += (size_t)3 * BLOCKS_A_WORD)

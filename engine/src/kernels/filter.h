@@ -83,16 +83,16 @@ INLINE void set_bits(const qcdfr_candidates *batch) {
     }
 }
 
-/* From the top down, so that no load waits for a store. */
-INLINE void append_second_copy(uint8_t *string, size_t r) {
-    const size_t whole = r / 8, rest = r % 8;
-    const uint8_t shared_byte = string[whole] | string[0] << rest;
-    for (size_t i = (whole / VEC_BYTES + 1) * VEC_BYTES; i > 0;) {
-        i -= VEC_BYTES;
-        vec_store(string + whole + 1 + i,
-                  vec_shift_down(vec_load(string + i), vec_load(string + i + 1), 8 - rest));
+/* Repeats one vector of the chosen candidates' strings, r bits further on. */
+INLINE void repeat_vector(const qcdfr_candidates *batch, uint32_t chosen, size_t byte) {
+    const size_t whole = batch->r / 8, rest = batch->r % 8;
+    for (; chosen; chosen &= chosen - 1) {
+        uint8_t *string = batch->strings + __builtin_ctz(chosen) * batch->string_bytes;
+        const vec repeated =
+            vec_shift_down(vec_load(string + byte), vec_load(string + byte + 1), 8 - rest);
+        if (byte == 0) string[whole] |= string[0] << rest;
+        vec_store(string + whole + 1 + byte, repeated);
     }
-    string[whole] = shared_byte;
 }
 
 /* Takes a vector of the string from each entry of candidate c on, and marks the bits that are set
@@ -127,11 +127,15 @@ enum { SECOND_PASS = 4 };
      : (threshold) == 3 ? call(3)                                                                  \
                         : call(MOST_ROTATIONS))
 
-/* Sets bit c if no distance occurs `threshold` times in candidate c. */
+/* Sets bit c if no distance occurs `threshold` times in candidate c. Most fail at the first vector,
+ * so a string's second copy is written only as it is needed. */
 INLINE uint32_t test_distances(uint32_t threshold, const qcdfr_candidates *batch) {
     uint32_t passed = (1U << CANDIDATES) - 1;
+    size_t repeated = 0;
     for (size_t first = 0; first <= SECOND_PASS; first += SECOND_PASS)
         for (size_t byte = first; 8 * byte <= batch->r / 2; byte += VEC_BYTES) {
+            for (; repeated <= (first ? batch->r / 8 : byte); repeated += VEC_BYTES)
+                repeat_vector(batch, passed, repeated);
             const vec distances = vec_load(batch->distances + byte);
             for (uint32_t left = passed; left; left &= left - 1) {
                 const size_t c = __builtin_ctz(left);
@@ -149,8 +153,6 @@ static uint32_t draw_candidates(qcdfr_candidates *kept, stream *draws) {
         draw_candidate(&batch, draws, batch.supports + c * batch.stride);
     *kept = batch;
     set_bits(&batch);
-    for (size_t c = 0; c < CANDIDATES; c++)
-        append_second_copy(batch.strings + c * batch.string_bytes, batch.r);
 #define TEST(threshold) test_distances(threshold, &batch)
     return WITH_CONSTANT_THRESHOLD(batch.threshold, TEST);
 }

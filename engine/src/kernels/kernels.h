@@ -96,7 +96,7 @@ typedef struct {
     uint32_t *supports;
     entry_places *places;
     uint8_t *distances;              /* a string with the bits from 1 to r / 2 */
-    uint8_t *strings;                /* each support twice in a row, as bits, then zeros */
+    uint8_t *strings;                /* each support as bits, twice in a row if it passes */
     uint16_t *bounds, *unfair_below; /* by entry of a support */
     uint16_t *pool;                  /* 16-bit halves of the stream's words */
     size_t pool_used, pool_filled;

@@ -62,10 +62,22 @@ INLINE uint32_t count_numbers(uint32_t choice) {
                         : (uint32_t)__builtin_popcount(choice);
 }
 
+/* By a choice among four numbers, the indices of the chosen ones. */
+typedef int32_t four_numbers __attribute__((vector_size(16), may_alias, aligned(4)));
+static const four_numbers CHOSEN_OF_FOUR[16] = {
+    {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
+    {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+
 /* Appends the chosen numbers to a list, and returns its new end. May write a whole vector. */
 INLINE uint32_t *append_numbers(uint32_t *next, numbers values, uint32_t choice) {
 #if defined(QCDFR_ISA_avx512)
     _mm512_storeu_si512(next, _mm512_mask_compress_epi32((__m512i)values, choice, (__m512i)values));
+    return next + count_numbers(choice);
+#elif defined(QCDFR_ISA_avx2)
+    const __m256i indices = _mm256_set_m128i((__m128i)CHOSEN_OF_FOUR[choice >> 4],
+                                             (__m128i)CHOSEN_OF_FOUR[choice & 15]);
+    _mm256_storeu2_m128((float *)next + count_numbers(choice & 15), (float *)next,
+                        _mm256_permutevar_ps((__m256)values, indices));
     return next + count_numbers(choice);
 #else
     for (size_t i = 0; i < NUMBERS; i++, choice >>= 1) {

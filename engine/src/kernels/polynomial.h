@@ -30,7 +30,7 @@ INLINE void sum_with(size_t vectors, rotation_sum job) {
 }
 
 /* Takes the bytes [first, end) of the sum, in parts of nearly equal length. */
-static void sum_between(size_t first, size_t end, rotation_sum job) {
+INLINE void sum_between(size_t first, size_t end, rotation_sum job) {
     for (size_t parts = ((end - first) / VEC_BYTES - 1) / MOST_SUMMED_VECTORS + 1; parts; parts--) {
         const uint32_t left = (uint32_t)((end - first) / VEC_BYTES);
         const size_t vectors = parts == 1 ? left : left / (uint32_t)parts; /* division is slow */
@@ -58,20 +58,25 @@ static void sum_between(size_t first, size_t end, rotation_sum job) {
     }
 }
 
-static void add_rotations(const qcdfr_layout *layout, uint8_t *sum, const uint8_t *start,
-                          const uint8_t *summand, uint32_t *offsets, size_t count) {
-    enum { SEGMENT_BYTES = 6144, NEIGHBOURS = 16 };
-    const size_t bytes = layout->wrapped_bytes;
-    if (!outgrows_cache(layout) || count <= NEIGHBOURS) {
-        sum_between(0, bytes, (rotation_sum){sum, start, summand, offsets, count});
-        return;
-    }
+enum { SEGMENT_BYTES = 6144, NEIGHBOURS = 16 };
+
+/* Works in blocks that fit the first cache. */
+static NOINLINE void add_long_rotations(size_t bytes, uint8_t *sum, const uint8_t *start,
+                                        const uint8_t *summand, uint32_t *offsets, size_t count) {
     sort_indices(offsets, count);
     for (size_t first = 0; first < bytes; first += SEGMENT_BYTES)
         for (size_t i = 0; i < count; i += NEIGHBOURS)
             sum_between(first, bytes - first < SEGMENT_BYTES ? bytes : first + SEGMENT_BYTES,
                         (rotation_sum){sum, i ? sum : start, summand, offsets + i,
                                        count - i < NEIGHBOURS ? count - i : NEIGHBOURS});
+}
+
+static void add_rotations(const qcdfr_layout *layout, uint8_t *sum, const uint8_t *start,
+                          const uint8_t *summand, uint32_t *offsets, size_t count) {
+    if (outgrows_cache(layout) && count > NEIGHBOURS)
+        add_long_rotations(layout->wrapped_bytes, sum, start, summand, offsets, count);
+    else
+        sum_between(0, layout->wrapped_bytes, (rotation_sum){sum, start, summand, offsets, count});
 }
 
 static void unite_rotations(const qcdfr_layout *layout, uint8_t *once, uint8_t *twice,

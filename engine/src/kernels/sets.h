@@ -15,7 +15,7 @@ static void copy_within(const qcdfr_layout *layout, set_word *to, const set_word
 #ifdef QCDFR_ISA_avx512
 typedef numbers word_indices;
 #else
-typedef int32_t word_indices __attribute__((vector_size(16), may_alias, aligned(4)));
+typedef four_numbers word_indices;
 #endif
 
 /* Appends first + i for each bit i of a tile's word_mask. May write 16 entries. */
@@ -24,11 +24,8 @@ INLINE uint32_t *append_set_bits(uint32_t *next, uint32_t mask, word_indices fir
     const numbers indices = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     return append_numbers(next, indices + first, mask);
 #else
-    static const word_indices members[16] = {
-        {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
-        {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
     static const uint8_t sizes[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
-    *(word_indices *)next = members[mask] + first;
+    *(word_indices *)next = CHOSEN_OF_FOUR[mask] + first;
     return next + sizes[mask];
 #endif
 }
@@ -36,6 +33,7 @@ INLINE uint32_t *append_set_bits(uint32_t *next, uint32_t mask, word_indices fir
 static uint32_t find_words(const qcdfr_layout *layout, const set_word *set, uint32_t *words) {
     uint32_t *next = words;
     word_indices first = {0};
+#pragma GCC unroll 4
     for (const lanes *tile = (const lanes *)set, *end = (const lanes *)(set + layout->set_words);
          tile < end; tile++, first += TILE_BYTES / 8)
         next = append_set_bits(next, word_mask(*tile), first);
