@@ -129,7 +129,7 @@ enum { SECOND_PASS = 4 };
 
 /* Sets bit c if no distance occurs `threshold` times in candidate c. Most fail at the first vector,
  * so a string's second copy is written only as it is needed. */
-INLINE uint32_t test_distances(uint32_t threshold, const qcdfr_candidates *batch) {
+INLINE uint32_t test_distances_with(uint32_t threshold, const qcdfr_candidates *batch) {
     uint32_t passed = (1U << CANDIDATES) - 1;
     size_t repeated = 0;
     for (size_t first = 0; first <= SECOND_PASS; first += SECOND_PASS)
@@ -147,14 +147,20 @@ INLINE uint32_t test_distances(uint32_t threshold, const qcdfr_candidates *batch
     return passed;
 }
 
+/* Inlined after the draws, its loop runs out of registers: a quarter slower with AVX2 on Zen 5. */
+static NOINLINE uint32_t test_distances(const qcdfr_candidates *kept) {
+    const qcdfr_candidates batch = *kept;
+#define TEST(threshold) test_distances_with(threshold, &batch)
+    return WITH_CONSTANT_THRESHOLD(batch.threshold, TEST);
+}
+
 static uint32_t draw_candidates(qcdfr_candidates *kept, stream *draws) {
     qcdfr_candidates batch = *kept;
     for (size_t c = 0; c < CANDIDATES; c++)
         draw_candidate(&batch, draws, batch.supports + c * batch.stride);
     *kept = batch;
     set_bits(&batch);
-#define TEST(threshold) test_distances(threshold, &batch)
-    return WITH_CONSTANT_THRESHOLD(batch.threshold, TEST);
+    return test_distances(kept);
 }
 
 static bool shifts_reach(const qcdfr_candidates *batch, size_t candidate, const uint8_t *string) {

@@ -26,6 +26,8 @@ enum { UNITED_VECTORS = 4, OVERRUN_BYTES = UNITED_VECTORS * MAX_VECTOR_BYTES };
  * and from vectorising a sum of scattered bytes with gather instructions, which are slower. */
 #define KEEP_SCALAR(value) __asm__("" : "+r"(value))
 
+#define NOINLINE __attribute__((noinline))
+
 typedef uint64_t __attribute__((may_alias)) set_word;
 
 typedef struct {

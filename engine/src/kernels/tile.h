@@ -17,7 +17,6 @@ INLINE int top_plane_for(uint32_t weight, uint32_t threshold) {
 }
 
 /* A function for each `top` compiles faster than one that holds them all. */
-#define NOINLINE __attribute__((noinline))
 #define FOR_EACH_TOP(define) define(4) define(5) define(6) define(7) define(8) define(MAX_PLANES)
 
 /* Runs `call(top)` with `top` as a constant. */
