@@ -6,6 +6,7 @@
 #include "base/machine.h"
 #include "decoding.h"
 #include "plugins/faults.h"
+#include "rare/replica.h"
 #include "schedule/cluster.h"
 #include "schedule/coordinator.h"
 #include "schedule/workers.h"
@@ -28,6 +29,7 @@ static void print_info(void) {
             json_array_append_new(backends, json_string(qcdfr_backend_name(backend)));
     json_object_update_new(info, json_pack("{ss si so so}", "cpu", cpu, "cpus", omp_get_num_procs(),
                                            "backends", backends, "mpi", describe_mpi()));
+    json_object_set_new(info, "samplers", describe_samplers());
     emit(info);
 }
 

@@ -21,6 +21,7 @@ static const double STATUS_SECONDS = 0.5, COMMITS_PER_CHECKPOINT = 5;
 typedef struct {
     const task *task;
     const char *method;
+    int revision;
     json_t *plan, *windows, *checkpoints;
     double cost;               /* a bound on the decodings of a replica; a pilot gives up past it */
     json_int_t offset, stride; /* unit u is the replica offset + u * stride */
@@ -37,9 +38,10 @@ static series read_series(const job *job, size_t number) {
     series series = {0};
     json_int_t task = 0;
     unpack(json_array_get(json_object_get(job->mode_settings, "series"), number),
-           "{sI ss s?o sF sI sI so so}", "task", &task, "method", &series.method, "plan",
-           &series.plan, "cost", &series.cost, "offset", &series.offset, "stride", &series.stride,
-           "windows", &series.windows, "checkpoints", &series.checkpoints);
+           "{sI ss si s?o sF sI sI so so}", "task", &task, "method", &series.method, "revision",
+           &series.revision, "plan", &series.plan, "cost", &series.cost, "offset", &series.offset,
+           "stride", &series.stride, "windows", &series.windows, "checkpoints",
+           &series.checkpoints);
     if (task < 0 || (size_t)task >= job->task_count)
         fail(EXIT_BAD_INPUT, "the job file is malformed: no such task");
     series.task = &job->tasks[task];
@@ -199,19 +201,23 @@ typedef struct {
     int sequence;
 } estimate_state;
 
+static void refuse_other_revision(const series *series) {
+    json_t *samplers = describe_samplers(), *revision = json_object_get(samplers, series->method);
+    if (!revision || json_integer_value(revision) != series->revision)
+        fail(EXIT_BROKEN, "the runner and the Python package are of different versions; reinstall");
+    json_decref(samplers);
+}
+
 static void open_estimates(run *run) {
     json_t *all = NULL, *about = NULL;
-    int revision = 0;
-    unpack(run->job->mode_settings, "{si so so}", "revision", &revision, "series", &all, "about",
-           &about);
-    if (revision != REPLICA_REVISION)
-        fail(EXIT_BROKEN, "the runner and the Python package are of different versions; reinstall");
+    unpack(run->job->mode_settings, "{so so}", "series", &all, "about", &about);
     if (run->options->backend == CONSTANT_TIME_CHOICE)
         fail(EXIT_BAD_INPUT, "--backend constant-time cannot run estimates; leave the flag out");
     estimate_state *state = run->state = zeroed(1, sizeof *state);
     state->totals = zeroed(json_array_size(all), sizeof *state->totals);
     for (size_t i = 0; i < json_array_size(all); i++) {
         const series series = read_series(run->job, i);
+        refuse_other_revision(&series);
         state->totals[i].cost = MAX(series.cost, 1);
         add_backlog(&run->queue, parse_spans(series.windows));
     }

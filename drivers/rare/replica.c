@@ -7,11 +7,24 @@
 static const char *const CLASS_NAMES[FAILURE_CLASSES] = {
     [NEAR_CODEWORD] = "near_codeword", [DIVERGED] = "diverged", [OTHER_FAILURE] = "other"};
 
+static const struct {
+    const method *method;
+    int revision;
+} SAMPLERS[] = {
+    {&SUBSET_METHOD, 1}, {&T_LADDER_METHOD, 1}, {&OVERLAP_LADDER_METHOD, 1}, {&PLAIN_METHOD, 1}};
+enum { SAMPLER_COUNT = sizeof SAMPLERS / sizeof *SAMPLERS };
+
+json_t *describe_samplers(void) {
+    json_t *revisions = present(json_object());
+    for (size_t i = 0; i < SAMPLER_COUNT; i++)
+        json_object_set_new(revisions, SAMPLERS[i].method->name,
+                            json_integer(SAMPLERS[i].revision));
+    return revisions;
+}
+
 static const method *method_named(const char *name) {
-    static const method *const methods[] = {&PLAIN_METHOD, &SUBSET_METHOD, &T_LADDER_METHOD,
-                                            &OVERLAP_LADDER_METHOD, NULL};
-    for (const method *const *each = methods; *each; each++)
-        if (strcmp((*each)->name, name) == 0) return *each;
+    for (size_t i = 0; i < SAMPLER_COUNT; i++)
+        if (strcmp(SAMPLERS[i].method->name, name) == 0) return SAMPLERS[i].method;
     fail(EXIT_BAD_INPUT, "there is no method %s", name);
 }
 

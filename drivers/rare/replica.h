@@ -9,9 +9,9 @@
 
 #include "qcdfr/engine.h"
 
-/* Raise this with any change to what a replica computes, so that stored ones are not mistaken for
- * those of today. */
-enum { REPLICA_REVISION = 1 };
+/* A new object from each sampler's name to its revision. That rises with any change to what the
+ * sampler's replicas compute, so that stored ones are not mistaken for those of today. */
+json_t *describe_samplers(void);
 
 typedef struct {
     const char *task_id;

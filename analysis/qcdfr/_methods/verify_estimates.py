@@ -11,14 +11,8 @@ from qcdfr._base.files import Folder
 from qcdfr._methods.verify_failures import still_failing
 from qcdfr._runs.recount import runnable
 from qcdfr._runs.replicas import PilotRequest, ReplicaRequest, Request, run_replicas
-from qcdfr._runs.resources import Resources, installation_info
-from qcdfr._store.estimates import (
-    REPLICA_REVISION,
-    Replica,
-    Series,
-    StoredEstimates,
-    read_estimates,
-)
+from qcdfr._runs.resources import Resources, installation_info, installed_samplers
+from qcdfr._store.estimates import Replica, Series, StoredEstimates, read_estimates
 from qcdfr._study.task import Task
 
 _SHARE_FOR_REPLICAS = 0.7
@@ -44,7 +38,11 @@ class EstimateAudit:
 
     @property
     def of_other_revisions(self) -> int:
-        return sum(series.revision != REPLICA_REVISION for series, _ in self.replicas)
+        return sum(not _is_installed(series) for series, _ in self.replicas)
+
+
+def _is_installed(series: Series) -> bool:
+    return installed_samplers().get(series.method) == series.revision
 
 
 def _name(series: Series, replica: Replica) -> str:
@@ -55,11 +53,12 @@ def _sample(
     audit: EstimateAudit, seconds: float, threads: int, random: np.random.Generator
 ) -> list[tuple[Series, Replica]]:
     """One replica runs on one thread, so it must fit the time alone."""
-    audit.too_long = sum(replica.seconds > seconds for _, replica in audit.replicas)
+    installed = [(series, replica) for series, replica in audit.replicas if _is_installed(series)]
+    audit.too_long = sum(replica.seconds > seconds for _, replica in installed)
     affordable, chosen = seconds * threads, []
-    for at in random.permutation(len(audit.replicas)):
-        series, replica = audit.replicas[at]
-        if series.revision == REPLICA_REVISION and replica.seconds <= min(seconds, affordable):
+    for at in random.permutation(len(installed)):
+        series, replica = installed[at]
+        if replica.seconds <= min(seconds, affordable):
             affordable -= replica.seconds
             chosen.append((series, replica))
     return chosen

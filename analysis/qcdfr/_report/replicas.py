@@ -68,8 +68,8 @@ def method_runs(stored: StoredEstimates) -> dict[str, MethodRun]:
     """By name, the methods whose pilot has run, whether or not it finished."""
     runs = {}
     for name in METHODS:
-        if pilot := stored.pilot(name):
-            replicas = stored.replicas(name, pilot.plan) if pilot.plan else ()
+        if pilot := stored.pilot(name, 1):
+            replicas = stored.replicas(name, 1, pilot.plan) if pilot.plan else ()
             decodings = sum(each.decodings for each in (pilot, *replicas))
             is_pinned = stored.task.instances["errors"]["family"] == "near-codeword"
             counted = replicas if name == PLAIN else _without_early_finishers(replicas)

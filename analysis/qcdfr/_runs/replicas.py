@@ -14,9 +14,8 @@ from qcdfr._runs.estimate_notes import EstimateNotes
 from qcdfr._runs.job import Order, job_text
 from qcdfr._runs.launch import Outcome, run_job
 from qcdfr._runs.progress import RunnerDisplay, duration
-from qcdfr._runs.resources import Resources
+from qcdfr._runs.resources import Resources, installed_samplers
 from qcdfr._store.estimates import (
-    REPLICA_REVISION,
     SUBFOLDER,
     Plan,
     Series,
@@ -48,6 +47,10 @@ class PilotRequest:
     def plan(self) -> None:
         return None
 
+    @property
+    def revision(self) -> int:
+        return installed_samplers()[self.method]
+
 
 @dataclass(frozen=True)
 class ReplicaRequest:
@@ -58,6 +61,10 @@ class ReplicaRequest:
     study: str = ""
     label: str = ""
     position: int = 0
+
+    @property
+    def revision(self) -> int:
+        return installed_samplers()[self.method]
 
 
 Request = PilotRequest | ReplicaRequest
@@ -136,7 +143,7 @@ def _missing_work(requests: Sequence[Request], stored: Series, resources: Resour
         for each in stored.checkpoints
         if work["windows"]
     }
-    return work | {"method": stored.method, "checkpoints": checkpoints}
+    return work | {"method": stored.method, "revision": stored.revision, "checkpoints": checkpoints}
 
 
 def _as_requested(request: Request, stored: StoredEstimates | None, now_ns: int) -> StoredEstimates:
@@ -168,14 +175,14 @@ def _share(
     *,
     is_renamed: bool,
 ) -> None:
-    """Stores the requests and the finished pilots in a file that all shards read.
+    """Stores the requests and the settled pilots in a file that all shards read.
 
     Shards that have the same to say choose the same name, so such files stay few.
     """
     shared = []
     for entry in entries:
         series = stored[entry.id].series if entry.id in stored else ()
-        pilots = [s for s in series if not s.plan and any(each.plan for each in s.replicas)]
+        pilots = [s for s in series if not s.plan and any(not each.gave_up for each in s.replicas)]
         shared.append(replace(entry, series=tuple(pilots)))
     content = json.dumps(describe([_undated(entry) for entry in shared]), sort_keys=True)
     name = f"{REQUEST_PREFIX}{hashlib.sha256(content.encode()).hexdigest()[:16]}.h5"
@@ -201,7 +208,8 @@ def run_replicas(
     stored = {each.id: each for each in read_estimates([part_for(resources.shard, folder)])}
     grouped: dict[str, dict[SeriesKey, list[Request]]] = defaultdict(lambda: defaultdict(list))
     for request in requests:
-        grouped[request.task.id][series_key(request.method, request.plan)].append(request)
+        key = series_key(request.method, request.revision, request.plan)
+        grouped[request.task.id][key].append(request)
 
     entries: list[StoredEstimates] = []
     work, names = [], []
@@ -210,7 +218,7 @@ def run_replicas(
         entry = _as_requested(firsts[0], stored.get(task_id), time.time_ns())
         if withdrawal and entry.position == 0:
             entry = replace(entry, request=entry.request | withdrawal)
-        series = [entry.series_of(first.method, first.plan) for first in firsts]
+        series = [entry.series_of(first.method, first.revision, first.plan) for first in firsts]
         for own, each in zip(by_series.values(), series, strict=True):
             work.append(_missing_work(own, each, resources) | {"task": len(entries)})
             names.append(f"{entry.label} {each.method}{'' if each.plan else ' pilot'}".strip())
@@ -225,7 +233,7 @@ def run_replicas(
     if not is_renamed and not any(each["windows"] for each in work):
         return Outcome(finished=True)
 
-    settings = {"revision": REPLICA_REVISION, "about": describe(entries), "series": work}
+    settings = {"about": describe(entries), "series": work}
     text = job_text([Order(each.task, request=each.request) for each in entries], estimate=settings)
     display = _EstimateProgress(names, resources.max_seconds, notes, quiet=quiet)
     return run_job(text, subfolder, resources, display)

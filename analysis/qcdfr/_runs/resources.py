@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -62,12 +63,18 @@ def _runner_info(*, mpi: bool) -> Settings:
     return dict(json.loads(done.stdout))
 
 
+@cache
+def installed_samplers() -> Mapping[str, int]:
+    """The revision of each rare-event sampler that the runner has, by its name."""
+    return dict(_runner_info(mpi=False)["samplers"])
+
+
 def installation_info() -> Settings:
     try:
         mpi = _runner_info(mpi=True)["mpi"]["library"]
     except (InputError, RunError):  # not built, or its MPI is not loaded now
         mpi = None
-    info = _runner_info(mpi=False)
+    info = {name: value for name, value in _runner_info(mpi=False).items() if name != "samplers"}
     folders = {"include": str(include_folder()), "workflows": str(workflows_folder())}
     return info | {"mpi": mpi, "default_backend": info["backends"][-1]} | folders
 

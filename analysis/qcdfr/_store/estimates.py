@@ -5,6 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -21,8 +22,6 @@ from qcdfr._store.withdrawals import stands, withdrawal_times
 from qcdfr._study.schema import Settings
 from qcdfr._study.task import Task
 
-# The twin of the constant in drivers/rare/replica.h; the runner refuses a job where they differ.
-REPLICA_REVISION = 1
 SUBFOLDER = "estimates"
 _FORMAT = FileFormat("estimates", "qcdfr_estimates_format", version=1)
 
@@ -30,7 +29,7 @@ Plan: TypeAlias = Mapping[str, Any]
 SeriesKey: TypeAlias = tuple[str, int, str]
 
 
-def series_key(method: str, plan: Plan | None, revision: int = REPLICA_REVISION) -> SeriesKey:
+def series_key(method: str, revision: int, plan: Plan | None) -> SeriesKey:
     """With the task's id and an index, this identifies a replica."""
     return method, revision, json.dumps(plan, sort_keys=True)
 
@@ -52,7 +51,7 @@ class Replica:
 
     @property
     def plan(self) -> Plan | None:
-        """What a pilot chose for the replicas to follow."""
+        """What a pilot chose for the replicas to follow, unless it found that none are needed."""
         return self.result.get("plan")
 
 
@@ -76,9 +75,9 @@ class Series:
     replicas: tuple[Replica, ...] = ()  # by rising index, each once
     checkpoints: tuple[Checkpoint, ...] = ()
 
-    @property
+    @cached_property
     def key(self) -> SeriesKey:
-        return series_key(self.method, self.plan, self.revision)
+        return series_key(self.method, self.revision, self.plan)
 
 
 @dataclass(frozen=True)
@@ -108,21 +107,20 @@ class StoredEstimates:
 
     @property
     def all_replicas(self) -> list[Replica]:
-        """Those of every method, of today's revision. Pilots are left out."""
-        usable = (each for each in self.series if each.plan and each.revision == REPLICA_REVISION)
-        return [replica for series in usable for replica in series.replicas]
+        """Those of every method and revision. Pilots are left out."""
+        return [replica for series in self.series if series.plan for replica in series.replicas]
 
-    def series_of(self, method: str, plan: Plan | None) -> Series:
-        """That of today's revision, which is empty if nothing is stored."""
-        wanted = Series(method, REPLICA_REVISION, plan)
+    def series_of(self, method: str, revision: int, plan: Plan | None) -> Series:
+        """It is empty if nothing is stored."""
+        wanted = Series(method, revision, plan)
         return next((each for each in self.series if each.key == wanted.key), wanted)
 
-    def replicas(self, method: str, plan: Plan) -> tuple[Replica, ...]:
-        return self.series_of(method, plan).replicas
+    def replicas(self, method: str, revision: int, plan: Plan) -> tuple[Replica, ...]:
+        return self.series_of(method, revision, plan).replicas
 
-    def pilot(self, method: str) -> Replica | None:
+    def pilot(self, method: str, revision: int) -> Replica | None:
         """The finished pilot, or else the attempt that got furthest before it gave up."""
-        return next(iter(self.series_of(method, None).replicas), None)
+        return next(iter(self.series_of(method, revision, None).replicas), None)
 
 
 def estimate_files(folder: Folder) -> list[Path]:

@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 from qcdfr._report.estimates import estimate_of
-from qcdfr._store.estimates import REPLICA_REVISION, Replica, Series, StoredEstimates
+from qcdfr._store.estimates import Replica, Series, StoredEstimates
 from qcdfr._study.study import read_study
 from running import TOY_STUDY
 
@@ -30,8 +30,8 @@ def estimate(subset=None, t=None, overlap=None):
     for name, replicas in {"subset": subset, "t-ladder": t, "overlap-ladder": overlap}.items():
         if replicas is not None:
             pilot = Replica(0, replica(0, other=1e-9).result | {"plan": PLAN}, 1)
-            series.append(Series(name, REPLICA_REVISION, None, (pilot,)))
-            series.append(Series(name, REPLICA_REVISION, PLAN, tuple(replicas)))
+            series.append(Series(name, 1, None, (pilot,)))
+            series.append(Series(name, 1, PLAN, tuple(replicas)))
     return estimate_of(StoredEstimates(TASK.id, TASK, "", {}, tuple(series)), 0.95)
 
 

@@ -119,7 +119,7 @@ def test_a_shard_of_an_estimate_reads_only_the_pilots_of_the_others(cli, toy):
     assert (done.status, "leaves out the other shards" in done.err) == (0, True)
     assert set(Path("out/estimates").glob("request-*.h5")) == shared
     [own] = read_estimates(Path("out/estimates").glob("*-shard-1-*.h5"))
-    assert own.pilot("plain") is None
+    assert own.pilot("plain", 1) is None
     assert {replica.index % MANY for replica in own.all_replicas} == {1}
 
 

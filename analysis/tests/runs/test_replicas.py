@@ -13,7 +13,7 @@ import pytest
 from qcdfr._base.errors import InputError, RunError
 from qcdfr._runs import progress, replicas
 from qcdfr._runs.replicas import PilotRequest, ReplicaRequest, run_replicas
-from qcdfr._runs.resources import Resources
+from qcdfr._runs.resources import Resources, installed_samplers
 from qcdfr._store.estimates import estimate_files, read_estimates, write_estimates
 from qcdfr._study.study import read_study
 from running import TOY_STUDY, needs_mpi, run, started, trials_stored, wait_until
@@ -24,6 +24,7 @@ pytestmark = pytest.mark.slow
 STUDY = tomllib.loads(TOY_STUDY.replace("t = 8", "t = 4"))
 [TASK] = read_study(STUDY).tasks
 PILOT = PilotRequest(TASK, "subset", most_decodings=10**9, label="toy")
+REVISION = installed_samplers()["subset"]
 COUNT = 5
 
 
@@ -53,9 +54,9 @@ def whole(tmp_path_factory):
     """The pilot and a few replicas, from one thread that was never interrupted."""
     folder = tmp_path_factory.mktemp("whole")
     launch(folder, PILOT, threads=1)
-    plan = stored_in(folder).pilot("subset").plan
+    plan = stored_in(folder).pilot("subset", REVISION).plan
     outcome = launch(folder, wanted(plan, COUNT), threads=1)
-    done = stored_in(folder).replicas("subset", plan)
+    done = stored_in(folder).replicas("subset", REVISION, plan)
     assert outcome.finished
     assert outcome.progress["rechecks"] == sum(len(each.result["failures"]) for each in done) > 0
     return folder
@@ -63,7 +64,7 @@ def whole(tmp_path_factory):
 
 @pytest.fixture
 def plan(whole):
-    return stored_in(whole).pilot("subset").plan
+    return stored_in(whole).pilot("subset", REVISION).plan
 
 
 @pytest.mark.parametrize("ranks", [1, pytest.param(2, marks=needs_mpi)])
@@ -78,8 +79,8 @@ def test_shards_split_the_replicas_and_each_has_the_pilot(whole, plan, tmp_path)
     for shard, indices in enumerate([[0, 3], [1, 4], [2]]):
         launch(tmp_path / str(shard), PILOT, wanted(plan, COUNT), shard=(shard, 3))
         stored = stored_in(tmp_path / str(shard))
-        assert [replica.index for replica in stored.replicas("subset", plan)] == indices
-        assert stored.pilot("subset").plan == plan
+        assert [replica.index for replica in stored.replicas("subset", REVISION, plan)] == indices
+        assert stored.pilot("subset", REVISION).plan == plan
     assert results_in(*tmp_path.iterdir()) == results_in(whole)
 
 
@@ -96,27 +97,27 @@ def test_only_what_is_missing_is_computed(whole, plan, tmp_path):
 
 
 def test_a_pilot_that_gives_up_keeps_its_work(whole, tmp_path):
-    finished = stored_in(whole).pilot("subset")
+    finished = stored_in(whole).pilot("subset", REVISION)
     small = replace(PILOT, most_decodings=finished.decodings * 3 // 4)
     assert launch(tmp_path, small).finished
-    attempt = stored_in(tmp_path).pilot("subset")
+    attempt = stored_in(tmp_path).pilot("subset", REVISION)
     assert attempt.gave_up
     assert attempt.plan is None
     assert small.most_decodings < attempt.decodings < finished.decodings
     assert not launch(tmp_path, small).progress
     assert launch(tmp_path, PILOT).progress["decodings"] < finished.decodings
-    assert stored_in(tmp_path).pilot("subset").result == finished.result
+    assert stored_in(tmp_path).pilot("subset", REVISION).result == finished.result
 
 
 def test_a_time_limit_shares_the_work_among_many_series(whole, tmp_path):
     """Counting takes only 16 tasks at a time, which would starve the rest here."""
     tasks = [replace(TASK, seed=seed) for seed in range(20)]
     launch(tmp_path, *(PilotRequest(task, "plain", 10**9) for task in tasks))
-    plans = {stored.id: stored.pilot("plain").plan for stored in read_estimates([tmp_path])}
+    plans = {stored.id: stored.pilot("plain", 1).plan for stored in read_estimates([tmp_path])}
     endless = [ReplicaRequest(task, "plain", plans[task.id], range(2**60)) for task in tasks]
     for _ in range(100):
         assert not launch(tmp_path, *endless, max_seconds=0.3, threads=1).finished
-        done = [each.replicas("plain", plans[each.id]) for each in read_estimates([tmp_path])]
+        done = [each.replicas("plain", 1, plans[each.id]) for each in read_estimates([tmp_path])]
         if max(map(len, done)) > 1:
             break
     assert all([replica.index for replica in own] == list(range(len(own))) != [] for own in done)
@@ -180,7 +181,7 @@ def test_progress_shows_the_level_and_the_time_left(plan, tmp_path, capsys, monk
 
 
 def test_a_runner_of_another_revision_refuses(tmp_path, monkeypatch):
-    monkeypatch.setattr(replicas, "REPLICA_REVISION", 0)
+    monkeypatch.setattr(replicas, "installed_samplers", lambda: {"subset": REVISION + 1})
     with pytest.raises(RunError, match="different versions"):
         launch(tmp_path, PILOT)
 
@@ -207,14 +208,14 @@ def test_verify_recomputes_replicas_and_replays_their_failures(cli, whole):
 def forged(whole, folder, *, revision=None, **changes):
     """The pilot alone, with valid checksums and a changed result."""
     stored = stored_in(whole)
-    series = stored.series_of("subset", None)
+    series = stored.series_of("subset", REVISION, None)
     pilot = replace(series.replicas[0], result=series.replicas[0].result | changes)
     series = replace(series, replicas=(pilot,), revision=revision or series.revision)
     return write_estimates(folder, [replace(stored, series=(series,))])
 
 
 def test_a_forged_replica_is_found(cli, whole):
-    [failure, *_] = stored_in(whole).pilot("subset").result["failures"]
+    [failure, *_] = stored_in(whole).pilot("subset", REVISION).result["failures"]
     path = forged(whole, "forged", failures=[failure | {"error": [0, 100, 250, 400]}])
     done = cli("verify", path, "--max-time", "1h")
     assert done.status == 1
@@ -226,10 +227,21 @@ def test_a_forged_replica_is_found(cli, whole):
 
 def test_replicas_of_another_revision_are_kept_but_not_used(cli, whole):
     forged(whole, "old", revision=-1, decodings=1)
-    assert stored_in("old").pilot("subset") is None
+    assert stored_in("old").pilot("subset", REVISION) is None
     assert cli("merge", whole, "old", "--out", "merged").status == 0
     assert len(results_in("merged")) == len(results_in(whole)) + 1
-    assert "1 replicas are of another revision" in cli("verify", "old").out
+    audit = cli("verify", "old", "--max-time", "1h").out
+    assert "1 replicas are of another revision" in audit
+    assert re.search(r"0 of 1 +([1-9]\d*) of \1 +ok", audit)
+
+
+def test_shards_share_a_pilot_that_settled_without_a_plan(whole, tmp_path):
+    stored = stored_in(whole)
+    pilot = replace(stored.pilot("subset", REVISION), result={"decodings": 7})
+    series = replace(stored.series_of("subset", REVISION, None), replicas=(pilot,))
+    write_estimates(tmp_path, [replace(stored, series=(series,))], "own-shard-0-of-2-0.h5")
+    for shard in range(2):
+        assert not launch(tmp_path, PILOT, shard=(shard, 2)).progress
 
 
 def test_a_damaged_or_later_file_is_named(cli, whole):

@@ -49,7 +49,7 @@ def read_by_pilots(
         if not outcome.finished or outcome.stop_signal:
             raise KeyboardInterrupt
         stored = {each.id: each for each in read_estimates([folder])}
-        readings |= {task.id: _reading(stored[task.id].pilot(SUBSET)) for _, task in going}
+        readings |= {task.id: _reading(stored[task.id].pilot(SUBSET, 1)) for _, task in going}
         going = [
             (label, task)
             for label, task in going

@@ -43,7 +43,7 @@ def estimated_rows(works: Sequence[Work], folder: Path) -> list[Row]:
     requests = [
         ReplicaRequest(work.task, work.method, pilot.plan, range(work.replicas), *work.names)
         for work in works
-        if (pilot := stored[work.task.id].pilot(work.method)) and pilot.plan and work.replicas
+        if (pilot := stored[work.task.id].pilot(work.method, 1)) and pilot.plan and work.replicas
     ]
     _run(requests, folder)
     stored = {each.id: each for each in read_estimates([folder])}
