@@ -29,6 +29,10 @@ def _broken_lines(released, now, place):
                 yield f"{place}: the line {line!r} is gone or changed"
 
 
+def _is_table(answer):
+    return all(isinstance(answer.get(key), list) for key in ["columns", "rows"])
+
+
 def _as_records(table):
     return [dict(zip(table["columns"], row, strict=True)) for row in table["rows"]]
 
@@ -38,7 +42,7 @@ def broken_promises(released, now, place="answer"):
     if type(released) is not type(now):
         yield f"{place}: was {released!r}, is {now!r}"
     elif isinstance(released, dict):
-        if {"columns", "rows"} <= released.keys() & now.keys():
+        if _is_table(released) and _is_table(now):
             if not _in_order(released["columns"], now["columns"]):
                 yield f"{place}: the columns were {released['columns']}, are {now['columns']}"
             released, now = (t | {"columns": [], "rows": _as_records(t)} for t in (released, now))
@@ -56,6 +60,11 @@ def broken_promises(released, now, place="answer"):
             yield from broken_promises(*pair, f"{place}[{index}]")
     elif released != now and not _differs_by_rounding(released, now):
         yield f"{place}: was {released!r}, is {now!r}"
+
+
+def assert_kept(released, now):
+    broken = list(broken_promises(released, now))
+    assert not broken, "\n".join([*broken[:20], *now.get("lines", [])])
 
 
 def _differs_by_rounding(released, now):

@@ -1,7 +1,5 @@
 """Writes `stored/` and `answers.jsonl`. Run it with the Python of the release; see README.md."""
 
-import json
-import re
 import shutil
 import tempfile
 from contextlib import chdir
@@ -15,10 +13,10 @@ from .questions import (
     STUDIES,
     TUNE,
     all_questions,
-    ask,
-    copy_files,
+    command_names,
     output,
     presets,
+    write_answers,
 )
 
 STORING = [
@@ -32,10 +30,9 @@ STORING = [
 
 
 def released_names():
-    commands = re.findall(r"^    (\w+)\s", output("--help"), re.MULTILINE)
     studies = [path for folder in qcdfr.__path__ for path in Path(folder).glob("configs/*.toml")]
     return {
-        "commands": [*commands, "search cap", "search trials", "search r"],
+        "commands": [*command_names(), "search cap", "search trials", "search r"],
         "functions": qcdfr.__all__,
         "studies": sorted(path.stem for path in studies),
         **{group: list(names) for group, names in presets().items()},
@@ -50,10 +47,4 @@ if not (HERE / "stored").exists():
         shutil.copytree("stored", HERE / "stored", ignore=shutil.ignore_patterns("*.png"))
 
 names = released_names()
-lines = [["names", names]]
-for title, question in all_questions(names).items():
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        copy_files(Path(folder))
-        lines.append([title, ask(question)])
-text = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
-(HERE / "answers.jsonl").write_text(text)
+write_answers(HERE, names, all_questions(names))

@@ -11,8 +11,9 @@ import re
 import shlex
 import shutil
 import subprocess
+import tempfile
 import tomllib
-from contextlib import redirect_stdout
+from contextlib import chdir, redirect_stdout
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -107,9 +108,9 @@ CALLS = [
 ]
 
 
-def copy_files(folder):
+def copy_files(folder, source=HERE):
     for name in ["inputs", "stored"]:
-        shutil.copytree(HERE / name, folder / name)
+        shutil.copytree(source / name, folder / name)
 
 
 def execute(line):
@@ -178,9 +179,12 @@ def signature(name):
     function = getattr(qcdfr, name)
     if isinstance(function, type):
         return {"bases": {b.__name__: None for b in function.__mro__ if b.__module__ == "builtins"}}
-    parameters = inspect.signature(function).parameters.values()
+    return parameters(function)
+
+
+def parameters(function):
     described, required = {}, []
-    for position, each in enumerate(parameters):
+    for position, each in enumerate(inspect.signature(function).parameters.values()):
         facts = described[each.name] = {"kind": each.kind.name}
         if each.kind != each.KEYWORD_ONLY:
             facts["position"] = position
@@ -306,6 +310,24 @@ def all_questions(names):
     }
 
 
+def command_names():
+    return re.findall(r"^    (\w+)\s", output("--help"), re.MULTILINE)
+
+
 def ask(question):
     """The answer as JSON would store it."""
     return json.loads(json.dumps(question(), default=lambda value: value.tolist()))
+
+
+def write_answers(source, names, questions):
+    lines = [["names", names]]
+    for title, question in questions.items():
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            copy_files(Path(folder), source)
+            lines.append([title, ask(question)])
+    text = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
+    (source / "answers.jsonl").write_text(text)
+
+
+def read_answers(source):
+    return dict(map(json.loads, (source / "answers.jsonl").read_text().splitlines()))

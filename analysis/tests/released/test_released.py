@@ -1,17 +1,26 @@
 """Version 0.1.0 (commit c080159) is released. Later versions may add fields, columns, flags and
 optional arguments. They may never drop or change one, and they must open what it stored."""
 
-import json
 from pathlib import Path
 
 import h5py
 import pytest
 import qcdfr
 
-from .compatibility import broken_promises
-from .questions import HERE, STUDIES, all_questions, ask, command, copy_files, execute, output
+from .compatibility import assert_kept, broken_promises
+from .questions import (
+    HERE,
+    STUDIES,
+    all_questions,
+    ask,
+    command,
+    copy_files,
+    execute,
+    output,
+    read_answers,
+)
 
-ANSWERS = dict(map(json.loads, (HERE / "answers.jsonl").read_text().splitlines()))
+ANSWERS = read_answers(HERE)
 QUESTIONS = all_questions(ANSWERS.pop("names"))
 
 
@@ -19,11 +28,6 @@ QUESTIONS = all_questions(ANSWERS.pop("names"))
 def released_files(tmp_path, monkeypatch):
     copy_files(tmp_path)
     monkeypatch.chdir(tmp_path)
-
-
-def assert_kept(released, now):
-    broken = list(broken_promises(released, now))
-    assert not broken, "\n".join([*broken[:20], *now.get("lines", [])])
 
 
 def files_in(folder):
