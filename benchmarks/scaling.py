@@ -17,6 +17,7 @@ from typing import Any
 from qcdfr._base.grid import Span
 from qcdfr._runs.job import Order, job_text
 from qcdfr._runs.resources import Resources, installation_info
+from qcdfr._store.requests import Request
 from qcdfr._study.study import read_study
 from timing import ROOT, built
 
@@ -56,7 +57,9 @@ def measure(commands: list[list[str]], windows: list[Span], resources: Resources
     measured = Measured()
     with tempfile.TemporaryDirectory(prefix="qcdfr-") as folder:
         job = Path(folder, "job.json")
-        job.write_text(job_text([Order(read_study(STUDY).tasks[0], windows)]))
+        job.write_text(
+            job_text([Order(read_study(STUDY).tasks[0], Request(windows=tuple(windows)))])
+        )
         line = [word for command in commands for word in [*command, str(job), ":"]][:-1]
         with subprocess.Popen(line, stdout=subprocess.PIPE, env=resources.environment()) as process:
             assert process.stdout

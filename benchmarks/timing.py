@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from qcdfr._report.replicas import SUBSET, method_runs
-from qcdfr._runs.job import job_text, make_order
+from qcdfr._runs.job import Order, job_text
 from qcdfr._runs.replicas import PilotRequest, run_replicas
 from qcdfr._runs.resources import Resources
 from qcdfr._runs.timing import seconds_per_trial
 from qcdfr._store.estimates import read_estimates
+from qcdfr._store.requests import Request
 from qcdfr._store.results import read_results
 from qcdfr._study.study import read_study
 from qcdfr._study.task import Task
@@ -54,7 +55,7 @@ def time_runner(task: Task, trials: int, backend: str | None, runner: str | None
     own_runner, *flags = Resources(threads=1, backend=backend).command()
     with tempfile.TemporaryDirectory(prefix="qcdfr-") as folder:
         job = Path(folder, "job.json")
-        job.write_text(job_text([make_order(task, [(0, trials)])]))
+        job.write_text(job_text([Order(task, Request(windows=((0, trials),)))]))
         seconds, _ = cpu_seconds_and_output([runner or own_runner, *flags, job])
         counts = read_results([folder])[0].counts()
     iterations = sum(i * count for i, count in counts.histogram.items())

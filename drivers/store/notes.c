@@ -11,10 +11,15 @@ void write_note(const folder *folder, const char *name, json_t *note) {
     json_decref(note);
 }
 
-/* A later run of the same study, seed and first trial replaces the note. */
+/* A later run of the same study, seed and first trial replaces the note. An estimate keeps a note
+ * of its own for all its stages. */
 void write_status(const folder *folder, json_t *note) {
     char name[96], host[256] = "";
     const task *task = folder->job->tasks;
+    if (json_is_true(json_object_get(task->request, "for_estimate"))) {
+        json_decref(note);
+        return;
+    }
     const json_int_t first = task->windows.count ? (json_int_t)task->windows.at->first : 0;
     const uint64_t run = digest_of(json_pack("[O?O?I]", json_object_get(task->request, "study"),
                                              json_object_get(task->settings, "seed"), first));

@@ -46,7 +46,11 @@ def _is_reread(one: Source, other: Source) -> bool:
     if not (isinstance(one, Result) and isinstance(other, Result)):
         return one is other
     same_files = one.stored.files == other.stored.files
-    return same_files and (one.ranges.spans, one.stop) == (other.ranges.spans, other.stop)
+    return same_files and (one.ranges.spans, one.stop, one.adaptive) == (
+        other.ranges.spans,
+        other.stop,
+        other.adaptive,
+    )
 
 
 def remember(sources: Iterable[tuple[str, Source]]) -> None:
@@ -71,7 +75,7 @@ def _renamed(source: Source, label: str) -> Source:
     if label == source.label:
         return source
     if isinstance(source, StoredEstimates):
-        return replace(source, request=source.request | {"label": label})
+        return replace(source, request=replace(source.request, label=label))
     return replace(source, label=label)
 
 

@@ -10,7 +10,7 @@ from qcdfr._base.files import Folder
 from qcdfr._methods.merge import merge_folders
 from qcdfr._methods.plan import plan_study
 from qcdfr._methods.status.status import read_status
-from qcdfr._methods.verify import DEFAULT_MAX_TIME, verify_folders
+from qcdfr._methods.verify.verification import DEFAULT_MAX_TIME, verify_folders
 from qcdfr._report.rows import read_sources, report_rows
 from qcdfr._runs.resources import Resources
 from qcdfr._study.presets import listed_presets

@@ -17,6 +17,22 @@ def cell_end(trial: int, trials_per_key: int) -> int:
     return (key // keys + 1) * keys * trials_per_key
 
 
+def share_of_trials(trials: int, trials_per_key: int, shard: tuple[int, int]) -> list[Span]:
+    """The part of the trials 0 to `trials` - 1 that shard I of N owns."""
+    index, count = shard
+    if count == 1:
+        return [(0, trials)] if trials else []
+    spans, first = [], 0
+    while first < trials:
+        end = cell_end(first, trials_per_key)
+        keys, part = (end - first) // trials_per_key, (index + first // (end - first)) % count
+        low, high = (first + keys * each // count * trials_per_key for each in (part, part + 1))
+        if low < min(high, trials):
+            spans.append((low, min(high, trials)))
+        first = end
+    return spans
+
+
 def checkpoints(trials: int, trials_per_key: int) -> list[int]:
     """The ends of all cells, and last `trials` itself."""
     ends = [0]

@@ -1,9 +1,9 @@
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
-from qcdfr._base import grid
 from qcdfr._cli import flags
-from qcdfr._methods.verify import DEFAULT_MAX_TIME, Audit, verify_folders
-from qcdfr._methods.verify_estimates import EstimateAudit
+from qcdfr._methods.verify.audit import RANGES, REPLICAS, Audit
+from qcdfr._methods.verify.verification import DEFAULT_MAX_TIME, verify_folders
 from qcdfr._runs.resources import Resources
 from qcdfr._views.tables import aligned
 
@@ -20,28 +20,19 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_shared(parser, "run-code", "threads", "backend")
 
 
-def _table_of_counts(audits: list[Audit]) -> str:
+def _table(audits: list[Audit[Any]]) -> str:
+    """The audits have one unit."""
+    unit = audits[0].unit
     columns = {
         "task": [a.stored.id for a in audits],
-        "decoder": [a.stored.requests[-1]["label"] for a in audits],
+        "decoder": [a.stored.request.label for a in audits],
         "r": [str(a.task.code.r) for a in audits],
-        "ranges recomputed": [f"{len(a.recomputed):,} of {len(a.ranges.first):,}" for a in audits],
-        "trials": [f"{grid.size(a.recomputed):,} of {a.ranges.trials:,}" for a in audits],
-        "failures replayed": [f"{a.replayed:,} of {len(a.ranges.recorded):,}" for a in audits],
-        "verdict": ["WRONG" if a.problems else "ok" for a in audits],
+        f"{unit} recomputed": [f"{len(a.recomputed):,} of {a.piece_count:,}" for a in audits],
     }
-    return aligned(columns, left=["task", "decoder"])
-
-
-def _table_of_estimates(audits: list[EstimateAudit]) -> str:
-    columns = {
-        "task": [a.stored.id for a in audits],
-        "decoder": [a.stored.label for a in audits],
-        "r": [str(a.task.code.r) for a in audits],
-        "replicas recomputed": [f"{a.recomputed:,} of {len(a.replicas):,}" for a in audits],
-        "failures replayed": [f"{a.replayed:,} of {a.kept_failures:,}" for a in audits],
-        "verdict": ["WRONG" if a.problems else "ok" for a in audits],
-    }
+    if unit == RANGES:
+        columns["trials"] = [f"{a.recomputed_size:,} of {a.size:,}" for a in audits]
+    columns["failures replayed"] = [f"{a.replayed:,} of {len(a.failures):,}" for a in audits]
+    columns["verdict"] = ["WRONG" if a.problems else "ok" for a in audits]
     return aligned(columns, left=["task", "decoder"])
 
 
@@ -52,22 +43,18 @@ def main(arguments: Namespace) -> None:
     done = verify_folders(
         arguments.folders, resources, max_time=arguments.max_time, seed=arguments.seed
     )
-    if done.counts:
-        print(_table_of_counts(done.counts), end="\n\n")
-    if done.estimates:
-        print(_table_of_estimates(done.estimates), end="\n\n")
-    audits: list[Audit | EstimateAudit] = [*done.counts, *done.estimates]
-    files = len({file for audit in audits for file in audit.stored.files})
-    print(f"Checksums hold in {files} file{'s' * (files > 1)}. Sample seed: {done.seed}.")
-    left_out = {
-        "ranges": sum(audit.too_long for audit in done.counts),
-        "replicas": sum(audit.too_long for audit in done.estimates),
-    }
-    for what, too_long in left_out.items():
-        if too_long:
+    by_unit = {unit: [a for a in done.audits if a.unit == unit] for unit in (RANGES, REPLICAS)}
+    for audits in filter(None, by_unit.values()):
+        print(_table(audits), end="\n\n")
+    files = len({file for audit in done.audits for file in audit.stored.files})
+    print(
+        f"Checksums hold in {files} {'files' if files > 1 else 'file'}. Sample seed: {done.seed}."
+    )
+    for unit, audits in by_unit.items():
+        if too_long := sum(audit.too_long for audit in audits):
             print(
-                f"{too_long:,} {what} were too long to be drawn; a larger --max-time includes them."
+                f"{too_long:,} {unit} were too long to be drawn; a larger --max-time includes them."
             )
-    if others := sum(audit.of_other_revisions for audit in done.estimates):
+    if others := sum(audit.of_other_revisions for audit in done.audits):
         print(f"{others:,} replicas are of another revision, which this qcdfr cannot recompute.")
     done.raise_problems()

@@ -77,7 +77,7 @@ def _timed(
 ) -> list[Settings]:
     with tempfile.TemporaryDirectory(prefix="qcdfr-") as folder:
         job = Path(folder, "job.json")
-        job.write_text(job_text([Order(task, request=margins or {}) for task in tasks]))
+        job.write_text(job_text([Order(task, margins=margins or {}) for task in tasks]))
         return _lines(job, backend, *groups)
 
 

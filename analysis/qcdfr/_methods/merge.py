@@ -79,8 +79,11 @@ def merge_folders(
         read_folders([*measured, folder])
     if estimates and estimate_files(folder):
         read_estimates([*folders, folder])
-    tasks = [stored for stored in tasks if stored.standing_requests or not current]
-    estimates = [stored for stored in estimates if stored.current or not current]
+    if current:
+        estimates = [stored for stored in estimates if stored.current]
+        estimated = {stored.id for stored in estimates}
+        # An estimate rests on its task's trials, whoever asked for them.
+        tasks = [each for each in tasks if each.standing_requests or each.id in estimated]
     merged = [_each_trial_once(stored) for stored in _with_left_out_trials(tasks, run_code)]
     for stored in merged:
         if not stored.ranges.lists_its_failures:

@@ -11,7 +11,7 @@ from qcdfr._report.records import Subject
 from qcdfr._runs.job import write_job
 from qcdfr._runs.progress import duration, warn, warn_all
 from qcdfr._runs.resources import Resources
-from qcdfr._runs.run import orders_for, stored_results, with_withdrawals
+from qcdfr._runs.run import orders_for, stored_results
 from qcdfr._runs.sbatch import Allocation, sbatch_script
 from qcdfr._runs.timing import seconds_per_trial
 from qcdfr._study.study import Study
@@ -34,16 +34,17 @@ def plan_study(
     study: Study, resources: Resources, *, out: Folder | None, first_trial: object
 ) -> tuple[list[PlannedTask], Path]:
     """The cost of each task, and the job file, which is written into the results folder."""
-    orders, folder = orders_for(study, first_trial), Path(out or study.default_folder)
+    folder = Path(out or study.default_folder)
+    orders = orders_for(study, first_trial, folder)
     warn_all(study.notes)
     stored = stored_results(orders, folder)
     job = make_folder(folder) / "job.json"
-    write_job(job, with_withdrawals(orders, study, folder))
+    write_job(job, orders)
 
     rows = []
     costs = seconds_per_trial(study.tasks, resources.backend)
     for order, (seconds, measured) in zip(orders, costs, strict=True):
-        task, trials = order.task, grid.size(order.windows)
+        task, trials = order.task, grid.size(order.request.windows)
         missing = stored[task.id].missing_trials if task.id in stored else trials
         subject = Subject.of(task, study.labels[task.id])
         rows.append(

@@ -13,11 +13,12 @@ from qcdfr._methods.rare.estimate import estimate_study
 from qcdfr._methods.targets import verdict_on, verdict_on_estimate
 from qcdfr._report.records import Row
 from qcdfr._report.rows import row_for
-from qcdfr._runs.job import make_order
+from qcdfr._runs.job import Order
 from qcdfr._runs.launch import count
 from qcdfr._runs.resources import Resources
 from qcdfr._store.countfile import StoredTask, read_countfile
 from qcdfr._store.folders import count_files, read_folders
+from qcdfr._store.requests import Request
 from qcdfr._store.results import result_for
 from qcdfr._study.stop import StopRule
 from qcdfr._study.study import Study
@@ -85,10 +86,10 @@ class Prober:
         # This rule never stops a run early. It tells reports that the failures chose the trials.
         stop = StopRule(failures=most_trials)
         for trials in self._checks(most_trials, task.trials_per_key):
-            order = make_order(task, [(0, trials)], study=self.study_name, label=label, stop=stop)
-            if not count([order], self.folder, self.resources, quiet=True).finished:
+            request = Request(study=self.study_name, label=label, windows=((0, trials),), stop=stop)
+            if not count([Order(task, request)], self.folder, self.resources, quiet=True).finished:
                 raise KeyboardInterrupt
-            row = row_for(result_for(order.request, self._stored(task)), None, confidence)
+            row = row_for(result_for(request, self._stored(task)), None, confidence)
             if (verdict := verdict_on(row.dfr, self.target)) != "undecided":
                 break
         return Probe(row, verdict, None if verdict == "undecided" else "count")

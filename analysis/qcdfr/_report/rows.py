@@ -96,7 +96,7 @@ def row_for(source: Source, cap: int | None, confidence: float) -> Row:
         row = Row.of(source.task, source.label, source=source, study=source.study, dfr=dfr)
         return replace(row, cap=source.cap, current=source.current)
     cap = own_cap(source) if cap is None else min(cap, own_cap(source))
-    counts, is_stopped = source.counts(cap), source.stop is not None
+    counts, is_stopped = source.counts(cap), source.is_sequential
     dfr = counted_rate(
         counts.failures, counts.trials, confidence, by_key=counts.by_key, sequential=is_stopped
     )

@@ -22,13 +22,13 @@ from qcdfr._runs.run import read_first_trial, run_orders, run_study, time_limite
 from qcdfr._store.countfile import StoredTask
 from qcdfr._store.estimates import estimate_files
 from qcdfr._store.folders import count_files, read_requests
-from qcdfr._store.results import Result, result_of, rule_of, windows_of
+from qcdfr._store.requests import Request
+from qcdfr._store.results import Result, result_of
 from qcdfr._store.shards import part_for
-from qcdfr._study.schema import Settings
 from qcdfr._study.study import StudySource, read_study
 
 # The tasks that one command asked for, each with its request.
-RecordedRun: TypeAlias = list[tuple[StoredTask, Settings]]
+RecordedRun: TypeAlias = list[tuple[StoredTask, Request]]
 
 
 def recorded_runs(tasks: Sequence[StoredTask]) -> list[RecordedRun]:
@@ -36,8 +36,8 @@ def recorded_runs(tasks: Sequence[StoredTask]) -> list[RecordedRun]:
     runs: dict[tuple[int, str, int], RecordedRun] = defaultdict(list)
     for stored in tasks:
         for request in stored.pieces.values():
-            runs[request["time_ns"], request["study"], stored.task.seed].append((stored, request))
-    return [sorted(runs[key], key=lambda asked: asked[1]["position"]) for key in sorted(runs)]
+            runs[request.time_ns, request.study, stored.task.seed].append((stored, request))
+    return [sorted(runs[key], key=lambda asked: asked[1].position) for key in sorted(runs)]
 
 
 def also_names_a_study(folder: str) -> bool:
@@ -54,19 +54,19 @@ def _orders(
     """The flags apply to a task's piece from `first_trial`, or else to its lowest piece."""
     orders = []
     for stored, request in run:
-        windows, rule = windows_of(request), rule_of(request)
-        first = windows[0][0] if first_trial is None else read_first_trial(first_trial, 1, None)
+        windows, rule = request.windows, request.stop
+        first = (
+            request.first_trial if first_trial is None else read_first_trial(first_trial, 1, None)
+        )
         start = window_of(stored.task, first, 1)[0]
         is_stored = first_trial is not None and start in stored.pieces
-        if windows[0][0] == (start if is_stored else min(stored.pieces)):
-            if trials or start != windows[0][0]:
+        if request.first_trial == (start if is_stored else min(stored.pieces)):
+            if trials or start != request.first_trial:
                 count = trials or grid.size(windows)
-                windows = [window_of(stored.task, read_first_trial(first, count, rule), count)]
+                windows = (window_of(stored.task, read_first_trial(first, count, rule), count),)
         elif first_trial is not None:
             continue
-        asked = {key: value for key, value in request.items() if key != "time_ns"}
-        asked["windows"] = [list(window) for window in windows]
-        orders.append(Order(runnable(stored, resources), windows, rule, asked))
+        orders.append(Order(runnable(stored, resources), replace(request, windows=windows)))
     return orders
 
 
@@ -75,7 +75,12 @@ def _run_folder(
 ) -> tuple[list[Result], Outcome]:
     count = None if trials is None else read_integer(trials, 1, MAX_TRIALS, "--trials")
     part = part_for(resources.shard, folder)
-    runs = recorded_runs(read_requests(part if count_files(part) else folder))
+    tasks = read_requests(part if count_files(part) else folder)
+    if all(stored.is_only_for_estimates for stored in tasks):
+        raise InputError(
+            f"{folder} holds estimates and no run; `qcdfr status DIR` shows how to go on"
+        )
+    runs = recorded_runs(tasks)
     jobs = list(filter(None, (_orders(run, resources, count, first_trial) for run in runs)))
     if not jobs:
         raise InputError(f"every task in {folder} has left its study; name a study file")
@@ -100,11 +105,7 @@ def _results_folder(source: StudySource, resources: Resources, out: Folder | Non
         if has_counts and not out:
             warn(f"{name} is taken as a study; for the results folder of that name, write {name}/")
         return None
-    if not has_counts and estimate_files(folder):
-        raise InputError(
-            f"{folder} holds estimates and no counts; `qcdfr status DIR` shows how to go on"
-        )
-    return folder if has_counts else None
+    return folder if has_counts or estimate_files(folder) else None
 
 
 def run_study_or_folder(

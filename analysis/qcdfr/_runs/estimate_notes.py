@@ -2,12 +2,13 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from qcdfr._store.estimates import SUBFOLDER, Series, StoredEstimates, estimate_files
 from qcdfr._store.notes import RUNNING, Note, TaskNote, write_note
+from qcdfr._store.requests import Request
 from qcdfr._store.shards import Shard, common_bytes, part_for, shard_in_name
 from qcdfr._study.schema import Settings
 from qcdfr._study.study import Study
@@ -25,31 +26,56 @@ class EstimateNotes:
     _started: float = field(default_factory=time.monotonic)
     _next_note: float = 0
     _report: Settings = field(default_factory=dict)  # the runner's latest
-    _stage: Sequence[tuple[str, Series]] = ()  # the runner's series, each with its task's id
-    # By task id. The first two are what the shard had stored when the stage began.
+    # The stage under way has either series, each with its task's id, or trials by task id.
+    _series: Sequence[tuple[str, Series]] = ()
+    _missing_trials: Mapping[str, int] = field(default_factory=dict)
+    # By task id. The first three are what the shard had stored when the stage began.
     _replicas: Counter[str] = field(default_factory=Counter)
-    _spent: Counter[str] = field(default_factory=Counter)
+    _spent_on_replicas: Counter[str] = field(default_factory=Counter)
+    _trials: Counter[str] = field(default_factory=Counter)
     _computed_before: Counter[str] = field(default_factory=Counter)
+
+    def _trials_in_stage(self) -> Counter[str]:
+        """The runner reports only their sum, so each task gets its share of that."""
+        missing, computed = sum(self._missing_trials.values()), self._report.get("computed", 0)
+        return Counter({i: computed * n // missing for i, n in self._missing_trials.items() if n})
 
     def _in_stage(self) -> tuple[Counter[str], Counter[str]]:
         """By task id, the replicas finished and the decodings."""
-        replicas, decodings = Counter[str](), Counter[str]()
+        replicas, decodings = Counter[str](), self._trials_in_stage()
         by_series = self._report.get("by_series", [])
-        for (task_id, series), (finished, more) in zip(self._stage, by_series, strict=False):
+        for (task_id, series), (finished, more) in zip(self._series, by_series, strict=False):
             replicas[task_id] += finished if series.plan else 0
             decodings[task_id] += more
         return replicas, decodings
 
-    def begin_stage(
-        self, stored: Sequence[StoredEstimates], stage: Sequence[tuple[str, Series]]
-    ) -> None:
+    def _end_stage(self, stored: Sequence[StoredEstimates]) -> None:
         self._computed_before += self._in_stage()[1]
-        self._stage, self._report = stage, self._report | {"by_series": []}
+        self._trials += self._trials_in_stage()
+        self._series, self._missing_trials = (), {}
+        self._report = self._report | {"by_series": [], "computed": 0}
         index, count = self.shard
         for each in stored:
             own = [r for r in each.all_replicas if r.index % count == index]
             self._replicas[each.id] = len(own)
-            self._spent[each.id] = sum(replica.decodings for replica in own)
+            self._spent_on_replicas[each.id] = sum(replica.decodings for replica in own)
+
+    def begin_replicas(
+        self, stored: Sequence[StoredEstimates], series: Sequence[tuple[str, Series]]
+    ) -> None:
+        self._end_stage(stored)
+        self._series = series
+
+    def begin_trials(
+        self,
+        stored: Sequence[StoredEstimates],
+        *,
+        done: Mapping[str, int],
+        missing: Mapping[str, int],
+    ) -> None:
+        self._end_stage(stored)
+        self._trials |= Counter(done)
+        self._missing_trials = missing
 
     def update(self, report: Settings) -> None:
         self._report = report
@@ -59,7 +85,8 @@ class EstimateNotes:
     def _seconds_left(self, in_stage: Counter[str], now: float) -> float | None:
         if not self.decodings:
             return max(self.deadline - now, 0)
-        share, spent = self.decodings / self.shard[1], self._spent + in_stage
+        share = self.decodings / self.shard[1]
+        spent = self._spent_on_replicas + self._trials + in_stage
         left = sum(max(share - spent[task.id], 0) for task in self.study.tasks)
         computed = (self._computed_before + in_stage).total()
         return left * (now - self._started) / computed if computed else None
@@ -80,9 +107,9 @@ class EstimateNotes:
             common_bytes=common_bytes(files, self.shard[1]),
             tasks=[
                 TaskNote(
-                    task.id,
-                    {"study": study.name},
-                    self._computed_before[task.id] + decodings[task.id],
+                    id=task.id,
+                    request=Request(study=study.name),
+                    computed=self._computed_before[task.id] + decodings[task.id],
                     own=[self._replicas[task.id] + replicas[task.id]],
                 )
                 for task in study.tasks

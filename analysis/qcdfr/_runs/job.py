@@ -9,8 +9,8 @@ from typing import Any
 
 from qcdfr._base.errors import InputError
 from qcdfr._base.files import replace_file
-from qcdfr._base.grid import Span
 from qcdfr._runs.plugins import code_for_runner, python_command
+from qcdfr._store.requests import Request
 from qcdfr._study.kinds import EngineSettings
 from qcdfr._study.plugins import is_plugin
 from qcdfr._study.schema import Settings
@@ -22,33 +22,11 @@ JOB_VERSION = 1
 
 @dataclass(frozen=True)
 class Order:
-    """Trials wanted of one task. `request` is stored with the counts."""
+    """One task of a job. A mode that stores results stores the request with them."""
 
     task: Task
-    windows: Sequence[Span] = ()
-    stop: StopRule | None = None
-    request: Settings = field(default_factory=dict)
-
-
-def make_order(
-    task: Task,
-    windows: Sequence[Span],
-    *,
-    study: str = "",
-    label: str = "",
-    position: int = 0,
-    stop: StopRule | None = None,
-) -> Order:
-    request = {
-        "study": study,
-        "label": label,
-        "position": position,
-        "windows": [list(window) for window in windows],
-        "stop": stop.settings if stop else None,
-    }
-    if stop and stop.gives_up:
-        request["gives_up"] = True
-    return Order(task, windows, stop, request)
+    request: Request = field(default_factory=Request)
+    margins: Settings = field(default_factory=dict)  # drivers/bench finds these in the request
 
 
 def write_job(path: Path, orders: Sequence[Order]) -> None:
@@ -71,12 +49,12 @@ def job_text(orders: Sequence[Order], **mode: Settings) -> str:
         }
 
     def entry(order: Order) -> Settings:
-        task, code = order.task, order.task.code
+        task, code, request = order.task, order.task.code, order.request
         decoder = pooled(task.engine_decoder)
         described: dict[str, Any] = {
             "id": task.id,
             "settings": task.settings,
-            "request": order.request,
+            "request": request.undated_settings | order.margins,
             "tables": {name: decoder[name] for name in task.tables},
             "tables_digest": digest_of_tables(task.tables),
             "code": [code.n0, code.r, code.d, code.t, task.instances["syndrome_noise"]],
@@ -84,17 +62,17 @@ def job_text(orders: Sequence[Order], **mode: Settings) -> str:
             "trials_per_key": task.trials_per_key,
             "max_iterations": task.max_iterations,
             "decoder": {"name": task.decoder["kind"], "settings": decoder},
-            "windows": order.windows,
+            "windows": request.windows,
         }
         for key, settings in task.engine_families.items():
             described[key] = {"name": task.instances[key]["family"], "settings": pooled(settings)}
         if is_plugin(task.decoder):
-            label = order.request.get("label") or task.decoder["kind"]
+            label = request.label or task.decoder["kind"]
             index = plugin_code.setdefault(code_for_runner(task.decoder, label), len(plugin_code))
             own = {"code": index, "settings": task.decoder["settings"], "label": label}
             described["decoder"]["plugin"] = own
-        if order.stop:
-            plan = (order.stop, order.windows[-1][1], task.trials_per_key)
+        if request.stop:
+            plan = (request.stop, request.end_trial, task.trials_per_key)
             described["stop"] = stops.setdefault(plan, len(stops))
         return described
 

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from qcdfr._base.errors import InputError
 from qcdfr._base.grid import Span
-from qcdfr._runs.job import make_order
+from qcdfr._runs.job import Order
 from qcdfr._runs.launch import count
 from qcdfr._runs.resources import Resources
 from qcdfr._store.countfile import StoredTask
 from qcdfr._store.estimates import StoredEstimates
 from qcdfr._store.folders import read_folders
+from qcdfr._store.requests import Request
 from qcdfr._study.plugins import is_plugin
 from qcdfr._study.study import reread_task
 from qcdfr._study.task import Task, digest_of_tables
@@ -47,7 +48,7 @@ def recount(
 ) -> dict[str, StoredTask]:
     """By task id. It holds less than was wanted only if the resources' time ran out."""
     with tempfile.TemporaryDirectory(prefix="qcdfr-") as folder:
-        orders = [make_order(task, windows) for task, windows in wanted]
+        orders = [Order(task, Request(windows=tuple(windows))) for task, windows in wanted]
         if count(orders, Path(folder), resources).stop_signal:
             raise KeyboardInterrupt
         return {stored.id: stored for stored in read_folders([folder])}

@@ -1,16 +1,14 @@
 """Runs the pilots and replicas that a results folder lacks (drivers/modes/estimate.c)."""
 
-import hashlib
-import json
-import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from qcdfr._base import grid
 from qcdfr._base.files import make_folder
 from qcdfr._runs.estimate_notes import EstimateNotes
+from qcdfr._runs.estimate_requests import as_requested, has_new_request, share_requests, undated
 from qcdfr._runs.job import Order, job_text
 from qcdfr._runs.launch import Outcome, run_job
 from qcdfr._runs.progress import RunnerDisplay, duration
@@ -21,15 +19,14 @@ from qcdfr._store.estimates import (
     Series,
     SeriesKey,
     StoredEstimates,
-    check_same_tables,
     describe,
     read_estimates,
     series_key,
-    write_estimates,
 )
-from qcdfr._store.shards import REQUEST_PREFIX, WHOLE, part_for
+from qcdfr._store.requests import Request
+from qcdfr._store.shards import WHOLE, part_for
 from qcdfr._study.schema import Settings
-from qcdfr._study.task import Task, digest_of_tables
+from qcdfr._study.task import Task
 
 
 @dataclass(frozen=True)
@@ -39,9 +36,7 @@ class PilotRequest:
     task: Task
     method: str
     most_decodings: int
-    study: str = ""
-    label: str = ""
-    position: int = 0
+    request: Request = field(default_factory=Request)
 
     @property
     def plan(self) -> None:
@@ -58,16 +53,14 @@ class ReplicaRequest:
     method: str
     plan: Plan
     indices: range  # with step 1
-    study: str = ""
-    label: str = ""
-    position: int = 0
+    request: Request = field(default_factory=Request)
 
     @property
     def revision(self) -> int:
         return installed_samplers()[self.method]
 
 
-Request = PilotRequest | ReplicaRequest
+SeriesRequest = PilotRequest | ReplicaRequest
 
 
 class _EstimateProgress(RunnerDisplay):
@@ -131,7 +124,9 @@ def _missing_replicas(
     return {"plan": plan, "cost": plan["cost"]} | units_of_shard
 
 
-def _missing_work(requests: Sequence[Request], stored: Series, resources: Resources) -> Settings:
+def _missing_work(
+    requests: Sequence[SeriesRequest], stored: Series, resources: Resources
+) -> Settings:
     """One series of the job. The requests share their task, method and plan."""
     if pilots := [each for each in requests if isinstance(each, PilotRequest)]:
         work = _missing_pilot(pilots, stored)
@@ -146,94 +141,49 @@ def _missing_work(requests: Sequence[Request], stored: Series, resources: Resour
     return work | {"method": stored.method, "revision": stored.revision, "checkpoints": checkpoints}
 
 
-def _as_requested(request: Request, stored: StoredEstimates | None, now_ns: int) -> StoredEstimates:
-    """The task under the request's study and label, with the series that are stored for it."""
-    digest = digest_of_tables(request.task.tables)
-    if stored:
-        check_same_tables(stored, digest, "this installation")
-        # This request must be the latest, even if another machine's clock ran ahead.
-        now_ns = max(now_ns, stored.request["time_ns"] + 1)
-    names = {"study": request.study, "label": request.label, "position": request.position}
-    series = stored.series if stored else ()
-    return StoredEstimates(
-        request.task.id, request.task, digest, names | {"time_ns": now_ns}, series
-    )
-
-
-def _undated(entry: StoredEstimates) -> StoredEstimates:
-    return replace(entry, request=entry.request | {"time_ns": 0})
-
-
-def _is_renamed(entry: StoredEstimates, stored: StoredEstimates | None) -> bool:
-    return not (stored and stored.current and _undated(stored).request == _undated(entry).request)
-
-
-def _share(
-    entries: Sequence[StoredEstimates],
-    stored: Mapping[str, StoredEstimates],
-    folder: Path,
-    *,
-    is_renamed: bool,
-) -> None:
-    """Stores the requests and the settled pilots in a file that all shards read.
-
-    Shards that have the same to say choose the same name, so such files stay few.
-    """
-    shared = []
-    for entry in entries:
-        series = stored[entry.id].series if entry.id in stored else ()
-        pilots = [s for s in series if not s.plan and any(not each.gave_up for each in s.replicas)]
-        shared.append(replace(entry, series=tuple(pilots)))
-    content = json.dumps(describe([_undated(entry) for entry in shared]), sort_keys=True)
-    name = f"{REQUEST_PREFIX}{hashlib.sha256(content.encode()).hexdigest()[:16]}.h5"
-    if is_renamed or not (folder / SUBFOLDER / name).exists():
-        write_estimates(folder, shared, name)
-
-
 def run_replicas(
-    requests: Sequence[Request],
+    requests: Sequence[SeriesRequest],
     folder: Path,
     resources: Resources,
     *,
     quiet: bool = False,
-    withdrawal: Settings | None = None,
     notes: EstimateNotes | None = None,
 ) -> Outcome:
     """Gives the series equal numbers of decodings in turn, each from its lowest missing index.
 
-    A stop signal or the time limit makes the runner store checkpoints and end. `withdrawal` is
-    stored with the request of the study's first task.
+    A stop signal or the time limit makes the runner store checkpoints and end.
     """
     subfolder = make_folder(make_folder(folder) / SUBFOLDER)
     stored = {each.id: each for each in read_estimates([part_for(resources.shard, folder)])}
-    grouped: dict[str, dict[SeriesKey, list[Request]]] = defaultdict(lambda: defaultdict(list))
-    for request in requests:
-        key = series_key(request.method, request.revision, request.plan)
-        grouped[request.task.id][key].append(request)
+    grouped: dict[str, dict[SeriesKey, list[SeriesRequest]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
+    for wanted in requests:
+        key = series_key(wanted.method, wanted.revision, wanted.plan)
+        grouped[wanted.task.id][key].append(wanted)
 
     entries: list[StoredEstimates] = []
     work, names = [], []
     for task_id, by_series in grouped.items():
         firsts = [own[0] for own in by_series.values()]
-        entry = _as_requested(firsts[0], stored.get(task_id), time.time_ns())
-        if withdrawal and entry.position == 0:
-            entry = replace(entry, request=entry.request | withdrawal)
+        entry = as_requested(firsts[0].task, firsts[0].request, stored.get(task_id))
         series = [entry.series_of(first.method, first.revision, first.plan) for first in firsts]
         for own, each in zip(by_series.values(), series, strict=True):
             work.append(_missing_work(own, each, resources) | {"task": len(entries)})
             names.append(f"{entry.label} {each.method}{'' if each.plan else ' pilot'}".strip())
         entries.append(replace(entry, series=tuple(series)))
-    is_renamed = any(_is_renamed(entry, stored.get(entry.id)) for entry in entries)
+    is_renamed = has_new_request(entries, stored)
     if notes:
-        notes.begin_stage([*stored.values()], [(e.id, each) for e in entries for each in e.series])
+        stage = [(entry.id, each) for entry in entries for each in entry.series]
+        notes.begin_replicas([*stored.values()], stage)
     if entries and (resources.shard or WHOLE) != WHOLE:
-        _share(entries, stored, folder, is_renamed=is_renamed)
+        share_requests(entries, stored, folder)
         # The other shards skip this one's files, so those must have no say in what is the latest.
-        entries = [_undated(entry) for entry in entries]
+        entries = [undated(entry) for entry in entries]
     if not is_renamed and not any(each["windows"] for each in work):
         return Outcome(finished=True)
 
     settings = {"about": describe(entries), "series": work}
-    text = job_text([Order(each.task, request=each.request) for each in entries], estimate=settings)
+    text = job_text([Order(each.task, each.request) for each in entries], estimate=settings)
     display = _EstimateProgress(names, resources.max_seconds, notes, quiet=quiet)
     return run_job(text, subfolder, resources, display)

@@ -8,14 +8,14 @@ from qcdfr._base.errors import InputError
 from qcdfr._base.files import Folder
 from qcdfr._base.grid import Span
 from qcdfr._base.reading import MAX_TRIALS, read_integer
-from qcdfr._runs.job import Order, make_order
+from qcdfr._runs.job import Order
 from qcdfr._runs.launch import Outcome, count
 from qcdfr._runs.progress import warn, warn_all
 from qcdfr._runs.resources import Resources
 from qcdfr._store.folders import count_files, read_folders, read_requests
+from qcdfr._store.requests import requests_of
 from qcdfr._store.results import Result, result_for, result_of
 from qcdfr._store.shards import WHOLE, Shard, is_one_of_many, only_files_of, part_for
-from qcdfr._store.withdrawals import withdrawal
 from qcdfr._study.stop import StopRule
 from qcdfr._study.study import Study
 from qcdfr._study.task import Task
@@ -38,29 +38,23 @@ def window_of(task: Task, first: int, trials: int) -> Span:
     return first - first % task.trials_per_key, first + trials
 
 
-def orders_for(study: Study, first_trial: object = None) -> list[Order]:
+def orders_for(
+    study: Study, first_trial: object = None, folder: Folder | None = None
+) -> list[Order]:
+    """The first withdraws the folder's tasks that have left the study."""
     if study.trials is None:
         raise InputError(f"{study.name}: 'trials' is missing; add trials = 1e6, or give --trials")
     first = read_first_trial(first_trial, study.trials, study.stop)
-    return [
-        make_order(
-            task,
-            [window_of(task, first, study.trials)],
-            study=study.name,
-            label=study.labels[task.id],
-            position=position,
-            stop=study.stop,
-        )
-        for position, task in enumerate(study.tasks)
-    ]
-
-
-def with_withdrawals(orders: list[Order], study: Study, folder: Folder) -> list[Order]:
-    """Makes the first request name the folder's tasks that have left the study."""
-    stored = read_requests(folder) if Path(folder).is_dir() else []
+    stored = read_requests(folder) if folder and Path(folder).is_dir() else []
     others = [each for each in stored if each.id not in study.labels]
-    asked = [(each.id, each.task, request) for each in others for request in each.requests]
-    return [replace(orders[0], request=orders[0].request | withdrawal(study, asked)), *orders[1:]]
+    requests = requests_of(
+        study, [(each.id, each.task, request) for each in others for request in each.run_requests]
+    )
+    orders = []
+    for task in study.tasks:
+        windows = (window_of(task, first, study.trials),)
+        orders.append(Order(task, replace(requests[task.id], windows=windows, stop=study.stop)))
+    return orders
 
 
 def stored_results(orders: list[Order], folder: Folder) -> dict[str, Result]:
@@ -117,7 +111,7 @@ def run_study(
     first_trial: object = None,
     quiet: bool = False,
 ) -> tuple[list[Result], Outcome]:
-    orders, folder = orders_for(study, first_trial), Path(out or study.default_folder)
+    folder = Path(out or study.default_folder)
+    orders = orders_for(study, first_trial, part_for(resources.shard, folder))
     warn_all(study.notes)
-    orders = with_withdrawals(orders, study, part_for(resources.shard, folder))
     return run_orders(orders, folder, resources, quiet=quiet)

@@ -7,9 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from qcdfr._base.reading import MAX_TRIALS
-from qcdfr._runs.job import make_order
+from qcdfr._runs.job import Order
 from qcdfr._runs.launch import count
 from qcdfr._runs.resources import Resources
+from qcdfr._store.requests import Request
 from qcdfr._study.task import Task, settings_of
 
 _SECONDS_IN_ALL = 6
@@ -30,7 +31,7 @@ def _measure(task: Task, backend: str | None, seconds: float) -> float:
     seconds += _SECONDS_TO_START.get(task.decoder["kind"], 0)
     for trials, limit in ((MAX_TRIALS, seconds), (1, None)):
         with tempfile.TemporaryDirectory(prefix="qcdfr-") as folder:
-            orders = [make_order(task, [(0, trials)])]
+            orders = [Order(task, Request(windows=((0, trials),)))]
             outcome = count(orders, Path(folder), replace(resources, max_seconds=limit))
         if outcome.stop_signal:
             raise KeyboardInterrupt

@@ -10,7 +10,7 @@ import numpy as np
 from qcdfr._base.arrays import Array
 from qcdfr._store.hdf5 import FileFormat
 from qcdfr._store.ranges import OUTCOME, Ranges
-from qcdfr._store.withdrawals import stands
+from qcdfr._store.requests import Request
 from qcdfr._study.schema import Settings
 from qcdfr._study.task import Task
 
@@ -25,7 +25,7 @@ class StoredTask:
     task: Task
     tables: dict[str, Array]
     tables_digest: str
-    requests: list[Settings]  # oldest first
+    requests: list[Request]  # oldest first
     runs: list[Settings]  # provenance
     files: list[Path]
     ranges: Ranges
@@ -33,14 +33,33 @@ class StoredTask:
     withdrawn: dict[str, int] = field(default_factory=dict)
 
     @property
-    def standing_requests(self) -> list[Settings]:
-        """Those of the studies that still hold this task, oldest first."""
-        return [r for r in self.requests if stands(r, self.withdrawn)]
+    def run_requests(self) -> list[Request]:
+        """All but those of estimates, which plan nothing and which no run withdraws."""
+        return [request for request in self.requests if not request.for_estimate]
 
     @property
-    def pieces(self) -> dict[int, Settings]:
+    def standing_requests(self) -> list[Request]:
+        """Those of the runs whose studies still hold this task, oldest first."""
+        return [request for request in self.run_requests if request.stands(self.withdrawn)]
+
+    @property
+    def is_only_for_estimates(self) -> bool:
+        return not self.run_requests
+
+    @property
+    def current(self) -> bool:
+        """False once the task has left every study that ran it."""
+        return bool(self.standing_requests) or self.is_only_for_estimates
+
+    @property
+    def request(self) -> Request:
+        """The one that gives the task its study and label."""
+        return (self.standing_requests or self.run_requests or self.requests)[-1]
+
+    @property
+    def pieces(self) -> dict[int, Request]:
         """By first trial, the latest standing request. It replaces earlier ones from that trial."""
-        return {request["windows"][0][0]: request for request in self.standing_requests}
+        return {request.first_trial: request for request in self.standing_requests}
 
 
 def _rows_of(column: Array, low: int, high: int) -> slice:
@@ -81,7 +100,7 @@ def _parse(path: Path, data: dict[str, Array]) -> list[StoredTask]:
         task = Task.from_settings(entry["settings"])
         _check(ranges, task)
         tables = {name: data["tables"][at : at + n] for name, (at, n) in entry["tables"].items()}
-        digest, requests = entry["tables_digest"], entry["requests"]
+        digest, requests = entry["tables_digest"], [*map(Request.from_settings, entry["requests"])]
         stored.append(
             StoredTask(entry["id"], task, tables, digest, requests, about["runs"], [path], ranges)
         )
@@ -109,7 +128,7 @@ def _datasets(tasks: Sequence[StoredTask]) -> dict[str, Array]:
                 "settings": stored.task.settings,
                 "tables_digest": stored.tables_digest,
                 "tables": {name: places[table.tobytes()] for name, table in stored.tables.items()},
-                "requests": stored.requests,
+                "requests": [request.settings for request in stored.requests],
             }
         )
         ranges += [(index, first, end) for first, end in stored.ranges.spans]

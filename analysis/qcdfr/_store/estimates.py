@@ -17,8 +17,8 @@ from qcdfr._base.files import Folder, make_folder
 from qcdfr._store.countfile import distinct
 from qcdfr._store.folders import is_wanted
 from qcdfr._store.hdf5 import FileFormat
+from qcdfr._store.requests import Request, withdrawal_times
 from qcdfr._store.shards import hdf5_files
-from qcdfr._store.withdrawals import stands, withdrawal_times
 from qcdfr._study.schema import Settings
 from qcdfr._study.task import Task
 
@@ -87,7 +87,7 @@ class StoredEstimates:
     id: str
     task: Task
     tables_digest: str
-    request: Settings  # the latest: `study`, `label`, `position` and `time_ns`
+    request: Request  # the latest
     series: tuple[Series, ...]
     runs: tuple[Settings, ...] = ()  # provenance
     files: tuple[Path, ...] = ()
@@ -95,15 +95,11 @@ class StoredEstimates:
 
     @property
     def study(self) -> str:
-        return str(self.request["study"])
+        return self.request.study
 
     @property
     def label(self) -> str:
-        return str(self.request["label"])
-
-    @property
-    def position(self) -> int:
-        return int(self.request["position"])
+        return self.request.label
 
     @property
     def all_replicas(self) -> list[Replica]:
@@ -158,7 +154,7 @@ def _parse(path: Path, data: Mapping[str, Array]) -> list[StoredEstimates]:
             entry["id"],
             Task.from_settings(entry["settings"]),
             entry["tables_digest"],
-            entry["request"],
+            Request.from_settings(entry["request"]),
             tuple(own),
             tuple(about["runs"]),
             (path,),
@@ -204,7 +200,7 @@ def _combine(parts: Sequence[StoredEstimates]) -> StoredEstimates:
         for series in part.series:
             by_key[series.key].append((part.files[0], series))
     return replace(
-        max(parts, key=lambda part: part.request["time_ns"]),
+        max(parts, key=lambda part: part.request.time_ns),
         series=tuple(_each_replica_once(parts[0].id, by_key[key]) for key in sorted(by_key)),
         runs=tuple(distinct([run for part in parts for run in part.runs])),
         files=tuple(part.files[0] for part in parts),
@@ -224,8 +220,8 @@ def read_estimates(folders: Iterable[Folder]) -> list[StoredEstimates]:
                 parts[stored.id].append(stored)
     tasks = [_combine(each) for each in parts.values()]
     withdrawn = withdrawal_times(stored.request for stored in tasks)
-    tasks = [replace(each, current=stands(each.request, withdrawn[each.id])) for each in tasks]
-    return sorted(tasks, key=lambda stored: (stored.study, stored.position))
+    tasks = [replace(each, current=each.request.stands(withdrawn[each.id])) for each in tasks]
+    return sorted(tasks, key=lambda stored: (stored.study, stored.request.position))
 
 
 def describe(tasks: Sequence[StoredEstimates]) -> Settings:
@@ -237,7 +233,7 @@ def describe(tasks: Sequence[StoredEstimates]) -> Settings:
                 "id": stored.id,
                 "settings": stored.task.settings,
                 "tables_digest": stored.tables_digest,
-                "request": stored.request,
+                "request": stored.request.settings,
             }
             for stored in tasks
         ],

@@ -11,8 +11,8 @@ from qcdfr._base.errors import InputError
 from qcdfr._base.files import Folder
 from qcdfr._store.countfile import StoredTask, distinct, read_countfile
 from qcdfr._store.ranges import Ranges
+from qcdfr._store.requests import withdrawal_times
 from qcdfr._store.shards import hdf5_files
-from qcdfr._store.withdrawals import withdrawal_times
 
 
 @dataclass(frozen=True)
@@ -56,22 +56,30 @@ def _combine(parts: list[StoredTask]) -> StoredTask:
             f"{files} disagree on trials {span[0]} to {span[1] - 1} of task {first.id}; "
             "`qcdfr verify` on each file shows which is wrong"
         )
-    requests = sorted((r for part in parts for r in part.requests), key=lambda r: r["time_ns"])
+    requests = sorted((r for part in parts for r in part.requests), key=lambda r: r.time_ns)
     # Of equal requests, such as those of a thousand shards, the latest is enough.
-    latest = {repr(sorted((r | {"time_ns": 0}).items())): r for r in requests}
+    latest = {repr(r.undated_settings): r for r in requests}
     return replace(
         first,
-        requests=sorted(latest.values(), key=lambda request: request["time_ns"]),
+        requests=sorted(latest.values(), key=lambda request: request.time_ns),
         runs=distinct([run for part in parts for run in part.runs]),
         files=[file for part in parts for file in part.files],
         ranges=ranges,
     )
 
 
+def _place(stored: StoredTask) -> tuple[bool, int, str, int]:
+    """The runs come in their order. Each stage of an estimate may ask for only some tasks."""
+    if stored.is_only_for_estimates:
+        return True, 0, stored.request.study, stored.request.position
+    latest = stored.run_requests[-1]
+    return False, latest.time_ns, "", latest.position
+
+
 def _in_order(tasks: list[StoredTask]) -> list[StoredTask]:
     withdrawn = withdrawal_times(request for stored in tasks for request in stored.requests)
     tasks = [replace(stored, withdrawn=withdrawn[stored.id]) for stored in tasks]
-    return sorted(tasks, key=lambda t: (t.requests[-1]["time_ns"], t.requests[-1]["position"]))
+    return sorted(tasks, key=_place)
 
 
 def read_folders(folders: Iterable[Folder]) -> list[StoredTask]:

@@ -7,12 +7,12 @@ import socket
 import tempfile
 import time
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from qcdfr._base.files import replace_file
+from qcdfr._store.requests import Request
 from qcdfr._store.shards import Shard
-from qcdfr._study.schema import Settings
 
 RUNNING, FINISHED, STOPPED = "running", "finished", "stopped"
 _PREFIX = ".status-"
@@ -23,7 +23,7 @@ _MISSED_NOTES, _MARGIN_SECONDS = 3, 60
 @dataclass(frozen=True)
 class TaskNote:
     id: str
-    request: Settings
+    request: Request
     computed: int  # the trials, or for an estimate the decodings, of this process
     left: int | None = None  # trials
     seconds_worked: float = 0  # summed over threads
@@ -69,7 +69,10 @@ def _read_note(path: str, now: float) -> Note:
     index, count = fields["shard"]
     if not 0 <= index < count:
         raise ValueError
-    tasks = [TaskNote(**task) for task in fields["tasks"]]
+    tasks = [
+        TaskNote(**task | {"request": Request.from_settings(task["request"])})
+        for task in fields["tasks"]
+    ]
     return Note(**fields | {"shard": (index, count), "tasks": tasks, "age": max(now - written, 0)})
 
 
@@ -88,5 +91,6 @@ def write_note(directory: Path, run: object, note: Note) -> None:
     """Replaces the shard's earlier note of the same `run`."""
     digest = hashlib.sha256(json.dumps(run).encode()).hexdigest()[:16]
     name = f"{_PREFIX}{digest}-{note.shard[0]}-of-{note.shard[1]}.json"
+    tasks = [vars(task) | {"request": task.request.undated_settings} for task in note.tasks]
     with suppress(OSError):
-        replace_file(directory / name, json.dumps(asdict(note)), raises=OSError)
+        replace_file(directory / name, json.dumps(vars(note) | {"tasks": tasks}), raises=OSError)

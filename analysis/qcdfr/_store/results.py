@@ -14,7 +14,7 @@ from qcdfr._stats.bounds import KeyCounts
 from qcdfr._store.countfile import StoredTask
 from qcdfr._store.folders import read_folders
 from qcdfr._store.ranges import COUNTED, Ranges, sum_by
-from qcdfr._study.schema import Settings
+from qcdfr._store.requests import Request
 from qcdfr._study.stop import StopRule
 from qcdfr._study.task import Task
 
@@ -36,6 +36,12 @@ class Result:
     ranges: Ranges  # in order, and without overlap
     planned: list[grid.Span]  # the trials that are asked for now
     stop: StopRule | None  # a rule that had a say in the number of trials
+    adaptive: bool = False  # an estimate chose the number of trials from earlier results
+
+    @property
+    def is_sequential(self) -> bool:
+        """Whether its interval must hold at any number of trials."""
+        return self.stop is not None or self.adaptive
 
     @property
     def task(self) -> Task:
@@ -43,8 +49,7 @@ class Result:
 
     @property
     def current(self) -> bool:
-        """False once the task has left every study that asked for it."""
-        return bool(self.stored.standing_requests)
+        return self.stored.current
 
     @cached_property
     def missing_trials(self) -> int:
@@ -89,18 +94,9 @@ class Result:
         )
 
 
-def rule_of(request: Settings) -> StopRule | None:
-    gives_up = request.get("gives_up", False)
-    return StopRule(**request["stop"], gives_up=gives_up) if request["stop"] else None
-
-
-def windows_of(request: Settings) -> list[grid.Span]:
-    return [(first, end) for first, end in request["windows"]]
-
-
-def _wanted_by(request: Settings, stored: StoredTask) -> list[grid.Span]:
+def _wanted_by(request: Request, stored: StoredTask) -> list[grid.Span]:
     """The request's trials, up to the first checkpoint that meets its stop rule."""
-    windows, rule = windows_of(request), rule_of(request)
+    windows, rule = list(request.windows), request.stop
     if not rule:
         return windows
     ranges = stored.ranges.without_overlap(windows)
@@ -120,35 +116,53 @@ def _covers(spans: list[grid.Span], others: list[grid.Span]) -> bool:
     return grid.size(spans + others) == grid.size(spans)
 
 
-def result_for(request: Settings, stored: StoredTask) -> Result:
+def result_for(request: Request, stored: StoredTask) -> Result:
     """The answer to one request, whatever else is stored."""
     wanted = _wanted_by(request, stored)
     ranges = stored.ranges.without_overlap(wanted)
-    return Result(stored, request["study"], request["label"], ranges, wanted, rule_of(request))
+    return Result(
+        stored=stored,
+        study=request.study,
+        label=request.label,
+        ranges=ranges,
+        planned=wanted,
+        stop=request.stop,
+        adaptive=request.adaptive,
+    )
 
 
 def result_of(stored: StoredTask) -> Result:
     """Every trial that some request wanted. Only those past all stop points are left out."""
-    fixed = [span for each in stored.requests if not each["stop"] for span in windows_of(each)]
+    without_rule = [each for each in stored.requests if not each.stop]
+    fixed = [span for each in without_rule if not each.adaptive for span in each.windows]
+    adaptive = [span for each in without_rule if each.adaptive for span in each.windows]
     # Of the requests with one rule, that with the most trials wants all that the others want.
-    by_size = sorted(stored.requests, key=windows_of)
-    longest = {rule: each for each in by_size if (rule := rule_of(each))}
+    by_size = sorted(stored.requests, key=lambda request: request.windows)
+    longest = {each.stop: each for each in by_size if each.stop}
     reach = {rule: _wanted_by(each, stored) for rule, each in longest.items()}
-    wanted = grid.union(itertools.chain(fixed, *reach.values()))
+    wanted = grid.union(itertools.chain(fixed, adaptive, *reach.values()))
     ranges = stored.ranges.without_overlap(wanted if reach else None)
+    pieces = stored.pieces.values()
+    planned = grid.union(span for each in pieces for span in _wanted_by(each, stored))
 
-    standing, pieces = stored.standing_requests, stored.pieces
-    planned = grid.union(span for each in pieces.values() for span in _wanted_by(each, stored))
-
-    # The number of trials was fixed only if finished runs without a rule hold all that a rule
-    # chose, and all that the latest request could have chosen.
-    latest, last_trial = (standing or stored.requests)[-1], int(ranges.end.max(initial=0))
+    # The number of trials was fixed only if finished runs of a fixed number hold all that a rule
+    # or an estimate chose, and all that the latest request could have chosen.
+    latest, last_trial = stored.request, int(ranges.end.max(initial=0))
     ends = [(rule, min(spans[-1][1], last_trial)) for rule, spans in reach.items()]
-    if own_rule := rule_of(latest):
-        ends.append((own_rule, windows_of(latest)[-1][1]))
-    finished = [span for span in fixed if reach and _covers(ranges.spans, [span])]
-    stop = next((rule for rule, end in reversed(ends) if not _covers(finished, [(0, end)])), None)
-    return Result(stored, latest["study"], latest["label"], ranges, planned, stop)
+    if latest.stop:
+        ends.append((latest.stop, latest.end_trial))
+    finished = [span for span in fixed if (reach or adaptive) and _covers(ranges.spans, [span])]
+    return Result(
+        stored=stored,
+        study=latest.study,
+        label=latest.label,
+        ranges=ranges,
+        planned=planned,
+        stop=next(
+            (rule for rule, end in reversed(ends) if not _covers(finished, [(0, end)])), None
+        ),
+        adaptive=any(not _covers(finished, [(0, min(end, last_trial))]) for _, end in adaptive),
+    )
 
 
 def read_results(folders: Iterable[Folder]) -> list[Result]:

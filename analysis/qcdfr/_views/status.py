@@ -25,33 +25,32 @@ def _left(task: TaskStatus, value: float | None, form: Callable[[float], str]) -
     return "<= " * (task.may_end_sooner and value is not None) + _cell(value, form)
 
 
-def _table(tasks: Sequence[TaskStatus], columns: dict[str, list[str]]) -> str:
+_COLUMNS_BY_BASIS: dict[str, dict[str, Callable[[TaskStatus], str]]] = {
+    "count": {
+        "trials": lambda task: _cell(task.trials),
+        "missing": lambda task: _left(task, task.missing_trials, "{:,}".format),
+        "failures": lambda task: _cell(task.failures),
+        "DFR": lambda task: _cell(task.dfr, "{:.2e}".format),
+        "trials/s": lambda task: _cell(task.per_second, _speed),
+        "core-h left": lambda task: _left(task, task.core_hours_left, "{:,.2f}".format),
+    },
+    "estimate": {
+        "replicas": lambda task: _cell(task.replicas),
+        "decodings/s": lambda task: _cell(task.per_second, _speed),
+    },
+}
+
+
+def _table(tasks: Sequence[TaskStatus]) -> str:
+    """The tasks have one basis."""
     subjects = [task.subject for task in tasks]
     settings = identity_columns(subjects)
     if len({each.cap for each in subjects}) > 1:
         settings["cap"] = [str(each.cap) for each in subjects]
+    cells = _COLUMNS_BY_BASIS[tasks[0].basis]
+    columns = {heading: [cell(task) for task in tasks] for heading, cell in cells.items()}
     times = ["done" if t.complete else _left(t, t.seconds_left, duration) for t in tasks]
     return fitted(settings, columns | {"time left": times}, left=["decoder"])[0]
-
-
-def _counts(tasks: Sequence[TaskStatus]) -> str:
-    columns = {
-        "trials": [_cell(task.trials) for task in tasks],
-        "missing": [_left(task, task.missing_trials, "{:,}".format) for task in tasks],
-        "failures": [_cell(task.failures) for task in tasks],
-        "DFR": [_cell(task.dfr, "{:.2e}".format) for task in tasks],
-        "trials/s": [_cell(task.per_second, _speed) for task in tasks],
-        "core-h left": [_left(task, task.core_hours_left, "{:,.2f}".format) for task in tasks],
-    }
-    return _table(tasks, columns)
-
-
-def _estimates(tasks: Sequence[TaskStatus]) -> str:
-    columns = {
-        "replicas": [_cell(task.replicas) for task in tasks],
-        "decodings/s": [_cell(task.per_second, _speed) for task in tasks],
-    }
-    return _table(tasks, columns)
 
 
 def _indices(shards: Sequence[ShardStatus]) -> str:
@@ -109,8 +108,8 @@ def _advice(status: Status) -> list[str]:
 
 def as_status(status: Status) -> str:
     parts = [
-        table(tasks)
-        for basis, table in (("count", _counts), ("estimate", _estimates))
+        _table(tasks)
+        for basis in _COLUMNS_BY_BASIS
         if (tasks := [task for task in status.tasks if task.basis == basis])
     ]
     shows_seed = len({each.seed for each in status.shards}) > 1

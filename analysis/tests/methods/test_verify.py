@@ -4,14 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from qcdfr._methods import verify
+from qcdfr._methods.verify import ranges
+from qcdfr._methods.verify.verification import verify_folders
+from qcdfr._runs.resources import Resources
 from running import forged, run, with_shared_keys
 
 
 @pytest.fixture(autouse=True)
 def fixed_cost(monkeypatch):
     """What the sample includes must not depend on the load of the machine."""
-    monkeypatch.setattr(verify, "seconds_per_trial", lambda tasks, _: [(1e-5, True)] * len(tasks))
+    monkeypatch.setattr(ranges, "seconds_per_trial", lambda tasks, _: [(1e-5, True)] * len(tasks))
 
 
 @pytest.mark.parametrize("per_key", [1, 7])
@@ -29,10 +31,9 @@ def test_a_short_audit_draws_a_sample_from_its_seed(cli, toy):
     run(cli, toy, "out")
 
     def sample(seed):
-        resources = verify.Resources(threads=1)
-        return (
-            verify.verify_folders(["out"], resources, max_time=0.02, seed=seed).counts[0].recomputed
-        )
+        resources = Resources(threads=1)
+        [audit] = verify_folders(["out"], resources, max_time=0.02, seed=seed).audits
+        return sorted(piece.content for piece in audit.recomputed)
 
     assert 0 < len(sample(1)) < 10
     assert sample(1) == sample(1) != sample(2)

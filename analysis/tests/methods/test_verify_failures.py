@@ -1,7 +1,7 @@
 """Replaying failures keeps to its time, however slow the reference decoder is."""
 
 import pytest
-from qcdfr._methods import verify_failures
+from qcdfr._methods.verify import failures as verify_failures
 from qcdfr._runs.recount import runnable
 from qcdfr._runs.resources import Resources
 from qcdfr._store.folders import read_folders

@@ -6,6 +6,7 @@ import tomllib
 import pytest
 from qcdfr._report.estimates import estimate_of
 from qcdfr._store.estimates import Replica, Series, StoredEstimates
+from qcdfr._store.requests import Request
 from qcdfr._study.study import read_study
 from running import TOY_STUDY
 
@@ -32,7 +33,7 @@ def estimate(subset=None, t=None, overlap=None):
             pilot = Replica(0, replica(0, other=1e-9).result | {"plan": PLAN}, 1)
             series.append(Series(name, 1, None, (pilot,)))
             series.append(Series(name, 1, PLAN, tuple(replicas)))
-    return estimate_of(StoredEstimates(TASK.id, TASK, "", {}, tuple(series)), 0.95)
+    return estimate_of(StoredEstimates(TASK.id, TASK, "", Request(), tuple(series)), 0.95)
 
 
 def test_methods_that_agree_converge():

@@ -10,8 +10,9 @@ import pytest
 import qcdfr
 from qcdfr._runs import launch
 from qcdfr._runs import run as run_module
-from qcdfr._runs.job import job_text, make_order
+from qcdfr._runs.job import Order, job_text
 from qcdfr._store.folders import read_folders
+from qcdfr._store.requests import Request
 from qcdfr._store.results import read_results
 from qcdfr._study.study import read_study
 from running import (
@@ -199,7 +200,9 @@ def test_a_run_that_fills_a_file_goes_on_in_another(cli, tmp_path):
     tasks = read_study(study).tasks
     job.parent.mkdir()
     ends = [12_000] * 8 + [ENDLESS] * 16
-    job.write_text(job_text([make_order(t, [(0, n)]) for t, n in zip(tasks, ends, strict=True)]))
+    job.write_text(
+        job_text([Order(t, Request(windows=((0, n),))) for t, n in zip(tasks, ends, strict=True)])
+    )
     with started(runner_command(job, threads=2), tmp_path) as process:
         wait_until(lambda: any(job.parent.glob("*-1.h5")))
         process.terminate()

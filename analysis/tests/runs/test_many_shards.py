@@ -102,7 +102,7 @@ def test_an_edited_study_wins_over_a_shard_whose_clock_ran_ahead(cli, toy):
     run(cli, toy, "out", "--shard", "0/3")
     [shared] = Path("out").glob("request-*.h5")
     [stored] = read_countfile(shared)
-    ahead = [request | {"time_ns": request["time_ns"] + 10**15} for request in stored.requests]
+    ahead = [replace(request, time_ns=request.time_ns + 10**15) for request in stored.requests]
     write_countfile(Path("out"), [replace(stored, requests=ahead)]).replace(shared)
     run(cli, toy, "out", "--shard", "1/3")
     for r, shard in ((223, "2/3"), (211, "2/3"), (223, "0/3")):

@@ -15,6 +15,7 @@ from qcdfr._runs import progress, replicas
 from qcdfr._runs.replicas import PilotRequest, ReplicaRequest, run_replicas
 from qcdfr._runs.resources import Resources, installed_samplers
 from qcdfr._store.estimates import estimate_files, read_estimates, write_estimates
+from qcdfr._store.requests import Request
 from qcdfr._study.study import read_study
 from running import TOY_STUDY, needs_mpi, run, started, trials_stored, wait_until
 
@@ -23,7 +24,7 @@ pytestmark = pytest.mark.slow
 # Fewer errors than the toy study has, so that an estimate takes several levels.
 STUDY = tomllib.loads(TOY_STUDY.replace("t = 8", "t = 4"))
 [TASK] = read_study(STUDY).tasks
-PILOT = PilotRequest(TASK, "subset", most_decodings=10**9, label="toy")
+PILOT = PilotRequest(TASK, "subset", most_decodings=10**9, request=Request(label="toy"))
 REVISION = installed_samplers()["subset"]
 COUNT = 5
 
@@ -46,7 +47,7 @@ def results_in(*folders):
 
 
 def wanted(plan, *bounds):
-    return ReplicaRequest(TASK, "subset", plan, range(*bounds), label="toy")
+    return ReplicaRequest(TASK, "subset", plan, range(*bounds), request=Request(label="toy"))
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +93,7 @@ def test_only_what_is_missing_is_computed(whole, plan, tmp_path):
     files = estimate_files(tmp_path)
     assert launch(tmp_path, PILOT, wanted(plan, COUNT)).finished
     assert estimate_files(tmp_path) == files
-    launch(tmp_path, replace(PILOT, label="renamed"))
+    launch(tmp_path, replace(PILOT, request=Request(label="renamed")))
     assert stored_in(tmp_path).label == "renamed"
 
 

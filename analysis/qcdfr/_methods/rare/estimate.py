@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from qcdfr._base.errors import InputError, located
-from qcdfr._base.files import Folder
+from qcdfr._base.files import Folder, make_folder
 from qcdfr._base.reading import MAX_TRIALS, read_integer
 from qcdfr._methods.causes.shares import with_causes
 from qcdfr._methods.rare import budget as budgets
@@ -27,17 +27,18 @@ from qcdfr._report.replicas import (
 )
 from qcdfr._report.rows import report_rows
 from qcdfr._runs.estimate_notes import EstimateNotes
+from qcdfr._runs.estimate_requests import estimate_requests
 from qcdfr._runs.launch import Outcome
 from qcdfr._runs.progress import warn, warn_all
-from qcdfr._runs.replicas import PilotRequest, ReplicaRequest, Request, run_replicas
+from qcdfr._runs.replicas import PilotRequest, ReplicaRequest, SeriesRequest, run_replicas
 from qcdfr._runs.resources import Resources
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
 from qcdfr._store.estimates import StoredEstimates, read_estimates
 from qcdfr._store.notes import FINISHED, STOPPED
+from qcdfr._store.requests import Request
 from qcdfr._store.shards import WHOLE, is_one_of_many, part_for
-from qcdfr._store.withdrawals import withdrawal
 from qcdfr._study.rules import MAX_ITERATIONS
-from qcdfr._study.schema import Settings, read_name
+from qcdfr._study.schema import read_name
 from qcdfr._study.study import Study, reread_task
 from qcdfr._study.task import Task
 
@@ -97,10 +98,6 @@ def _with_cap(study: Study, cap: object) -> Study:
     return replace(study, tasks=list(tasks.values()), labels=labels)
 
 
-def _without_cap(task: Task) -> str:
-    return replace(task, decoder=task.decoder | {"max_iterations": 1}).id
-
-
 class _StoppedError(Exception):
     """The time is up, or a signal came. All work so far is stored."""
 
@@ -122,12 +119,9 @@ class _Estimation:
         return self.method or SUBSET
 
     @cached_property
-    def withdrawal(self) -> Settings:
-        """An estimate at another cap is one of the same study, since --cap makes those."""
-        held = set(map(_without_cap, self.study.tasks))
-        stored = read_estimates([part_for(self.resources.shard, self.folder)])
-        others = [each for each in stored if _without_cap(each.task) not in held]
-        return withdrawal(self.study, [(each.id, each.task, each.request) for each in others])
+    def requests(self) -> dict[str, Request]:
+        stored = read_estimates([part_for(self.resources.shard, make_folder(self.folder))])
+        return estimate_requests(self.study, stored)
 
     def read_folder(self) -> None:
         shard = self.resources.shard
@@ -147,22 +141,19 @@ class _Estimation:
             return [self.first_method]
         return budgets.methods_for(task, self.runs_of(task)[SUBSET])
 
-    def _names(self, task: Task) -> tuple[str, str, int]:
-        return self.study.name, self.study.labels[task.id], self.study.tasks.index(task)
+    def _pilot(self, task: Task, method: str, decodings: float) -> SeriesRequest:
+        return PilotRequest(task, method, math.ceil(decodings), self.requests[task.id])
 
-    def _pilot(self, task: Task, method: str, decodings: float) -> Request:
-        return PilotRequest(task, method, math.ceil(decodings), *self._names(task))
-
-    def _replicas(self, task: Task, methods: list[str], decodings: int) -> list[Request]:
+    def _replicas(self, task: Task, methods: list[str], decodings: int) -> list[SeriesRequest]:
         runs = self.runs_of(task)
         return [
             ReplicaRequest(
-                task, name, runs[name].pilot.result["plan"], range(count), *self._names(task)
+                task, name, runs[name].pilot.result["plan"], range(count), self.requests[task.id]
             )
             for name, count in budgets.replica_counts(methods, runs, decodings).items()
         ]
 
-    def _run(self, requests: Sequence[Request]) -> None:
+    def _run(self, requests: Sequence[SeriesRequest]) -> None:
         seconds = self.deadline - time.monotonic()
         resources = replace(
             self.resources, max_seconds=None if math.isinf(seconds) else max(seconds, 0.01)
@@ -172,7 +163,6 @@ class _Estimation:
             self.folder,
             resources,
             quiet=self.quiet,
-            withdrawal=self.withdrawal,
             notes=self.notes,
         )
         if outcome.progress or not self.stored:
@@ -184,7 +174,7 @@ class _Estimation:
     def spend(self, budget: Sequence[tuple[Task, int]]) -> None:
         """Brings each task to what its number of decodings pays for."""
         self._run([self._pilot(task, self.first_method, decodings) for task, decodings in budget])
-        requests: list[Request] = []
+        requests: list[SeriesRequest] = []
         for task, decodings in budget:
             methods = self.methods_of(task)
             share = 1 if methods == [PLAIN] else budgets.LADDER_PILOT_SHARE

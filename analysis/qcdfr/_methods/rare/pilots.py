@@ -9,6 +9,7 @@ from qcdfr._report.replicas import SUBSET, dfr_of
 from qcdfr._runs.replicas import PilotRequest, run_replicas
 from qcdfr._runs.resources import Resources
 from qcdfr._store.estimates import Replica, read_estimates, write_estimates
+from qcdfr._store.requests import Request
 from qcdfr._study.task import Task
 
 _FIRST_ROUND_DECODINGS = 200_000
@@ -44,7 +45,10 @@ def read_by_pilots(
     going, decodings = list(labelled), 0
     while going and decodings < most_decodings:
         decodings = min(max(decodings * 3 // 2, _FIRST_ROUND_DECODINGS), most_decodings)
-        requests = [PilotRequest(t, SUBSET, decodings, study_name, label) for label, t in going]
+        requests = [
+            PilotRequest(t, SUBSET, decodings, Request(study=study_name, label=label))
+            for label, t in going
+        ]
         outcome = run_replicas(requests, folder, resources, quiet=True)
         if not outcome.finished or outcome.stop_signal:
             raise KeyboardInterrupt

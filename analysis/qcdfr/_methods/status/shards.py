@@ -2,11 +2,12 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from qcdfr._base import grid
 from qcdfr._base.records import Record
+from qcdfr._methods.status.runs import Run
 from qcdfr._store.notes import FINISHED, RUNNING, STOPPED, Note
 from qcdfr._store.shards import Shard
 
@@ -26,24 +27,37 @@ class ShardStatus(Record):
     seconds_since_note: float | None
 
 
-def shard_states(
-    notes: Sequence[Note], own_files: Counter[Shard], is_up_to_date: Callable[[Note], bool]
-) -> dict[Shard, tuple[str, Note | None]]:
-    """`notes` are those of one run, newest first. Of several numbers of shards, this shows those
-    that are running, or else the latest."""
+def shards_of(run: Run, own_files: Counter[Shard]) -> list[ShardStatus]:
+    """Of several numbers of shards, this shows those that are running, or else the latest."""
 
     def state_of(shard: Shard, note: Note | None) -> str:
+        if note and note.is_running:
+            return RUNNING
+        if run.is_complete:  # whichever run computed the rest
+            return FINISHED
         if not note:
             return STOPPED if shard[1] > 1 and own_files[shard] else NOT_STARTED
         if note.state == RUNNING:
-            return RUNNING if note.is_running else SILENT
-        is_intact = note.own_files <= own_files[shard]
-        return FINISHED if note.state == FINISHED and is_intact and is_up_to_date(note) else STOPPED
+            return SILENT
+        is_valid = note.own_files <= own_files[shard] and run.answers_latest_request(note)
+        return FINISHED if note.state == FINISHED and is_valid else STOPPED
 
-    latest = {note.shard: note for note in reversed(notes)}
-    shown = [note for note in notes if note.is_running] or notes[:1]
+    def status_of(shard: Shard, note: Note | None) -> ShardStatus:
+        return ShardStatus(
+            study=run.study,
+            seed=run.seed,
+            first_trial=run.first_trial,
+            shard=shard[0],
+            shard_count=shard[1],
+            state=state_of(shard, note),
+            host=note.host if note else None,
+            seconds_since_note=note.age if note else None,
+        )
+
+    latest = {note.shard: note for note in reversed(run.notes)}
+    shown = [note for note in run.notes if note.is_running] or run.notes[:1]
     shards = [(i, count) for count in sorted({n.shard[1] for n in shown}) for i in range(count)]
-    return {shard: (state_of(shard, latest.get(shard)), latest.get(shard)) for shard in shards}
+    return [status_of(shard, latest.get(shard)) for shard in shards]
 
 
 def index_spans(indices: Iterable[int]) -> list[grid.Span]:

@@ -1,6 +1,7 @@
 """How fast tasks go and when they will end, from the notes of their runs."""
 
 import heapq
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -10,6 +11,14 @@ from qcdfr._store.notes import Note, TaskNote
 Noted: TypeAlias = Sequence[tuple[Note, TaskNote]]
 # As in drivers/schedule/queue.h.
 _ACTIVE_TASKS = 16
+
+
+def notes_by_task(notes: Sequence[Note]) -> dict[str, list[tuple[Note, TaskNote]]]:
+    by_task = defaultdict(list)
+    for note in notes:
+        for task in note.tasks:
+            by_task[task.id].append((note, task))
+    return by_task
 
 
 def per_second(noted: Noted) -> float | None:
@@ -26,6 +35,12 @@ def seconds_per_trial(noted: Noted) -> float | None:
     """On one thread."""
     computed = sum(task.computed for _, task in noted)
     return sum(task.seconds_worked for _, task in noted) / computed if computed else None
+
+
+def noted_seconds_left(noted: Noted) -> float | None:
+    """What the running jobs themselves expect, as those of an estimate do."""
+    times = (note.seconds_left for note, _ in noted if note.is_running)
+    return max((seconds for seconds in times if seconds is not None), default=None)
 
 
 def ending_times(work: Sequence[float]) -> list[float]:

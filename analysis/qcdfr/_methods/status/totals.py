@@ -4,27 +4,31 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from qcdfr._base import grid
-from qcdfr._store.estimates import StoredEstimates, estimate_files, read_estimates
-from qcdfr._store.folders import count_files, read_folders
+from qcdfr._base.files import Folder
+from qcdfr._store.countfile import StoredTask
+from qcdfr._store.estimates import StoredEstimates, read_estimates
+from qcdfr._store.folders import read_folders
 from qcdfr._store.notes import Note, TaskNote
-from qcdfr._store.results import Result, result_of, windows_of
+from qcdfr._store.results import Result, result_of
 from qcdfr._store.shards import FEW_SHARDS, PartOfFolder, Shard, common_bytes, shard_in_name
 
-
-@dataclass(frozen=True)
-class Counted:
-    result: Result  # of the files that were read
-    trials: int
-    failures: int
-    missing_trials: int
+_Task = TypeVar("_Task")
 
 
-@dataclass(frozen=True)
-class Estimated:
-    stored: StoredEstimates
-    replicas: int
+@dataclass(frozen=True, kw_only=True)
+class Totals:
+    """Of one current task. None stands for what only the other basis has."""
+
+    stored: StoredTask | StoredEstimates  # from the files that were read
+    basis: str
+    may_end_sooner: bool
+    trials: int | None = None
+    failures: int | None = None
+    missing_trials: int | None = None
+    replicas: int | None = None
 
 
 def files_by_shard(files: Sequence[Path]) -> Counter[Shard]:
@@ -42,90 +46,101 @@ def _without(folder: Path, is_left_out: Callable[[Shard], bool]) -> PartOfFolder
     return PartOfFolder(folder, lambda name: not is_left_out(shard_in_name(name)))
 
 
-def _by_task(
-    notes: Sequence[Note], is_usable: Callable[[Note], bool]
-) -> tuple[set[Shard], dict[str, list[list[int]]]]:
-    """The shards that have a usable note, and by task id what each says of its own files."""
-    usable = {note.shard: note for note in reversed(notes) if is_usable(note)}
-    totals = defaultdict(list)
-    for note in usable.values():
+def _read_beside_notes(
+    folder: Path,
+    files: list[Path],
+    notes: Sequence[Note],
+    read: Callable[[Folder], list[_Task]],
+    sums_up: Callable[[Note, list[_Task], int], bool],
+) -> tuple[list[_Task], list[Note]]:
+    """The tasks in the files that had to be read, and the notes that stand in for the others.
+
+    A note is used only if the files that its shard avoided overlapping are still the same, and if
+    it `sums_up` what its shard's files, of which there are so many, hold of these tasks.
+    """
+    count = _many_shards(files)
+    tasks = read(_without(folder, lambda shard: shard[1] == count))
+    if not count or not tasks:
+        return tasks, []
+    own_files, common = files_by_shard(files), common_bytes(files, count)
+    usable = {
+        note.shard: note
+        for note in reversed(notes)
+        if (note.shard[1], note.common_bytes) == (count, common)
+        and sums_up(note, tasks, own_files[note.shard])
+    }
+    if any(shard[1] == count and shard not in usable for shard in own_files):
+        tasks = read(_without(folder, usable.__contains__))
+    return tasks, [*usable.values()]
+
+
+def _noted_sums(notes: Sequence[Note], column: int) -> dict[str, int]:
+    """By task id, the sum of one of the numbers that the shards give for their own files."""
+    sums: dict[str, int] = defaultdict(int)
+    for note in notes:
         for task in note.tasks:
-            if task.own:
-                totals[task.id].append(task.own)
-    return set(usable), totals
+            sums[task.id] += task.own[column] if task.own else 0
+    return sums
 
 
-def _current_results(folder: Path | PartOfFolder) -> list[Result]:
+def _results_of_runs(folder: Folder) -> list[Result]:
     return [result_of(stored) for stored in read_folders([folder]) if stored.standing_requests]
 
 
 def _adds_to(task: TaskNote | None, result: Result) -> bool:
     if not task or not task.own:
         return False
-    return grid.size(result.planned + windows_of(task.request)) == grid.size(result.planned)
+    return grid.size([*result.planned, *task.request.windows]) == grid.size(result.planned)
 
 
-def read_counted(folder: Path, notes: Sequence[Note]) -> list[Counted]:
-    """The current tasks. A note is used only if the shard's files are still those that it sums up,
-    and the files that it avoided overlapping are still the same too."""
-    files = count_files(folder)
-    count = _many_shards(files)
-    results = _current_results(_without(folder, lambda shard: shard[1] == count))
-    totals: dict[str, list[list[int]]] = {}
-    if count:
-        own_files, common = files_by_shard(files), common_bytes(files, count)
-        # Only the files show where a stop rule has ended a task.
-        may_have_stopped = any(r.stop for r in results) and not any(n.is_running for n in notes)
+def read_counted(folder: Path, files: list[Path], notes: Sequence[Note]) -> list[Totals]:
+    """Without the tasks whose trials only an estimate asked for."""
+    is_running = any(note.is_running for note in notes)
 
-        def is_usable(note: Note) -> bool:
-            tasks = {task.id: task for task in note.tasks}
-            return (
-                not may_have_stopped
-                and note.shard[1] == count
-                and (note.own_files, note.common_bytes) == (own_files[note.shard], common)
-                and all(_adds_to(tasks.get(result.stored.id), result) for result in results)
-            )
+    def sums_up(note: Note, results: list[Result], own_files: int) -> bool:
+        tasks = {task.id: task for task in note.tasks}
+        return note.own_files == own_files and all(
+            # Only the files show where a stop rule has ended a task.
+            (is_running or not result.stop) and _adds_to(tasks.get(result.stored.id), result)
+            for result in results
+        )
 
-        noted, totals = _by_task(notes, is_usable)
-        if any(shard[1] == count and shard not in noted for shard in own_files):
-            results = _current_results(_without(folder, noted.__contains__))
-    counted = []
-    for result in results:
-        own, counts = totals.get(result.stored.id, []), result.counts()
-        trials, failures = sum(each[0] for each in own), sum(each[1] for each in own)
-        missing = max(result.missing_trials - trials, 0)
-        counted.append(Counted(result, counts.trials + trials, counts.failures + failures, missing))
-    return counted
-
-
-def read_estimated(folder: Path, notes: Sequence[Note]) -> list[Estimated]:
-    """The current tasks. A shard's note counts all replicas whose index is its own."""
-    files = estimate_files(folder)
-    count = _many_shards(files)
-    tasks = read_estimates([_without(folder, lambda shard: shard[1] == count)])
-    noted: set[Shard] = set()
-    totals: dict[str, list[list[int]]] = {}
-    if count:
-        own_files, common = files_by_shard(files), common_bytes(files, count)
-        wanted = {each.id for each in tasks if each.current}
-
-        def is_usable(note: Note) -> bool:
-            return (
-                note.shard[1] == count
-                and note.own_files <= own_files[note.shard]
-                and note.common_bytes == common
-                and wanted <= {task.id for task in note.tasks}
-            )
-
-        noted, totals = _by_task(notes, is_usable)
-        if any(shard[1] == count and shard not in noted for shard in own_files):
-            tasks = read_estimates([_without(folder, noted.__contains__)])
+    results, used = _read_beside_notes(folder, files, notes, _results_of_runs, sums_up)
+    trials, failures = _noted_sums(used, 0), _noted_sums(used, 1)
     return [
-        Estimated(
-            each,
-            sum(not count or (r.index % count, count) not in noted for r in each.all_replicas)
-            + sum(own[0] for own in totals.get(each.id, [])),
+        Totals(
+            stored=result.stored,
+            basis="count",
+            may_end_sooner=result.stop is not None,
+            trials=result.ranges.trials + trials[result.stored.id],
+            failures=result.counts().failures + failures[result.stored.id],
+            missing_trials=max(result.missing_trials - trials[result.stored.id], 0),
+        )
+        for result in results
+    ]
+
+
+def _current_estimates(folder: Folder) -> list[StoredEstimates]:
+    return [each for each in read_estimates([folder]) if each.current]
+
+
+def read_estimated(folder: Path, files: list[Path], notes: Sequence[Note]) -> list[Totals]:
+    """A shard's note counts all replicas whose index is its own."""
+
+    def sums_up(note: Note, tasks: list[StoredEstimates], own_files: int) -> bool:
+        is_about_all = {each.id for each in tasks} <= {task.id for task in note.tasks}
+        return note.own_files <= own_files and is_about_all
+
+    tasks, used = _read_beside_notes(folder, files, notes, _current_estimates, sums_up)
+    noted, replicas = {note.shard[0] for note in used}, _noted_sums(used, 0)
+    shards = used[0].shard[1] if used else 1
+    return [
+        Totals(
+            stored=each,
+            basis="estimate",
+            may_end_sooner=True,
+            replicas=replicas[each.id]
+            + sum(r.index % shards not in noted for r in each.all_replicas),
         )
         for each in tasks
-        if each.current
     ]

@@ -8,10 +8,11 @@ from pathlib import Path
 from qcdfr._report.records import Row
 from qcdfr._report.replicas import SUBSET
 from qcdfr._report.rows import report_rows
-from qcdfr._runs.replicas import PilotRequest, ReplicaRequest, Request, run_replicas
+from qcdfr._runs.replicas import PilotRequest, ReplicaRequest, SeriesRequest, run_replicas
 from qcdfr._runs.resources import Resources
 from qcdfr._stats.replicas import Mean
 from qcdfr._store.estimates import read_estimates
+from qcdfr._store.requests import Request, requests_of
 from qcdfr._study.study import Study
 from qcdfr._study.task import Task
 from qcdfr._views.style import Side, Style
@@ -26,11 +27,11 @@ class Work:
     pilot_limit: int = 10**8  # in decodings
 
     @property
-    def names(self) -> tuple[str, str, int]:
-        return self.study.name, self.study.labels[self.task.id], self.study.tasks.index(self.task)
+    def request(self) -> Request:
+        return requests_of(self.study)[self.task.id]
 
 
-def _run(requests: Sequence[Request], folder: Path) -> None:
+def _run(requests: Sequence[SeriesRequest], folder: Path) -> None:
     outcome = run_replicas(requests, folder, Resources())
     if not outcome.finished or outcome.stop_signal:
         raise SystemExit("stopped early, with the work committed; run again to resume")
@@ -38,10 +39,10 @@ def _run(requests: Sequence[Request], folder: Path) -> None:
 
 def estimated_rows(works: Sequence[Work], folder: Path) -> list[Row]:
     """Runs what the folder lacks. Each task has one row, in the order of the works."""
-    _run([PilotRequest(w.task, w.method, w.pilot_limit, *w.names) for w in works], folder)
+    _run([PilotRequest(w.task, w.method, w.pilot_limit, w.request) for w in works], folder)
     stored = {each.id: each for each in read_estimates([folder])}
     requests = [
-        ReplicaRequest(work.task, work.method, pilot.plan, range(work.replicas), *work.names)
+        ReplicaRequest(work.task, work.method, pilot.plan, range(work.replicas), work.request)
         for work in works
         if (pilot := stored[work.task.id].pilot(work.method, 1)) and pilot.plan and work.replicas
     ]

@@ -1,0 +1,1 @@
+"""Audits stored results: the files, a sample computed afresh, and the stored failures."""
