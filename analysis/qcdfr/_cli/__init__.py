@@ -5,12 +5,12 @@ import importlib
 import io
 import itertools
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from qcdfr._base.errors import InputError, RunError, suggestion
+from qcdfr._runs.signals import interrupted_by_stop_signals
 
 EXIT_FAILED, EXIT_BAD_INPUT, EXIT_STOPPED = 1, 2, 3
 
@@ -92,10 +92,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A label must not end a command in a locale that lacks one of its letters.
             sys.stdout.reconfigure(errors="backslashreplace")
-        for number in (signal.SIGTERM, signal.SIGUSR1):
-            signal.signal(number, signal.default_int_handler)
     try:
-        return _dispatch(sys.argv[1:] if argv is None else argv)
+        if argv is not None:
+            return _dispatch(argv)
+        with interrupted_by_stop_signals():
+            return _dispatch(sys.argv[1:])
     except KeyboardInterrupt:
         print("qcdfr: stopped", file=sys.stderr)
         return EXIT_STOPPED

@@ -87,7 +87,8 @@ class Prober:
         stop = StopRule(failures=most_trials)
         for trials in self._checks(most_trials, task.trials_per_key):
             request = Request(study=self.study_name, label=label, windows=((0, trials),), stop=stop)
-            if not count([Order(task, request)], self.folder, self.resources, quiet=True).finished:
+            outcome = count([Order(task, request)], self.folder, self.resources, quiet=True)
+            if not outcome.finished or outcome.stop_signal:
                 raise KeyboardInterrupt
             row = row_for(result_for(request, self._stored(task)), None, confidence)
             if (verdict := verdict_on(row.dfr, self.target)) != "undecided":

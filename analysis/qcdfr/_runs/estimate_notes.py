@@ -2,12 +2,13 @@
 
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from qcdfr._store.estimates import SUBFOLDER, Series, StoredEstimates, estimate_files
-from qcdfr._store.notes import RUNNING, Note, TaskNote, write_note
+from qcdfr._store.notes import RUNNING, STOPPED, Note, TaskNote, write_note
 from qcdfr._store.requests import Request
 from qcdfr._store.shards import Shard, common_bytes, part_for, shard_in_name
 from qcdfr._study.schema import Settings
@@ -81,6 +82,16 @@ class EstimateNotes:
         self._report = report
         if time.monotonic() >= self._next_note:
             self.write(RUNNING)
+
+    @contextmanager
+    def stopping_on_exceptions(self) -> Iterator[None]:
+        """Otherwise a signal between two stages would leave a note that says `running`."""
+        try:
+            yield
+        except BaseException:
+            if self._report:
+                self.write(STOPPED)
+            raise
 
     def _seconds_left(self, in_stage: Counter[str], now: float) -> float | None:
         if not self.decodings:

@@ -8,7 +8,6 @@ import signal
 import subprocess
 import sys
 import tempfile
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -19,10 +18,10 @@ from qcdfr._base.files import make_folder
 from qcdfr._runs.job import Order, job_text
 from qcdfr._runs.progress import RunnerDisplay, RunProgress
 from qcdfr._runs.resources import Resources
+from qcdfr._runs.signals import handling_stop_signals
 from qcdfr._study.schema import Settings
 from qcdfr._study.task import Task
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1)
 _BAD_INPUT = 2
 _LAUNCHER_PATIENCE_SECONDS = 15
 _PR_SET_PDEATHSIG = 1
@@ -122,17 +121,6 @@ def _started(
         finally:
             if resources.ranks > 1:
                 _end_launcher(process)
-
-
-@contextmanager
-def handling_stop_signals(handler: Callable[[int, object], None]) -> Iterator[None]:
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    before = {each: signal.signal(each, handler) for each in STOP_SIGNALS if on_main_thread}
-    try:
-        yield
-    finally:
-        for each, earlier in before.items():
-            signal.signal(each, earlier or signal.SIG_DFL)
 
 
 @dataclass

@@ -251,10 +251,11 @@ def estimate_study(
     work = _Estimation(study, folder, resources, only, quiet, deadline, notes)
     finished = True
     try:
-        if amount.decodings:
-            work.spend([(task, amount.decodings) for task in study.tasks])
-        else:
-            work.spend_time(amount)
+        with notes.stopping_on_exceptions():
+            if amount.decodings:
+                work.spend([(task, amount.decodings) for task in study.tasks])
+            else:
+                work.spend_time(amount)
     except _StoppedError:
         finished = not work.stop_signal and own_seconds <= limit
     notes.write(FINISHED if finished else STOPPED)

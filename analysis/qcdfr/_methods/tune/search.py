@@ -28,8 +28,8 @@ from qcdfr._methods.tune.moves import neighbours
 from qcdfr._methods.tune.outcomes import Outcomes, decode_all
 from qcdfr._methods.tune.pool import LARGEST_SAMPLE, Pool
 from qcdfr._methods.tune.state import State, saved_state
-from qcdfr._runs.launch import handling_stop_signals
 from qcdfr._runs.resources import Resources
+from qcdfr._runs.signals import handling_stop_signals
 from qcdfr._study.schema import Settings
 from qcdfr._study.study import reread_task
 from qcdfr._study.task import Task

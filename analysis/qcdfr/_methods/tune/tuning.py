@@ -106,7 +106,7 @@ def tune_study(
     )
     both = _with_winner(study, state, folder / TUNED_FILE)
     results, outcome = run_study(both, resources, out=folder, quiet=quiet)
-    if not outcome.finished:
+    if not outcome.finished or outcome.stop_signal:
         raise KeyboardInterrupt
 
     rows = report_rows(results)
