@@ -26,7 +26,7 @@ if(problems)
     "environment.yml or your site's modules: see docs/install.md.")
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS base/*.c job/*.c modes/*.c plugins/*.c rare/*.c schedule/*.c store/*.c trial/*.c)
+file(GLOB sources CONFIGURE_DEPENDS base/*.c job/*.c modes/*.c plugins/*.c rare/*.c rare/*/*.c schedule/*.c store/*.c trial/*.c)
 list(FILTER sources EXCLUDE REGEX "_mpi\\.c$")
 add_library(drivers STATIC ${sources})
 # Estimates must come out the same on machines with and without fused multiply-add.

@@ -109,13 +109,8 @@ static bool finish_replica(worker *worker, const series *series, running_replica
             write_report(own, NULL, true, output);
             return false;
         }
-        const replica_progress progress = own->report.progress;
-        if (!series->plan && (double)progress.decodings > series->cost) {
-            write_report(own,
-                         json_pack("{sb sI si sf}", "gave_up", true, "decodings",
-                                   (json_int_t)progress.decodings, "level", progress.level,
-                                   "log2_reached", progress.log2_reached),
-                         true, output);
+        if (!series->plan && (double)own->report.progress.decodings > series->cost) {
+            write_report(own, result_of_replica(own->replica), true, output);
             return true;
         }
         const double now = seconds_now();
@@ -151,9 +146,7 @@ static void run_replicas(worker *worker, chunk *chunk, FILE *output) {
     const task *task = series.task;
     if (plugin_of(task)) offer_trials_for_recheck(worker, task, chunk->units.first);
     for (uint64_t unit = chunk->units.first; may_start_unit(chunk, unit); unit++) {
-        const replica_spec spec = {.task_id = task->id,
-                                   .population = &task->population,
-                                   .decoder = &task->decoder,
+        const replica_spec spec = {.task = task,
                                    .backend = worker->options->backend,
                                    .method = series.method,
                                    .plan = series.plan,

@@ -1,18 +1,19 @@
-/* A particle is one instance, with the outcome of decoding it. A sampler draws particles from a
- * task's instance family, and changes them in ways that keep the family's law. */
+/* A particle is one instance of a task. The task's space draws particles from its instance family,
+ * changes them in ways that keep the family's law, and decodes them. */
 #pragma once
 
 #include <string.h>
 
-#include "key_density.h"
-#include "random.h"
+#include "qcdfr/census.h"
+#include "rare/families/errors.h"
+#include "rare/families/keys.h"
+#include "rare/random.h"
+#include "trial/simulator.h"
 
-/* How near to failing a decoding came, measured in several ways. */
+/* Subset simulation measures in this many ways how near a decoding came to failing. */
 enum { SCORE_COUNT = 3 };
-/* How far above the task's error weight a particle may be. */
-enum { MOST_EXTRA_ERRORS = 249 };
 
-/* What a decoding ended on. The methods are checked against each other within each class. */
+/* What a decoding ended on. */
 typedef enum {
     NEAR_CODEWORD, /* one word of N is nearer to the residual than zero and every other word */
     DIVERGED,      /* the residual is far larger than the error */
@@ -21,97 +22,83 @@ typedef enum {
     DECODED = FAILURE_CLASSES
 } ending;
 
-/* The sets of the error family `near-codeword`. */
-enum { SET_N, SET_2N, SET_C, SET_HALF_CODEWORD };
-
-/* Block `from` of the key, shifted, and placed in block `to` of the code. */
-typedef struct {
-    uint32_t from, to, shift;
-} word_part;
-
 typedef struct {
     uint64_t trial; /* fixes the decoder's random choices */
     uint64_t scores[SCORE_COUNT];
     double weight;
-    /* A pinned near-codeword or codeword. Exactly the first `overlap` errors lie in it. */
-    word_part word[2];
-    uint32_t part_count, overlap;
-    uint32_t t, ending, ends_on_pinned_word;
-    uint32_t positions[]; /* the key, the noise, and the error */
+    pinned_word word;
+    uint32_t copy; /* of the region that a tilt leads to */
+    uint32_t ending;
+    uint32_t positions[]; /* by slot: the key, the noise, and the error */
 } particle;
 
-enum { CACHED_DECODERS = 3 };
-
 typedef struct {
-    qcdfr_population population;
+    task task;
     qcdfr_code code;
-    const qcdfr_spec *decoder_spec;
-    qcdfr_backend backend;
-    qcdfr_sampler *engine_sampler;
-    key_density density;
-    bool has_fixed_key, has_split_errors;
-    /* Of the error family `near-codeword`; the set is -1 for other families. */
-    int32_t family_set, family_overlap;
-    /* Of the error family `gathered`, whose errors are split too; both are -1 for others. */
-    int32_t error_window, errors_outside;
-
-    uint32_t cap, largest_t;
+    simulator simulator;
+    key_density keys;
+    error_family errors;
+    uint32_t first_noise, first_error, slot_count;
     size_t particle_bytes;
-    particle *proposal;
-    /* By t modulo their number: the ladder in t uses three neighbouring weights at a time. */
-    qcdfr_decoder *decoders[CACHED_DECODERS];
-    uint32_t decoder_weights[CACHED_DECODERS];
-    uint32_t *residual;
-    uint16_t *overlaps;
+    qcdfr_census *census;
+    uint16_t *tallies; /* r of them, for any use within one call */
     uint64_t decodings;
-} particle_sampler;
-
-void open_sampler(particle_sampler *sampler, const qcdfr_population *population,
-                  const qcdfr_spec *decoder, qcdfr_backend backend);
-void close_sampler(particle_sampler *sampler);
-
-static inline bool contains(const uint32_t *support, uint32_t size, uint32_t position) {
-    uint32_t found = 0;
-    for (uint32_t i = 0; i < size; i++) found |= support[i] == position;
-    return found;
-}
-
-/* Of a pinned word. */
-static inline uint32_t word_part_count(const particle_sampler *sampler) {
-    return sampler->family_set == SET_2N || sampler->family_set == SET_C ? 2 : 1;
-}
-
-static inline uint32_t *key_of(particle *p) { return p->positions; }
-
-static inline uint32_t *noise_of(const particle_sampler *sampler, particle *p) {
-    return p->positions + (size_t)sampler->code.n0 * sampler->code.d;
-}
-
-static inline uint32_t *error_of(const particle_sampler *sampler, particle *p) {
-    return noise_of(sampler, p) + sampler->code.noise;
-}
-
-static inline void copy_particle(const particle_sampler *sampler, particle *to, particle *from) {
-    memcpy(to, from, (size_t)((char *)(error_of(sampler, from) + from->t) - (char *)from));
-}
-
-/* moves.c */
-
-/* Draws from the family, but with `t` errors. If `overlap` is not negative, that many of them lie
- * in a pinned word: one of the family's set if it has one, and otherwise one of N. */
-void draw_particle(particle_sampler *sampler, generator *random, uint32_t t, int32_t overlap,
-                   particle *p);
-/* A Metropolis step for the family's law that replaces one position. False if it changes nothing.
- */
-bool propose_move(particle_sampler *sampler, generator *random, particle *p);
-/* Each of these takes a uniform error to a uniform error of the neighbouring rung of a ladder. */
-void add_error(const particle_sampler *sampler, generator *random, particle *p);
-void remove_error(const particle_sampler *sampler, generator *random, particle *p);
-void raise_overlap(const particle_sampler *sampler, generator *random, particle *p);
-void lower_overlap(const particle_sampler *sampler, generator *random, particle *p);
+} instance_space;
 
 /* particle.c */
 
-/* Both set the particle's ending. Only the second sets its scores. */
-void decode_particle(particle_sampler *sampler, particle *p);
-void decode_and_score_particle(particle_sampler *sampler, particle *p);
+/* The space must stay where it is until it is closed. */
+void open_space(instance_space *space, const task *task, qcdfr_backend backend);
+void close_space(instance_space *space);
+
+/* By how much a check is more often satisfied than not, under a uniform error. */
+double typical_bias(const qcdfr_code *code);
+
+static inline particle *particle_at(const instance_space *space, particle *array, size_t index) {
+    return (particle *)((char *)array + index * space->particle_bytes);
+}
+
+static inline void copy_particle(const instance_space *space, particle *to, const particle *from) {
+    memcpy(to, from, space->particle_bytes);
+}
+
+static inline qcdfr_instance instance_of(const instance_space *space, const particle *p) {
+    return (qcdfr_instance){.key = p->positions,
+                            .error = p->positions + space->first_error,
+                            .noise = p->positions + space->first_noise,
+                            .seed = space->task.population.seed,
+                            .trial = p->trial};
+}
+
+/* Systematic resampling: each of the pool's particles becomes as many of the `chosen` as its weight
+ * says, on average. Returns the sum of the weights; if that is 0, `chosen` stays as it is. */
+double resample(const instance_space *space, generator *random, particle *pool, size_t pool_count,
+                particle *chosen, size_t chosen_count);
+
+json_t *particles_as_json(const instance_space *space, particle *array, size_t count);
+void read_particles(const instance_space *space, particle *array, size_t count, json_t *saved);
+/* The members `dfr` and `failures` of a result. The failures are left out if the rates are 0. */
+json_t *findings_as_json(const instance_space *space, const double *dfr_by_class, particle *failures,
+                         size_t count);
+
+/* moves.c */
+
+uint64_t random_trial(generator *random);
+void draw_particle(instance_space *space, generator *random, particle *p);
+/* A Metropolis step for the family's law that replaces one position. False if it changes nothing.
+ */
+bool propose_move(instance_space *space, generator *random, particle *p);
+
+/* endings.c */
+
+void start_particle(instance_space *space, const particle *p);
+/* Ends the decoding that was started, and says whether it failed. */
+bool finish_particle(instance_space *space);
+/* Of the particle that was decoded last. */
+ending ending_of(instance_space *space, const particle *p);
+
+static inline uint32_t diverged_above(const qcdfr_code *code) { return 2 * MAX(code->t, code->d); }
+
+static inline double total_of(const double *classes) {
+    return classes[NEAR_CODEWORD] + classes[DIVERGED] + classes[OTHER_FAILURE];
+}

@@ -3,7 +3,6 @@ from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import EXIT_STOPPED, flags
 from qcdfr._methods.rare.estimate import estimate_study
-from qcdfr._report.replicas import METHODS
 from qcdfr._runs.progress import warn_all
 from qcdfr._views.estimates import as_estimates, headings
 from qcdfr._views.style import USUAL
@@ -15,9 +14,9 @@ def configure(parser: ArgumentParser) -> None:
         parser,
         "--budget B",
         "a time for all tasks, such as 10m, or decodings for each, such as 2e6 "
-        "(default: up to 10 minutes, until the estimates are precise)",
+        "(default: up to 30 minutes, until the estimates are precise)",
     )
-    flags.add(parser, "--method M", f"only one of {', '.join(METHODS)} (default: those that apply)")
+    flags.add(parser, "--method M", "only annealing, subset, plain, or one tilt such as near-codeword (default: all)")
     flags.add(parser, "--cap K", "in place of each decoder's max_iterations")
     flags.add_shared(parser, "out", "seed", "threads", "ranks", "backend", "quiet")
     flags.add(parser, "--max-time T", "commit and exit 3 after T, such as 30m")

@@ -17,7 +17,7 @@ from qcdfr._methods.causes.failures import (
     read_limit,
     stored_of,
 )
-from qcdfr._report.estimates import kept_failures
+from qcdfr._report.kept_failures import kept_failures
 from qcdfr._store.results import Result
 from qcdfr._views.style import USUAL
 from qcdfr._views.tables import aligned

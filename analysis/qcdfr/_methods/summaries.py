@@ -5,7 +5,6 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decima
 
 from qcdfr._base.text import percent
 from qcdfr._methods.probes import Probe
-from qcdfr._report.replicas import PLAIN
 
 
 def like_target(rate: float, target: float, rounding: str = ROUND_HALF_EVEN) -> str:
@@ -26,7 +25,7 @@ def _estimated(probe: Probe, target: float) -> str:
     assert estimate
     assert dfr.value
     goal, value = like_target(target, target), like_target(dfr.value, target)
-    units = "failures" if dfr.method == PLAIN else "effective replicas"
+    units = "failures" if estimate.is_counted else "effective replicas"
     support = f"{math.floor(10 * estimate.effective_replicas) / 10:,g} {units}"
     if not dfr.converged:
         return (

@@ -1,237 +1,234 @@
-"""Joins the methods of a rare-event estimate into one figure, and judges whether to trust it."""
+"""Turns all evidence on a task into one figure, and judges whether to trust it."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import TypeAlias
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from qcdfr._base.records import Columns, Record
-from qcdfr._report.replicas import (
-    CLASSES,
-    METHODS,
-    NEAR_CODEWORD,
-    OVERLAP_LADDER,
-    PLAIN,
-    SUBSET,
-    T_LADDER,
-    MethodRun,
-    dfr_of,
-    method_runs,
+from qcdfr._report.evidence import Evidence
+from qcdfr._report.parts import (
+    FEWEST_EFFECTIVE_REPLICAS,
+    Part,
+    exceeds,
+    log2_columns,
+    log2_of,
+    parts_of,
 )
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
 from qcdfr._stats.rate import Rate
 from qcdfr._stats.replicas import Mean, summed_means
-from qcdfr._store.estimates import StoredEstimates
-from qcdfr._study.schema import Settings
 
-FEWEST_EFFECTIVE_REPLICAS = 12
-# With fewer, the ladder in overlap only checks the near-codeword failures of subset simulation.
-_FEWEST_FLOOR_REPLICAS = 8
-# Methods disagree if the gap between their intervals is more than this share of the estimate.
-_MATERIAL_GAP = 0.25
-_OFF_THE_FLOOR = [name for name in CLASSES if name != NEAR_CODEWORD]
-_MORE_BUDGET = "Run again with a larger budget; the stored work is kept."
-
-# The estimate is the sum of these methods' means, each over its own classes of failure.
-_Parts: TypeAlias = Sequence[tuple[MethodRun, Collection[str]]]
-
-
-def log2_of(rate: float | None) -> float | None:
-    return math.log2(rate) if rate else None
-
-
-def _log2_columns(mean: Mean) -> Columns:
-    high = (
-        None if mean.high == 1 > mean.value and mean.effective_count < 2 else math.log2(mean.high)
-    )
-    return {"log2_dfr": log2_of(mean.value), "log2_low": log2_of(mean.low), "log2_high": high}
+ANNEALING = "annealing"
+# With this many failures, a count is the figure, however precise the parts are.
+DECISIVE_FAILURES = 100
+# Each series of replicas has a lower bound, and at least this many share the risk that one is wrong.
+_FEWEST_BOUNDS = 32
 
 
 @dataclass(frozen=True)
 class MethodResult(Record):
+    """What one method has found on its own."""
+
+    evidence: Evidence = field(repr=False)
     mean: Mean = field(repr=False)
-    floor_only: bool
-    pilot_finished: bool
-    replicas: int
-    effective_replicas: float
-    decodings: int
-    log2_by_rung: Mapping[str, float | None] | None = None
 
     def columns(self) -> Columns:
-        return _log2_columns(self.mean) | super().columns()
+        evidence, counts = self.evidence, self.evidence.counts
+        rungs = {str(rung): log2_of(value) for rung, value in evidence.rungs.items()}
+        return log2_columns(self.mean) | {
+            "floor_only": evidence.floor_only,
+            "pilot_finished": evidence.is_pilot_finished,
+            "replicas": len(evidence.all_replicas),
+            "effective_replicas": self.mean.effective_count,
+            "decodings": evidence.decodings,
+            **({"log2_by_rung": rungs} if rungs else {}),
+            **({"trials": counts.trials, "failures": counts.failures} if counts else {}),
+        }
 
 
 @dataclass(frozen=True)
-class KeptFailure:
-    """A failing instance that a replica found, and the part of the estimate that it stands for."""
+class _Candidate:
+    """One figure for the whole DFR: the sum of the parts, or a method that needs no others."""
 
-    item: Settings  # `trial`, `key`, `error` and `noise`, as the runner traces them
-    failure_class: str
-    share: float
+    name: str
+    evidence: Sequence[Evidence]
+    is_settled: bool
+
+    @property
+    def is_exact(self) -> bool:
+        return any(each.kind == "exact" for each in self.evidence)
+
+    def mean(self, confidence: float = DEFAULT_CONFIDENCE) -> Mean:
+        if self.is_exact:
+            return self.evidence[0].mean(confidence)
+        return summed_means([s for each in self.evidence for s in each.weighted_series], confidence)
+
+    @property
+    def has_converged(self) -> bool:
+        return self.is_settled and self.mean().effective_count >= FEWEST_EFFECTIVE_REPLICAS
+
+    def refutes(self, other: "_Candidate") -> bool:
+        """Sampling errs low, so only a count can show that a figure is too high."""
+        own, theirs = self.mean(), other.mean()
+        if self.is_exact:
+            return own.low > theirs.high or own.high < theirs.low
+        return not other.is_exact and exceeds(own, theirs)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Estimate(Record):
     mean: Mean = field(repr=False)
     confidence: float = field(repr=False)
     at_least: float = field(repr=False)  # holds at the confidence, however badly the chains mix
-    parts: _Parts = field(repr=False)
+    upper: float = field(repr=False)  # from plain trials; 1 without any
+    method: str = field(repr=False)
+    rests_on: Sequence[Evidence] = field(repr=False)
+    parts: Sequence[Part] = field(repr=False)
+    methods: Mapping[str, MethodResult] = field(repr=False)
     converged: bool
     advice: str | None  # why it has not converged, and what to do
+    refuted: list[str]  # the methods whose figure a count or a higher figure rules out
     effective_replicas: float
     decodings: int
-    methods: Mapping[str, MethodResult] = field(repr=False)
+    budget_needed: int | None  # about so many decodings in all, if that can be said
     causes: Mapping[str, float] | None = None  # the share of each, once failures are explained
 
     @property
     def rate(self) -> Rate:
-        """An estimate bounds nothing from above, so `upper` is 1."""
-        mean, method = self.mean, " + ".join(run.name for run, _ in self.parts) or "none"
-        ends = mean.low, mean.high, 1.0, self.confidence
         return Rate(
-            "estimate",
-            method,
-            mean.value or None,
-            *ends,
+            basis="estimate",
+            method=self.method,
+            value=self.mean.value or None,
+            low=self.mean.low,
+            high=self.mean.high,
+            upper=self.upper,
+            confidence=self.confidence,
             converged=self.converged,
             at_least=self.at_least,
         )
 
     @property
-    def class_shares(self) -> dict[str, float]:
-        values = {name: _mean_over(self.parts, [name], self.confidence).value for name in CLASSES}
-        return {name: value / self.mean.value for name, value in values.items() if value}
+    def is_counted(self) -> bool:
+        return any(each.kind == "exact" for each in self.rests_on)
+
+    @property
+    def seconds_per_decoding(self) -> float | None:
+        """On the machines that computed its pilots and replicas."""
+        timed = [each.evidence for each in self.methods.values() if each.evidence.pilot]
+        decodings = sum(each.decodings for each in timed)
+        return sum(each.seconds for each in timed) / decodings if decodings else None
 
     def columns(self) -> Columns:
-        methods = {name: result.columns() for name, result in self.methods.items()}
-        figures = _log2_columns(self.mean) | {"log2_at_least": log2_of(self.at_least)}
-        return figures | super().columns() | {"method": self.rate.method, "methods": methods}
+        return {
+            **log2_columns(self.mean),
+            "log2_at_least": log2_of(self.at_least),
+            **super().columns(),
+            "method": self.method,
+            "methods": {name: result.columns() for name, result in self.methods.items()},
+            "parts": [part.columns() for part in self.parts],
+        }
 
 
-def _mean_over(parts: _Parts, classes: Collection[str], confidence: float) -> Mean:
-    shared = [(run, set(own) & set(classes)) for run, own in parts if set(own) & set(classes)]
-    if len(shared) == 1:
-        return shared[0][0].mean(confidence, sorted(shared[0][1]))
-    return summed_means([run.values(sorted(own)) for run, own in shared], confidence)
+def _candidates(evidence: Sequence[Evidence], parts: Sequence[Part]) -> list[_Candidate]:
+    summed = [part.evidence for part in parts if part.evidence]
+    of_parts = _Candidate(ANNEALING, summed, all(part.is_settled for part in parts))
+    others = [
+        _Candidate(each.name, [each], is_settled=each.kind == "exact")
+        for each in evidence
+        if each not in summed
+    ]
+    return [of_parts, *others]
 
 
-def _has_fallen(floor: MethodRun) -> bool:
-    terms = list(floor.rungs.values())
-    return terms[-1] < sum(terms) / 3
+def _choose(candidates: Sequence[_Candidate]) -> tuple[_Candidate | None, list[_Candidate]]:
+    """The figure to give, and the candidates that are refuted."""
+    found = [each for each in candidates if each.mean().value]
+    refuted = [each for each in found if any(other.refutes(each) for other in candidates)]
+    standing = [each for each in found if each not in refuted or each.is_exact]
+
+    def rank(candidate: _Candidate) -> tuple[bool, bool, float]:
+        mean = candidate.mean()
+        if candidate.has_converged:
+            is_decisive = candidate.is_exact and mean.effective_count >= DECISIVE_FAILURES
+            return True, is_decisive, mean.low / mean.high
+        # A count of a few failures is mostly chance, and a sampler's figure is mostly too low.
+        return False, not candidate.is_exact, mean.value
+
+    best = max(standing, key=rank, default=None)
+    if best and not (best.is_exact or best.has_converged):
+        counts = [each for each in standing if each.is_exact]
+        best = next((each for each in counts if any(map(each.refutes, refuted))), best)
+    return best, [each for each in refuted if each is not best]
 
 
-def _parts(runs: Mapping[str, MethodRun]) -> _Parts:
-    """Only plain sampling and subset simulation look for every cause of failure."""
-    run = {name: each for name, each in runs.items() if each.replicas}
-    # Failures that a ladder has found count for more than a search that found none.
-    run = {name: each for name, each in run.items() if any(each.values())} or run
-    candidates: list[_Parts] = [[(run[name], CLASSES)] for name in (PLAIN, SUBSET) if name in run]
-    floor = run.get(OVERLAP_LADDER)
-    has_floor = floor and floor.is_floor and len(floor.replicas) >= _FEWEST_FLOOR_REPLICAS
-    if SUBSET in run and floor and has_floor and _has_fallen(floor):
-        candidates[-1] = [(run[SUBSET], _OFF_THE_FLOOR), (floor, [NEAR_CODEWORD])]
-    if not candidates and T_LADDER in run and floor and floor.is_floor and OVERLAP_LADDER in run:
-        candidates = [[(run[T_LADDER], _OFF_THE_FLOOR), (floor, [NEAR_CODEWORD])]]
-    candidates = candidates or [[(each, CLASSES)] for each in run.values()]
-
-    def precision(parts: _Parts) -> tuple[float, float]:
-        mean = _mean_over(parts, CLASSES, DEFAULT_CONFIDENCE)
-        return mean.low / mean.high, mean.value
-
-    return max(candidates, key=precision, default=[])
+def _round_up(number: float) -> int:
+    """To one digit."""
+    unit = 10 ** math.floor(math.log10(number))
+    return int(math.ceil(number / unit) * unit)
 
 
-def _disagrees(check: MethodRun, parts: _Parts, confidence: float) -> bool:
-    """Whether a method finds clearly more, or clearly less, of the failures that it looks for."""
-    if not check.replicas:
-        return False
-    classes: Sequence[str] = [NEAR_CODEWORD] if check.is_floor else CLASSES
-    ours, theirs = _mean_over(parts, classes, confidence), check.mean(confidence, classes)
-    whole = _mean_over(parts, CLASSES, confidence)
-    material = _MATERIAL_GAP * whole.value
-    # Markov's inequality speaks even for a single replica.
-    if max(theirs.low, (1 - confidence) * theirs.value) - min(ours.high, whole.high) > material:
-        return True
-    if check.name == T_LADDER:
-        # It follows one cause of failure down from large t, and may miss all others.
-        classes = [max(CLASSES, key=lambda name: sum(check.values([name])))]
-        ours, theirs = _mean_over(parts, classes, confidence), check.mean(confidence, classes)
-    is_sure = theirs.effective_count >= FEWEST_EFFECTIVE_REPLICAS
-    return is_sure and ours.low - theirs.high > material
+def _diagnose(
+    best: _Candidate | None, parts: Sequence[Part], decodings: int
+) -> tuple[str, float | None]:
+    """Why the figure has not converged, and about how many decodings in all would mend that."""
+    unsettled = [part for part in parts if not part.is_settled]
+    # Plain trials and checks take their share of any budget.
+    needed = decodings + 1.5 * sum(part.shortfall for part in unsettled)
+    if best and best.is_exact:
+        failures = best.mean().effective_count
+        why = f"The count rests on {failures:.0f} of the {FEWEST_EFFECTIVE_REPLICAS} failures needed."
+        return why, 2 * decodings * FEWEST_EFFECTIVE_REPLICAS / max(failures, 1)
+    if not parts or any(not part.evidence for part in parts):
+        return "Not every cause of failure has been examined.", None
+    if unsettled:
+        names = ", ".join(part.name for part in unsettled)
+        return f"The budget was too small to settle these parts: {names}.", needed
+    if not best:
+        return "Nothing has failed, which does not show that nothing can.", None
+    if best.name != ANNEALING:
+        return f"The result of {best.name} lies above the sum of the parts.", 4 * decodings
+    effective = best.mean().effective_count
+    why = f"The sum rests on {effective:.3g} of the {FEWEST_EFFECTIVE_REPLICAS} effective replicas needed."
+    return why, 1.5 * decodings * FEWEST_EFFECTIVE_REPLICAS / effective
 
 
-def _advice(runs: Mapping[str, MethodRun], parts: _Parts, confidence: float) -> str | None:
-    if not parts:
-        plans = [run.pilot.plan for name, run in runs.items() if name == SUBSET or len(runs) == 1]
-        need = "The pilot has not finished."
-        if plans and plans[0]:
-            need = f"One replica needs up to {plans[0]['cost']:,} decodings."
-        return f"The budget was too small for an answer. {need} {_MORE_BUDGET}"
-    mean = _mean_over(parts, CLASSES, confidence)
-    if not mean.value:
-        return f"No replica found a failure, which does not show that there is none. {_MORE_BUDGET}"
-    if parts[0][0].name not in (PLAIN, SUBSET):
-        remedy = "Run again with the default method; the stored work is kept."
-        if SUBSET in runs:
-            remedy = f"Subset simulation, which looks for all, has found none yet. {_MORE_BUDGET}"
-        return f"A ladder follows one cause of failure, so the DFR may be far higher. {remedy}"
-    for check in runs.values():
-        if _disagrees(check, parts, confidence):
-            return (
-                f"The result of {check.name} disagrees with the estimate. Splitting errs low far "
-                f"more often than high, so suspect the lower of the two. {_MORE_BUDGET}"
-            )
-    if mean.effective_count < FEWEST_EFFECTIVE_REPLICAS:
-        few = "failures" if parts[0][0].name == PLAIN else "effective replicas"
-        return (
-            f"The mean rests on {mean.effective_count:.3g} {few}, and needs "
-            f"{FEWEST_EFFECTIVE_REPLICAS}; it is more likely too low than too high. {_MORE_BUDGET}"
-        )
-    return None
+def _advice(best: _Candidate | None, parts: Sequence[Part], decodings: int) -> tuple[str, int | None]:
+    why, needed = _diagnose(best, parts, decodings)
+    if needed:
+        budget = _round_up(needed)
+        shown = f"{budget:.0e}".replace("e+0", "e").replace("e+", "e")
+        return f"{why} It needs a --budget of about {shown}; the stored work is kept.", budget
+    if parts and all(part.is_settled for part in parts):
+        return f"{why} No tilt leads to a failure, so more work can only lower `upper`.", None
+    return f"{why} Run `qcdfr estimate` without --method; the stored work is kept.", None
 
 
-def _result_of(run: MethodRun, confidence: float) -> MethodResult:
-    mean = run.mean(confidence)
-    rungs = {str(rung): log2_of(value) for rung, value in run.rungs.items()} or None
-    counts = len(run.replicas), mean.effective_count, run.decodings
-    return MethodResult(mean, run.is_floor, not run.pilot.gave_up, *counts, rungs)
-
-
-def estimate_of(stored: StoredEstimates, confidence: float) -> Estimate:
-    runs = method_runs(stored)
-    parts = _parts(runs)
-    mean, advice = _mean_over(parts, CLASSES, confidence), _advice(runs, parts, confidence)
-    # No method's mean exceeds the DFR, so each bounds it, and all bounds hold together.
-    each_level = 1 - (1 - confidence) / len(METHODS)
-    at_least = max((run.at_least(each_level) for run in runs.values()), default=0.0)
-    at_least = min(at_least, mean.value)
-    mean = replace(mean, low=max(mean.low, at_least))
+def figure_of(evidence: Sequence[Evidence], confidence: float) -> Estimate:
+    """It reads what each piece of evidence declares, and never a method's name."""
+    evidence = [each for each in evidence if each.region or not each.partition]
+    bound_count = sum(max(len(each.replicas), 1) for each in evidence)
+    each_level = 1 - (1 - confidence) / max(bound_count, _FEWEST_BOUNDS)
+    bounds = {each: each.at_least(each_level) for each in evidence}
+    parts = parts_of(evidence, bounds, confidence)
+    best, refuted = _choose(_candidates(evidence, parts))
+    mean = best.mean(confidence) if best else Mean.UNKNOWN
+    converged = bool(best and best.has_converged)
+    decodings = sum(each.decodings for each in evidence)
+    advice, budget_needed = (None, None) if converged else _advice(best, parts, decodings)
+    counts = [rate for each in evidence if (rate := each.counted(confidence))]
     return Estimate(
-        *(mean, confidence, at_least, parts),
-        converged=not advice,
+        mean=mean,
+        confidence=confidence,
+        at_least=max([sum(part.at_least for part in parts), *bounds.values()]),
+        upper=max(counts, key=lambda rate: rate.counts.trials if rate.counts else 0).upper if counts else 1.0,
+        method=best.name if best else "none",
+        rests_on=best.evidence if best else (),
+        parts=parts,
+        methods={each.name: MethodResult(each, each.mean(confidence)) for each in evidence},
+        converged=converged,
         advice=advice,
+        refuted=[each.name for each in refuted],
         effective_replicas=mean.effective_count,
-        decodings=sum(run.decodings for run in runs.values()),
-        methods={name: _result_of(run, confidence) for name, run in runs.items()},
+        decodings=decodings,
+        budget_needed=budget_needed,
     )
-
-
-def kept_failures(stored: StoredEstimates) -> list[KeptFailure]:
-    """One for each trial index, with the largest share first."""
-    runs = method_runs(stored)
-    parts = _parts(runs)
-    total = _mean_over(parts, CLASSES, DEFAULT_CONFIDENCE).value
-    counted = {run.name: classes for run, classes in parts}
-    kept: dict[int, KeptFailure] = {}
-    for run in runs.values():
-        for replica in run.replicas:
-            failures = replica.result["failures"]
-            for failure in failures:
-                item = {name: failure[name] for name in ("trial", "key", "error", "noise")}
-                share = 0.0
-                if failure["class"] in counted.get(run.name, ()):
-                    share = dfr_of(replica) / (total * len(run.replicas) * len(failures))
-                # Failures with one index descend from one instance, and the first stands for all.
-                first = kept.get(item["trial"], KeptFailure(item, failure["class"], 0.0))
-                kept[item["trial"]] = replace(first, share=first.share + share)
-    return sorted(kept.values(), key=lambda each: -each.share)

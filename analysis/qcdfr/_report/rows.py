@@ -9,13 +9,14 @@ from functools import partial
 from qcdfr._base.errors import InputError
 from qcdfr._base.files import Folder
 from qcdfr._base.reading import read_confidence, read_integer
-from qcdfr._report.estimates import estimate_of
+from qcdfr._report.estimates import figure_of
+from qcdfr._report.evidence import evidence_of
 from qcdfr._report.models import Modelled
 from qcdfr._report.records import Loaded, Origin, Row, Source
 from qcdfr._report.shares import floors, multiplicity_of, share_of
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE, counted_rate, rate_from_totals
 from qcdfr._stats.rate import Rate
-from qcdfr._store.estimates import StoredEstimates, read_estimates
+from qcdfr._store.estimates import StoredEstimates, read_estimates, with_counts
 from qcdfr._store.imported.pooling import read_points
 from qcdfr._store.imported.record import Imported, measured_folders
 from qcdfr._store.results import Result, read_results
@@ -32,6 +33,7 @@ _OTHER_RESULT_NAMES = frozenset(
     | {"target", "verdict", "smallest_cap", "lower_caps_known", "trials_needed"}
     | {"log2_dfr", "log2_low", "log2_high", "log2_at_least", "at_least", "converged", "advice"}
     | {"effective_replicas", "decodings", "methods", "causes"}
+    | {"parts", "refuted", "budget_needed"}
 )
 
 
@@ -40,7 +42,11 @@ def read_sources(folders: Iterable[Folder]) -> list[Source]:
     folders = list(folders)
     measured = measured_folders(folders)
     results = read_results(measured) if measured or not folders else []
-    return [*results, *read_estimates(folders), *read_points(folders)]
+    estimates = with_counts(read_estimates(folders), results)
+    estimated = {each.id for each in estimates}
+    # Trials that only an estimate asked for are part of that estimate.
+    own = [r for r in results if not (r.stored.is_only_for_estimates and r.stored.id in estimated)]
+    return [*own, *estimates, *read_points(folders)]
 
 
 def _imported_row(record: Imported, cap: int | None, confidence: float) -> Row:
@@ -69,12 +75,16 @@ def _imported_row(record: Imported, cap: int | None, confidence: float) -> Row:
     )
 
 
-def _estimated_row(stored: StoredEstimates, confidence: float) -> Row:
-    estimate = estimate_of(stored, confidence)
+def _estimated_row(stored: StoredEstimates, cap: int, confidence: float) -> Row:
+    estimate = figure_of(evidence_of(stored, cap), confidence)
+    if cap < own_cap(stored) and not estimate.converged:
+        advice = f"Its replicas hold for cap {own_cap(stored)} only; run `qcdfr estimate --cap {cap}`."
+        estimate = replace(estimate, advice=advice, budget_needed=None)
     row = Row.of(stored.task, stored.label, source=stored, study=stored.study, dfr=estimate.rate)
     return replace(
         row,
         task=stored.id,
+        cap=cap,
         current=stored.current,
         estimate=estimate,
         share=share_of(stored.task, row.dfr),
@@ -89,13 +99,13 @@ def row_for(source: Source, cap: int | None, confidence: float) -> Row:
     """The row at `cap` iterations, or at the decoder's own cap if that is lower or cap is None."""
     if isinstance(source, Imported):
         return _imported_row(source, cap and min(cap, source.cap or cap), confidence)
-    if isinstance(source, StoredEstimates):
-        return _estimated_row(source, confidence)  # it says nothing about any other cap
     if isinstance(source, Modelled):
         dfr = source.rate(confidence)
         row = Row.of(source.task, source.label, source=source, study=source.study, dfr=dfr)
         return replace(row, cap=source.cap, current=source.current)
     cap = own_cap(source) if cap is None else min(cap, own_cap(source))
+    if isinstance(source, StoredEstimates):
+        return _estimated_row(source, cap, confidence)
     counts, is_stopped = source.counts(cap), source.is_sequential
     dfr = counted_rate(
         counts.failures, counts.trials, confidence, by_key=counts.by_key, sequential=is_stopped

@@ -44,7 +44,7 @@ class Rate(Record):
     upper: float  # the one-sided bound; `high` serves where a method has no tighter one
     confidence: float
     counts: Tally | None = None  # only a rate whose basis is "count" has them
-    # Of a sampling estimate, whose `upper` is 1 because it bounds nothing from above.
+    # Of a sampling estimate. Its `upper` comes from its plain trials, and is 1 without any.
     converged: bool | None = None
     at_least: float | None = None  # holds at the confidence even if the estimate did not converge
 
@@ -72,7 +72,7 @@ class Rate(Record):
             "confidence": self.confidence,
             "ci_low": self.low,
             "ci_high": self.high,
-            "upper": self.upper if counts else None,
+            "upper": self.upper if counts or self.upper < 1 else None,
             "upper_method": self.method if counts else None,
             **(counts.columns() if counts else {}),
             "basis": self.basis,

@@ -4,6 +4,7 @@ import bisect
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,20 +23,30 @@ class Mean:
     high: float  # and 1
     effective_count: float  # that many equal replicas would spread the mean as evenly
 
+    UNKNOWN: ClassVar["Mean"]
+
+    @property
+    def has_interval(self) -> bool:
+        return self.low > 0 or self.high < 1
+
+
+Mean.UNKNOWN = Mean(0.0, 0.0, 1.0, 0.0)
+
 
 def summed_means(series: Sequence[ArrayLike], confidence: float) -> Mean:
     """The sum of the means of independent series of replicas, with an approximate interval."""
     parts = [np.asarray(each, float) / np.size(each) for each in series]
     value = float(sum(part.sum() for part in parts))
     if not value:
-        return Mean(0.0, 0.0, 1.0, 0.0)
+        return Mean.UNKNOWN
     parts = [part / value for part in parts]  # their squares could underflow
     effective = 1 / float(sum(np.sum(part**2) for part in parts))
-    if min(map(len, parts)) < 2:
+    largest = float(max(part.max() for part in parts))
+    if any(len(part) == 1 and part[0] > 1 / 2 for part in parts):
         return Mean(value, 0.0, 1.0, effective)
-    error = math.sqrt(sum(len(part) * part.var(ddof=1) for part in parts))
-    if not error:
-        return Mean(value, value, value, effective)
+    # A lone replica may be off by its own size, and equal ones may yet be joined by a zero.
+    variances = (len(part) * part.var(ddof=1) if len(part) > 1 else part[0] ** 2 for part in parts)
+    error = max(math.sqrt(sum(variances)), largest / 2)
     skew = float(sum(np.sum((part - part.mean()) ** 3) for part in parts)) / error**3
     quantile = float(special.stdtrit(max(effective - 1, 1), (1 + confidence) / 2))
     factor = math.exp(min(quantile * error, 700))
@@ -43,7 +54,7 @@ def summed_means(series: Sequence[ArrayLike], confidence: float) -> Mean:
     # transformation (1992) lengthens the upper arm by what the sample's skewness shows of that.
     arm = 3 / skew * (1 - math.cbrt(1 - skew * (quantile + skew / 6))) if skew > 1e-6 else quantile
     # That is still too short for heavy tails, so the sample may also lack one more of its largest.
-    high = max(factor, 1 + arm * error) + float(max(part.max() for part in parts))
+    high = max(factor, 1 + arm * error) + largest
     return Mean(value, value / factor, min(value * high, 1.0), effective)
 
 

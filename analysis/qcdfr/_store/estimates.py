@@ -18,6 +18,7 @@ from qcdfr._store.countfile import distinct
 from qcdfr._store.folders import is_wanted
 from qcdfr._store.hdf5 import FileFormat
 from qcdfr._store.requests import Request, withdrawal_times
+from qcdfr._store.results import Result
 from qcdfr._store.shards import hdf5_files
 from qcdfr._study.schema import Settings
 from qcdfr._study.task import Task
@@ -37,12 +38,17 @@ def series_key(method: str, revision: int, plan: Plan | None) -> SeriesKey:
 @dataclass(frozen=True)
 class Replica:
     index: int
-    result: Mapping[str, Any]  # as drivers/rare/replica.h describes it
+    result: Mapping[str, Any]  # as docs/format.md describes it
     seconds: float
 
     @property
     def decodings(self) -> int:
         return int(self.result["decodings"])
+
+    @property
+    def dfr(self) -> float:
+        """What it has found, over all classes of failure."""
+        return float(sum(self.result.get("dfr", {}).values()))
 
     @property
     def gave_up(self) -> bool:
@@ -75,6 +81,11 @@ class Series:
     replicas: tuple[Replica, ...] = ()  # by rising index, each once
     checkpoints: tuple[Checkpoint, ...] = ()
 
+    @property
+    def length(self) -> int:
+        """By how much its chains are longer than the pilot planned."""
+        return int(self.plan.get("length", 1)) if self.plan else 1
+
     @cached_property
     def key(self) -> SeriesKey:
         return series_key(self.method, self.revision, self.plan)
@@ -92,6 +103,7 @@ class StoredEstimates:
     runs: tuple[Settings, ...] = ()  # provenance
     files: tuple[Path, ...] = ()
     current: bool = True  # False once the task has left its study
+    counted: Result | None = None  # its plain trials, once `with_counts` has added them
 
     @property
     def study(self) -> str:
@@ -222,6 +234,13 @@ def read_estimates(folders: Iterable[Folder]) -> list[StoredEstimates]:
     withdrawn = withdrawal_times(stored.request for stored in tasks)
     tasks = [replace(each, current=each.request.stands(withdrawn[each.id])) for each in tasks]
     return sorted(tasks, key=lambda stored: (stored.study, stored.request.position))
+
+
+def with_counts(
+    estimates: Iterable[StoredEstimates], results: Iterable[Result]
+) -> list[StoredEstimates]:
+    by_id = {result.stored.id: result for result in results}
+    return [replace(stored, counted=by_id.get(stored.id)) for stored in estimates]
 
 
 def describe(tasks: Sequence[StoredEstimates]) -> Settings:

@@ -11,7 +11,7 @@ from qcdfr._base.reading import MAX_TRIALS, read_integer
 from qcdfr._base.records import Record
 from qcdfr._methods.causes import patterns
 from qcdfr._methods.pairs import FailingTrials
-from qcdfr._report.estimates import kept_failures
+from qcdfr._report.kept_failures import kept_failures
 from qcdfr._report.records import Origin, Subject
 from qcdfr._report.rows import read_origins
 from qcdfr._runs.launch import trace

@@ -9,7 +9,7 @@ from qcdfr._base.errors import located
 from qcdfr._base.reading import MAX_TRIALS, read_integer
 from qcdfr._base.records import Record
 from qcdfr._methods.causes.failures import FailureSource, Instance, choose_tasks, stored_of
-from qcdfr._report.estimates import kept_failures
+from qcdfr._report.kept_failures import kept_failures
 from qcdfr._report.records import Origin, Subject
 from qcdfr._runs.launch import trace
 from qcdfr._runs.progress import warn_all

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from qcdfr._base.records import Columns
 from qcdfr._methods.design.designs import Design
 from qcdfr._methods.summaries import evidence, like_target
-from qcdfr._report.replicas import OVERLAP_LADDER
 
 
 def _summary(designs: Sequence[Design]) -> str:
@@ -32,8 +31,6 @@ def _summary(designs: Sequence[Design]) -> str:
 
 def _warnings(designs: Sequence[Design]) -> list[str]:
     verdicts = {each.verdict for each in designs}
-    supported = [e.probe.row.estimate for e in designs if e.probe and e.verdict == "supported"]
-    ladders = [each.methods.get(OVERLAP_LADDER) for each in supported if each]
     applies = {
         "An undecided code needs a larger budget, which goes on from the stored work.": (
             "undecided" in verdicts
@@ -42,8 +39,6 @@ def _warnings(designs: Sequence[Design]) -> list[str]:
         "both key size and cycles.": "beaten" in verdicts,
         "Where no code was found, the pilots did not come near the target at any r that they "
         "tried; try a higher cap or another decoder.": "not found" in verdicts,
-        "The budget did not pay for the ladder in overlap on every supported code, so only subset "
-        "simulation has looked for an error floor.": not all(e and e.replicas for e in ladders),
     }
     return [warning for warning, is_due in applies.items() if is_due]
 

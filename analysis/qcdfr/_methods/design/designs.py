@@ -9,7 +9,7 @@ from qcdfr._methods.design.candidates import Series
 from qcdfr._methods.design.cycles import Cycles
 from qcdfr._methods.params import AttackCosts, attack_costs, public_key_bytes
 from qcdfr._methods.probes import Probe
-from qcdfr._report.estimates import log2_of
+from qcdfr._report.parts import log2_of
 from qcdfr._study.task import Task, settings_of
 
 _OF_THE_CODE = "r d t cap public_key_bytes task message_attack_bits key_attack_bits attack_model"

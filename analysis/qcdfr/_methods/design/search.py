@@ -16,7 +16,6 @@ from qcdfr._methods.design.cycles import cycles_of
 from qcdfr._methods.design.designs import Design, ranked
 from qcdfr._methods.probes import Probe, Prober, confidence_of_each, search_folder
 from qcdfr._methods.rare.pilots import Reading, copy_pilot, read_by_pilots
-from qcdfr._report.replicas import OVERLAP_LADDER, SUBSET
 from qcdfr._runs.resources import Resources
 from qcdfr._study.study import Study
 from qcdfr._study.task import Task
@@ -31,7 +30,6 @@ _MOST_SERIES = 32
 # looks for an error floor, and those at which an estimate is judged.
 _PILOT_SHARE = 1 / 8
 _RUNNER_UP_SHARE = 1 / 4
-_LADDER_SHARE = 1 / 16
 _STAGES = [eighths / 8 for eighths in range(1, 9)]
 _MOST_SIZES_ESTIMATED = 3
 # A target is counted if the budget pays for the first number of failures at that rate. A count
@@ -112,9 +110,7 @@ class _Search:
         copy_pilot(task, self.pilots_folder, self.prober.folder)
         estimate = partial(self.prober.estimate, task, series.label, confidence=self.confidence)
         for share in _STAGES:
-            probe = estimate(share * budget, method=SUBSET)
-            if probe.suffices:
-                probe = estimate(_LADDER_SHARE * budget, method=OVERLAP_LADDER)
+            probe = estimate(share * budget)
             if probe.verdict != "undecided" or (self._is_too_high(probe) and not is_last):
                 break
         self.prober.tell_verdict(_name(series, task), probe)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from qcdfr._report.replicas import SUBSET, dfr_of
+from qcdfr._methods.rare.allocation import SUBSET
 from qcdfr._runs.replicas import PilotRequest, run_replicas
 from qcdfr._runs.resources import Resources
 from qcdfr._store.estimates import Replica, read_estimates, write_estimates
@@ -27,7 +27,7 @@ def _reading(pilot: Replica | None) -> Reading:
     assert pilot
     if pilot.gave_up:
         return Reading(pilot.result["log2_reached"], finished=False)
-    return Reading(math.log2(dfr_of(pilot)) if dfr_of(pilot) else -math.inf, finished=True)
+    return Reading(math.log2(pilot.dfr) if pilot.dfr else -math.inf, finished=True)
 
 
 def read_by_pilots(

@@ -1,4 +1,4 @@
-#include "key_density.h"
+#include "keys.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -135,6 +135,7 @@ void open_key_density(key_density *density, const qcdfr_population *population) 
     const qcdfr_spec *family = &population->keys;
     const uint32_t r = population->code.r;
     *density = (key_density){.code = population->code,
+                             .is_fixed = strcmp(family->name, "fixed") == 0,
                              .window = (uint32_t)setting_of(family, "window"),
                              .tallies = zeroed(r, sizeof *density->tallies),
                              .is_unit = zeroed(r, sizeof *density->is_unit)};
@@ -144,6 +145,8 @@ void open_key_density(key_density *density, const qcdfr_population *population) 
             density->setting = (uint32_t)setting_of(family, FAMILIES[i].setting);
         }
     if (setting_of(family, "anchor") > 0) density->of = anchored_gathering;
+    density->largest_multiplicity =
+        density->of == filtered ? density->setting - 1 : population->code.d;
     if (!density->of) fail(EXIT_BAD_INPUT, "keys: no moves keep the law of %s", family->name);
     density->overlaps = qcdfr_new_column_overlaps(&density->arena, &density->code);
     if (density->arena.error.problem) fail(EXIT_BROKEN, "%s", density->arena.error.problem);

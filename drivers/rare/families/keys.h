@@ -9,7 +9,9 @@ typedef struct key_density key_density;
 struct key_density {
     uint32_t (*of)(const key_density *density, const uint32_t *key);
     qcdfr_code code;
+    bool is_fixed;
     uint32_t setting, window;
+    uint32_t largest_multiplicity; /* that a key may have, within a block or between two */
     uint16_t *tallies; /* r of them, all zero between calls */
     bool *is_unit;     /* by residue modulo r */
     qcdfr_column_overlaps *overlaps;
@@ -24,4 +26,10 @@ int32_t setting_of(const qcdfr_spec *spec, const char *name);
 
 static inline uint32_t difference_modulo(uint32_t a, uint32_t b, uint32_t r) {
     return a - b + (a < b ? r : 0);
+}
+
+static inline bool contains(const uint32_t *support, uint32_t size, uint32_t position) {
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < size; i++) found |= support[i] == position;
+    return found;
 }

@@ -1,0 +1,171 @@
+"""Which pilots, replicas and plain trials a number of decodings pays for.
+
+The answer depends on the pilots alone, so that every shard and machine gives the same. Only a budget
+in time also lets the figures so far steer it.
+"""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from qcdfr._base.errors import located
+from qcdfr._report.estimates import ANNEALING, DECISIVE_FAILURES, Estimate
+from qcdfr._report.evidence import PLAIN, Evidence
+from qcdfr._runs.resources import installed_samplers
+from qcdfr._study.schema import read_name
+
+SUBSET = "subset"
+# What the names of the two ladders stand for.
+LADDERS = {"t-ladder": ANNEALING, "overlap-ladder": "near-codeword"}
+
+# Shares of a budget. The first two are left to other work where they are not used.
+_PILOT_SHARE, _CHECK_SHARE, _LEAST_PLAIN_SHARE = 0.6, 0.04, 0.08
+# More would not change the figure.
+MOST_FAILURES, _MOST_REPLICAS = 10_000, 4096
+# A tilt's replicas in the order in which they are bought, as lengths and how many have each so far.
+# The first look compares two lengths, and longer chains follow as the budget grows.
+_FIRST_LOOK = ((1, 3), (4, 2))
+_STAGES = (*_FIRST_LOOK, (1, 8), (4, 32), (16, 64), (64, _MOST_REPLICAS))
+_FIRST_LOOK_COST = sum(length * count for length, count in _FIRST_LOOK)
+_MOST_AT_A_NOISY_LENGTH = 6
+
+
+def read_method(value: object) -> str | None:
+    """None stands for all methods."""
+    with located("--method"):
+        known = ["auto", PLAIN, ANNEALING, *installed_samplers(), *LADDERS]
+        name = read_name("auto" if value is None else value, known)
+    return None if name == "auto" else LADDERS.get(name, name)
+
+
+@dataclass
+class Allocation:
+    """What a task should have in all. A pilot gives up past its number of decodings."""
+
+    pilots: dict[str, int] = field(default_factory=dict)
+    replicas: dict[str, dict[int, int]] = field(default_factory=dict)  # by method and length
+    trials: int = 0
+
+
+def _installed(evidence: Sequence[Evidence]) -> dict[str, Evidence]:
+    revisions = installed_samplers()
+    return {each.name: each for each in evidence if revisions.get(each.name) == each.revision}
+
+
+def _tilts(method: str | None, stored: Mapping[str, Evidence]) -> list[str]:
+    """A tilt that was asked for alone gives way to the bulk's, if its region does not exist."""
+    if method in (None, ANNEALING):
+        return [name for name in installed_samplers() if name != SUBSET]
+    if method in (PLAIN, SUBSET):
+        return []
+    assert method
+    own = stored.get(method)
+    return [method, *own.partition[-1].methods] if own and not own.region else [method]
+
+
+def _pilot_limit(finished_costs: Sequence[int], pilots: int, decodings: float) -> int:
+    """The one limit at which that many pilots would use up the decodings."""
+    for cost in sorted(finished_costs):
+        if pilots == 1 or cost > decodings / pilots:
+            break
+        decodings, pilots = decodings - cost, pilots - 1
+    return math.ceil(decodings / pilots)
+
+
+def _replica_counts(evidence: Evidence, decodings: float, noisy: Collection[int]) -> dict[int, int]:
+    assert evidence.pilot and evidence.pilot.plan and evidence.replica_cost
+    units = int(decodings // evidence.replica_cost)
+    if "length" not in evidence.pilot.plan:
+        return {1: min(units, _MOST_REPLICAS)}
+    counts: dict[int, int] = {}
+    for length, most in _STAGES:
+        if length in noisy and length != _STAGES[-1][0]:
+            most = min(most, max(_MOST_AT_A_NOISY_LENGTH, len(evidence.replicas[length])))
+        had = counts.get(length, 0)
+        counts[length] = max(min(had + units // length, most), had)
+        units -= (counts[length] - had) * length
+        if counts[length] < most:
+            break
+    return counts
+
+
+def _cost(evidence: Evidence, counts: Mapping[int, int]) -> int:
+    return (evidence.replica_cost or 0) * sum(length * count for length, count in counts.items())
+
+
+def _urgencies(planned: Sequence[Evidence], figure: Estimate | None) -> list[float]:
+    """A part's variance falls fastest if it gets work in proportion to its rate and to the root of
+    its cost. A pilot's rate is rough, so it counts only by its root."""
+    if not figure:
+        return [math.sqrt(each.pilot_rate * (each.replica_cost or 0)) for each in planned]
+    parts = {part.name: part for part in figure.parts}
+    all_settled = all(part.is_settled for part in figure.parts)
+
+    def urgency(evidence: Evidence) -> float:
+        part = parts[evidence.region.name] if evidence.region else None
+        if not part:
+            return 1.0
+        if not part.is_settled:
+            return (0.25 + part.share) * math.sqrt(evidence.replica_cost or 0)
+        return (all_settled and part.method == evidence.name) * part.share * math.sqrt(evidence.replica_cost or 0)
+
+    return list(map(urgency, planned))
+
+
+def _share_out(
+    planned: Sequence[Evidence], decodings: float, figure: Estimate | None
+) -> dict[str, dict[int, int]]:
+    """Each gets a first look, the likeliest first, and the rest goes where the variance is."""
+    amounts: dict[str, float] = {}
+    for each in sorted(planned, key=lambda each: -each.pilot_rate):
+        had = _cost(each, {n: len(group) for n, group in each.replicas.items()}) if figure else 0
+        first_look = _FIRST_LOOK_COST * (each.replica_cost or 0)
+        amounts[each.name] = max(min(first_look, decodings), had)
+        decodings = max(decodings - amounts[each.name], 0)
+    urgencies = _urgencies(planned, figure)
+    counts = {}
+    for each, urgency in zip(planned, urgencies, strict=True):
+        extra = decodings * urgency / sum(urgencies) if urgency else 0
+        noisy = [length for length in each.replicas if figure and each.is_noisy_at(length)]
+        counts[each.name] = _replica_counts(each, amounts[each.name] + extra, noisy)
+    return counts
+
+
+def _plain_share(expected_failures: float) -> float:
+    """Near the rates that can be counted, a count may show a fault that no tilt leads to."""
+    if expected_failures >= DECISIVE_FAILURES:
+        return 0.8
+    return 0.5 if expected_failures >= 0.05 else _LEAST_PLAIN_SHARE
+
+
+def allocate(
+    evidence: Sequence[Evidence], decodings: int, method: str | None, figure: Estimate | None = None
+) -> Allocation:
+    """Ask again once the pilots have run, until their limits no longer change."""
+    stored = _installed(evidence)
+    leading = [SUBSET] if method == SUBSET else _tilts(method, stored)
+    if not leading:
+        return Allocation(trials=decodings)
+    finished = [stored[name] for name in leading if name in stored and stored[name].is_pilot_finished]
+    costs = [each.pilot.decodings for each in finished if each.pilot]
+    limit = _pilot_limit(costs, len(leading), _PILOT_SHARE * decodings)
+    pilots = dict.fromkeys(leading, limit)
+    left = decodings - sum(costs) - limit * (len(leading) - len(finished))
+
+    guess = max(sum(each.pilot_rate for each in finished), figure.mean.value if figure else 0)
+    plain_share = _LEAST_PLAIN_SHARE if method else _plain_share(guess * decodings)
+    planned = [each for each in finished if each.replica_cost]
+    replicas = {}
+    if not method:
+        pilots[SUBSET] = math.ceil(_CHECK_SHARE * decodings)
+        check, for_check = stored.get(SUBSET), pilots[SUBSET]
+        if check and check.pilot and check.replica_cost:
+            replicas[SUBSET] = _replica_counts(check, max(for_check - check.pilot.decodings, 0), ())
+        left -= for_check
+    trials = math.ceil(max(plain_share * left, _LEAST_PLAIN_SHARE * decodings))
+    shared = _share_out(planned, max(left - trials, 0), figure)
+    if not method and (not planned or guess * decodings >= 1):
+        trials = max(left - sum(_cost(stored[name], n) for name, n in shared.items()), trials)
+    if guess and not figure:
+        trials = min(trials, math.ceil(MOST_FAILURES / guess))
+    return Allocation(pilots=pilots, replicas=replicas | shared, trials=trials)

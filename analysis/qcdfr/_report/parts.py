@@ -1,0 +1,160 @@
+"""The parts of a DFR, one for each region, and whether each is settled."""
+
+import math
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypeAlias
+
+from qcdfr._base.records import Columns, Record
+from qcdfr._report.evidence import Evidence, Region
+from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
+from qcdfr._stats.replicas import Mean, summed_means
+
+FEWEST_EFFECTIVE_REPLICAS = 12
+# A part with less than this share of the total needs fewer in proportion, but not below the second.
+_MAJOR_SHARE, _FEWEST_OF_A_MINOR_PART = 0.4, 4
+_NEGLIGIBLE_SHARE = 1 / 16
+# One figure refutes another if it lies above the other's interval by more than this factor.
+_MATERIAL_FACTOR = 1.25
+
+State: TypeAlias = Literal["converged", "negligible", "not converged", "no failure", "not examined"]
+
+
+def log2_of(rate: float | None) -> float | None:
+    return math.log2(rate) if rate else None
+
+
+def log2_columns(mean: Mean) -> Columns:
+    high = math.log2(mean.high) if mean.has_interval else None
+    return {"log2_dfr": log2_of(mean.value), "log2_low": log2_of(mean.low), "log2_high": high}
+
+
+def exceeds(higher: Mean, lower: Mean) -> bool:
+    """Markov's inequality speaks even for a single replica."""
+    least = max(higher.low, (1 - DEFAULT_CONFIDENCE) * higher.value)
+    return least > _MATERIAL_FACTOR * lower.high
+
+
+@dataclass(frozen=True, kw_only=True)
+class Part(Record):
+    """The probability that an instance lies in one region and fails."""
+
+    name: str
+    meaning: str
+    state: State
+    method: str | None = field(default=None, repr=False)
+    mean: Mean = field(default=Mean.UNKNOWN, repr=False)
+    at_least: float = field(default=0.0, repr=False)
+    share: float = 0.0  # of the sum of the parts
+    log2_reached: float | None = field(default=None, repr=False)  # where nothing has failed
+    evidence: Evidence | None = field(default=None, repr=False)
+    # About how many more decodings would settle it.
+    shortfall: float = field(default=0.0, repr=False)
+
+    @property
+    def is_settled(self) -> bool:
+        return self.state in ("converged", "negligible", "no failure")
+
+    def columns(self) -> Columns:
+        return super().columns() | {
+            "method": self.method,
+            **log2_columns(self.mean),
+            "log2_at_least": log2_of(self.at_least),
+            "log2_reached": self.log2_reached,
+            "replicas": len(self.evidence.all_replicas) if self.evidence else 0,
+            "effective_replicas": self.mean.effective_count,
+        }
+
+
+def _is_negligible(evidence: Evidence, total: float) -> bool:
+    """Whether it would be so even if still longer chains raised it as much again."""
+    if not (lengths := evidence.two_longest(fewest_replicas=2)):
+        return False
+    short, long = lengths
+    level = max(statistics.fmean(short), statistics.fmean(long), evidence.pilot_rate)
+    rise = statistics.median(long) / (statistics.median(short) or evidence.pilot_rate)
+    return level * max(rise, 1) < _NEGLIGIBLE_SHARE * total
+
+
+def _has_stopped_rising(evidence: Evidence) -> bool:
+    """Short chains are typically low, and can look precise."""
+    if not (lengths := evidence.two_longest(fewest_replicas=3)):
+        return False
+    short, long = (summed_means([each], DEFAULT_CONFIDENCE) for each in lengths)
+    return long.low <= short.high
+
+
+def _judged(evidence: Evidence, region: Region, total: float) -> Part:
+    part = Part(
+        name=region.name,
+        meaning=region.meaning,
+        state="not examined",
+        method=evidence.name,
+        evidence=evidence,
+    )
+    if not evidence.is_pilot_finished:
+        return replace(part, shortfall=10 * evidence.decodings)
+    assert evidence.pilot
+    if not (cost := evidence.replica_cost):
+        return replace(part, state="no failure", log2_reached=evidence.pilot.result["log2_reached"])
+    mean = evidence.mean(DEFAULT_CONFIDENCE)
+    share = mean.value / total if total else 1
+    wanted = max(FEWEST_EFFECTIVE_REPLICAS * min(share / _MAJOR_SHARE, 1), _FEWEST_OF_A_MINOR_PART)
+    if mean.effective_count >= wanted and _has_stopped_rising(evidence):
+        return replace(part, state="converged")
+    if _is_negligible(evidence, total):
+        return replace(part, state="negligible")
+    spent = sum(each.decodings for each in evidence.all_replicas)
+    # Longer chains waste less, so the work grows more slowly than the effective replicas must.
+    growth = min(max(wanted / max(mean.effective_count, 1), 2), 6)
+    return replace(
+        part,
+        state="not converged" if evidence.replicas else "not examined",
+        shortfall=max(spent * growth, 8 * wanted * cost) - spent,
+    )
+
+
+def _part_of(region: Region, evidence: Sequence[Evidence], total: float) -> Part:
+    """Where several tilts lead to one region, the highest speaks, since tilts err low."""
+    rivals = [_judged(each, region, total) for each in evidence]
+    missing = Part(name=region.name, meaning=region.meaning, state="not examined")
+    means = {each.name: each.mean(DEFAULT_CONFIDENCE) for each in evidence}
+
+    def rank(part: Part) -> tuple[bool, float]:
+        own = means[part.method or ""]
+        is_refuted = any(exceeds(other, own) for other in means.values())
+        return part.state == "converged" and not is_refuted, own.value
+
+    best = max(rivals, key=rank, default=missing)
+    waiting = [each for each in rivals if each.state == "not examined"]
+    if best.is_settled and (waiting or len(rivals) < len(region.methods)):
+        shortfall = sum(each.shortfall for each in waiting)
+        return replace(best, state="not converged", shortfall=shortfall)
+    return best
+
+
+def parts_of(
+    evidence: Sequence[Evidence], bounds: Mapping[Evidence, float], confidence: float
+) -> list[Part]:
+    """In the partition of the latest revision. `bounds` holds each method's lower bound.
+
+    States are judged at the default confidence, so that they do not depend on a report's.
+    """
+    partition = next((each.partition for each in evidence if each.partition), ())
+    by_region = {
+        region: [e for e in evidence if e.partition == partition and e.region == region]
+        for region in partition
+    }
+    total = sum(
+        max((each.mean(DEFAULT_CONFIDENCE).value for each in own), default=0)
+        for own in by_region.values()
+    )
+    parts = []
+    for region, own in by_region.items():
+        part = _part_of(region, own, total)
+        mean = part.evidence.mean(confidence) if part.evidence else Mean.UNKNOWN
+        at_least = max((bounds[each] for each in own), default=0.0)
+        parts.append(replace(part, mean=mean, at_least=at_least))
+    total = sum(part.mean.value for part in parts)
+    return [replace(part, share=part.mean.value / total if total else 0.0) for part in parts]

@@ -1,0 +1,133 @@
+#include "feature.h"
+
+#include "rare/portable_math.h"
+
+enum { LEVELS_BELOW_TYPICAL = 8 };
+static const double WALL = 30;
+/* Up to about this many, the statistic of decoys is their number, up to a constant. */
+static const double FEW_DECOYS = 10;
+
+void open_feature(feature *self, const tilt *tilt) {
+    const qcdfr_code *code = &tilt->space->code;
+    const double bias = typical_bias(code);
+    *self = (feature){.tilt = tilt,
+                      .typical_syndrome_weight = code->r * (1 - bias) / 2,
+                      .typical_counter = code->d * (1 + bias) / 2};
+    memcpy(self->weights, tilt->kind->first_weights, sizeof self->weights);
+    /* By the normal law, some dozens of positions reach this level. */
+    const double deviations = sqrt(2 * portable_log(MAX(code->n0 * code->r / 450.0, 1.5)));
+    self->lowest_decoy_level = (uint32_t)ceil(code->d * (1 - bias) / 2 + deviations * sqrt(MAX(code->d * (1 - bias * bias), 0)) / 2);
+}
+
+
+static int32_t lowest_level(const feature *self) {
+    return (int32_t)self->typical_counter + self->band - LEVELS_BELOW_TYPICAL;
+}
+
+void update_feature(feature *self) {
+    const double *weights = self->weights;
+    self->weighs_decoys = false;
+    for (size_t i = FIRST_DECOYS; i < STATISTIC_COUNT; i++) self->weighs_decoys |= weights[i] != 0;
+    for (int32_t counter = 0; counter <= (int32_t)self->tilt->space->code.d + 1; counter++) {
+        const double excess = counter - self->typical_counter;
+        double *part = self->of_counter + counter;
+        *part = excess * (weights[CONTRAST] + excess * weights[SQUARED_CONTRAST]);
+        for (int32_t level = 0; level < LEVELS && lowest_level(self) + level <= counter; level++)
+            *part += weights[FIRST_LEVEL + level];
+    }
+}
+
+void measure_own_statistics(const feature *self, const int32_t *sums, double *own) {
+    const tilt_kind *kind = self->tilt->kind;
+    if (kind->measure)
+        kind->measure(self->tilt, sums, own);
+    else
+        for (uint32_t i = 0; i < MOST_OWN; i++) own[i] = sums[i];
+}
+
+/* By how much the mean counter exceeds its typical value. */
+static double drift_at(const feature *self, uint32_t syndrome_weight) {
+    const qcdfr_code *code = &self->tilt->space->code;
+    return (syndrome_weight - self->typical_syndrome_weight) * code->d / code->r;
+}
+
+void measure_common_statistics(const feature *self, qcdfr_counter_reading counters,
+                               double *statistics) {
+    memset(statistics, 0, OWN * sizeof *statistics);
+    statistics[SYNDROME_WEIGHT] = counters.syndrome_weight - self->typical_syndrome_weight;
+    const double base = self->typical_counter + drift_at(self, counters.syndrome_weight);
+    for (uint32_t i = 0; i < self->tilt->space->code.t; i++) {
+        const int32_t counter = counters.of_errors[i];
+        statistics[CONTRAST] += counter - base;
+        statistics[SQUARED_CONTRAST] += (counter - base) * (counter - base);
+        for (int32_t level = 0; level < LEVELS; level++)
+            statistics[FIRST_LEVEL + level] += lowest_level(self) + level <= counter;
+    }
+}
+
+/* Logarithms, since the counts themselves could grow without bound under a tilt. */
+void measure_decoys(const feature *self, const particle *p, double *decoys) {
+    const instance_space *space = self->tilt->space;
+    const qcdfr_instance instance = instance_of(space, p);
+    uint32_t counts[QCDFR_CENSUS_LEVELS];
+    qcdfr_take_census(space->census, &instance, (uint32_t)MAX((int32_t)self->lowest_decoy_level + self->band, 1), counts);
+    for (size_t i = 0; i < QCDFR_CENSUS_LEVELS; i++) decoys[i] = FEW_DECOYS * portable_log(FEW_DECOYS + counts[i]);
+}
+
+double part_of_decoys(const feature *self, const particle *p) {
+    double decoys[QCDFR_CENSUS_LEVELS], total = 0;
+    measure_decoys(self, p, decoys);
+    for (size_t i = 0; i < QCDFR_CENSUS_LEVELS; i++) total += self->weights[FIRST_DECOYS + i] * decoys[i];
+    return total;
+}
+
+static double summed_excess(const feature *self, qcdfr_counter_reading counters) {
+    const uint32_t t = self->tilt->space->code.t;
+    int32_t sum = 0;
+    for (uint32_t i = 0; i < t; i++) sum += counters.of_errors[i];
+    return sum - t * self->typical_counter;
+}
+
+static double part_of_syndrome(const feature *self, uint32_t syndrome_weight, double excess) {
+    const double *weights = self->weights, t = self->tilt->space->code.t;
+    const double drift = drift_at(self, syndrome_weight), width = band_width(&self->tilt->space->code);
+    const double outside = self->band ? MAX(fabs(syndrome_weight - self->band_centre) / width - 0.35, 0) : 0;
+    return -WALL * outside * outside + weights[SYNDROME_WEIGHT] * (syndrome_weight - self->typical_syndrome_weight) -
+           drift * (weights[CONTRAST] * t + weights[SQUARED_CONTRAST] * (2 * excess - t * drift));
+}
+
+double quick_part(const feature *self, const double *own, qcdfr_counter_reading counters) {
+    enum { SUMS = 4 };
+    const uint32_t t = self->tilt->space->code.t;
+    double sums[SUMS] = {0};
+    uint32_t i = 0;
+    for (; i + SUMS <= t; i += SUMS)
+        for (int j = 0; j < SUMS; j++) sums[j] += self->of_counter[counters.of_errors[i + j]];
+    double total = sums[0] + sums[1] + sums[2] + sums[3];
+    for (; i < t; i++) total += self->of_counter[counters.of_errors[i]];
+    for (i = OWN; i < FIRST_DECOYS; i++) total += self->weights[i] * own[i - OWN];
+    return total + part_of_syndrome(self, counters.syndrome_weight, summed_excess(self, counters));
+}
+
+static int16_t in_slope_units(double slope) {
+    const double units = MIN(MAX(slope / SLOPE_UNIT, -INT8_MAX * 8), INT8_MAX * 8);
+    return (int16_t)(units + (units < 0 ? -0.5 : 0.5));
+}
+
+qcdfr_slopes slopes_of(feature *self, const particle *p, qcdfr_counter_reading counters) {
+    const qcdfr_code *code = &self->tilt->space->code;
+    const uint32_t weight = counters.syndrome_weight;
+    const double excess = summed_excess(self, counters), here = part_of_syndrome(self, weight, excess);
+    const double shared = part_of_syndrome(self, weight, excess + 1) - here, *part = self->of_counter;
+    for (uint32_t counter = 0; counter <= code->d; counter++) {
+        self->of_rise[counter] = in_slope_units(part[counter + 1] - part[counter] + shared);
+        if (counter) self->of_fall[counter] = (int16_t)-self->of_rise[counter - 1];
+    }
+    double mean_rise = 0;
+    for (uint32_t i = 0; i < code->t; i++) mean_rise += self->of_rise[counters.of_errors[i]] + self->of_rise[MAX(counters.of_errors[i], 1) - 1];
+    const bool watches = self->tilt->kind->watches_position;
+    return (qcdfr_slopes){.watched = watches ? p->copy : 0, .of_watched = in_slope_units(watches ? self->weights[OWN] : 0),.of_rise = self->of_rise,
+                          .of_fall = self->of_fall,
+                          .of_syndrome = in_slope_units(part_of_syndrome(self, weight + 1, excess) - here),
+                          .of_new_error = in_slope_units(mean_rise * SLOPE_UNIT / 2 / MAX(code->t, 1))};
+}

@@ -1,0 +1,39 @@
+/* A tilt's statistics and their weighted sum, from an instance's sums and counters. */
+#pragma once
+
+#include "qcdfr/error_counters.h"
+#include "rare/tilts/tilt.h"
+
+/* Slopes are whole multiples of this. */
+static const double SLOPE_UNIT = 1.0 / 64;
+
+typedef struct {
+    const tilt *tilt;
+    uint32_t lowest_decoy_level;
+    bool weighs_decoys;
+    double typical_syndrome_weight, typical_counter; /* for a uniform error */
+    double weights[STATISTIC_COUNT];
+    /* A band other than 0 shifts the levels, and has walls that keep the syndrome's weight near its
+     * centre at any strength. See bands.h. */
+    int32_t band;
+    double band_centre;
+    /* By counter: its part of the feature, but for what also depends on the syndrome. */
+    double of_counter[QCDFR_MAX_COLUMN_WEIGHT + 2];
+    int16_t of_rise[QCDFR_MAX_COLUMN_WEIGHT + 1], of_fall[QCDFR_MAX_COLUMN_WEIGHT + 1];
+} feature;
+
+static inline double band_width(const qcdfr_code *code) { return (double)code->r / code->d; }
+
+void open_feature(feature *feature, const tilt *tilt);
+/* Must follow any change of the weights or the band. */
+void update_feature(feature *feature);
+
+void measure_own_statistics(const feature *feature, const int32_t *sums, double *own);
+void measure_common_statistics(const feature *feature, qcdfr_counter_reading counters,
+                               double *statistics);
+void measure_decoys(const feature *feature, const particle *p, double *decoys);
+/* The feature is the sum of these two. The first leaves out the decoys, and is fast. */
+double quick_part(const feature *feature, const double *own, qcdfr_counter_reading counters);
+double part_of_decoys(const feature *feature, const particle *p);
+/* Near that reading. They are valid until the next call. */
+qcdfr_slopes slopes_of(feature *feature, const particle *p, qcdfr_counter_reading counters);

@@ -1,0 +1,33 @@
+/* The pilot of a tilt chooses each step from what the one before has measured. In each *round* it
+ * raises the strength until failures appear, comes down among them, and fits the weights to the
+ * failures at the bottom. It goes on to the next band once a round no longer improves on the one before. */
+#pragma once
+
+#include "bands.h"
+#include "plan.h"
+
+typedef enum { CLIMBING, DESCENDING, SETTLING, FITTING } pilot_phase;
+
+typedef struct {
+    uint32_t phase, fits;
+    uint32_t round, idle_rounds; /* in this band; the second are the latest that gained nothing */
+    double failures_seen; /* on the way up */
+    double log2_reached;  /* the probability of the instances that the greatest strength gave */
+    LIST(measured_step) steps; /* of this round */
+    weight_fit fit;
+    band_list bands;
+    double syndrome_variance; /* in the family */
+    int fits_decoys; /* they are dear, and pay only where failures have far more than the fit explains */
+    int has_narrow_failures;  /* those of band 0 crowd at one weight of the syndrome */
+} pilot;
+
+/* Returns the first step. */
+step start_pilot(pilot *pilot);
+void close_pilot(pilot *pilot);
+/* Takes in a step that has ended, and replaces it by the next. False if the pilot is finished. */
+bool choose_next_step(pilot *pilot, annealer *annealer, generator *random, step *step,
+                      double decodings, bool had_weight);
+json_t *result_of_pilot(const pilot *pilot, const annealer *annealer);
+
+json_t *save_pilot(const pilot *pilot);
+void restore_pilot(pilot *pilot, json_t *saved);

@@ -1,0 +1,94 @@
+/* A tilt favours the instances of one cause of failure. It measures a few cheap statistics, and
+ * their weighted sum is an instance's *feature* F. At strength s, instances have the family's law
+ * times exp(s * F). A pilot fits the weights.
+ *
+ * Most tilts lead to a *region*, and have symmetric *copies*, of which a particle follows one. The
+ * tilt's first own statistic is its *sign*, such as the overlap with one near-codeword. An instance
+ * belongs to the region, and the copy, whose sign is the most surprising. If no sign reaches its
+ * tilt's limit, it belongs to the *bulk*.
+ *
+ * To add a tilt, define one `tilt_kind` in a file of this folder, and list it in table.c. */
+#pragma once
+
+#include "rare/particle.h"
+
+/* Every tilt has these statistics, and its own follow them. An error's *contrast* is by how much its
+ * counter exceeds the mean counter, and is taken from its typical value. The *levels* count the errors
+ * whose counters reach each of a row of values, so a fit learns below which thresholds failures hide
+ * their errors. */
+enum { SYNDROME_WEIGHT, CONTRAST, SQUARED_CONTRAST, FIRST_LEVEL };
+enum { LEVELS = 16, OWN = FIRST_LEVEL + LEVELS, MOST_OWN = 3 };
+/* The last count the *decoys*: the positions without an error whose counters reach each of a row of
+ * values, and which a decoder may flip wrongly. They take a pass over all positions. */
+enum { FIRST_DECOYS = OWN + MOST_OWN, STATISTIC_COUNT = FIRST_DECOYS + QCDFR_CENSUS_LEVELS };
+enum { MOST_SUMS = 6, MOST_LINKS = 2 };
+
+/* One block of the key, or of the error. */
+typedef struct {
+    bool of_error;
+    uint32_t block;
+} support;
+
+/* Counts the members of `to` that lie `shift` past a member of `from`, in the sum of that number.
+ * Moves aim at such positions. */
+typedef struct {
+    support from, to;
+    uint32_t shift, sum;
+} pair_link;
+
+/* Among the copies whose sign reaches the limit: the largest sign, how many have it, and the first. */
+typedef struct {
+    double largest;
+    uint32_t ties, first;
+} copy_search;
+
+static inline void note_copy(copy_search *search, uint32_t copy, double sign) {
+    if (sign > search->largest) *search = (copy_search){.largest = sign, .first = copy};
+    search->ties += sign == search->largest;
+}
+
+typedef struct tilt tilt;
+
+typedef struct {
+    const char *name;
+    /* The sign in words, with %g for its limit. NULL for a tilt of the bulk. */
+    const char *region;
+    bool is_region_of_key; /* the error has no say in it */
+    bool is_region_slow;   /* it is looked at only at the end, and chains are not kept out of it */
+    bool watches_position; /* the copies are positions, and the first sum is the counter of one without an error */
+    double first_weights[STATISTIC_COUNT]; /* where the pilot starts; their scale is free */
+
+    /* The rest is for a tilt with a region. This sets `copies`, `largest_sign` and what it likes. The region is empty if its limit lies above that sign. */
+    void (*open)(tilt *tilt);
+    /* The logarithm of the chance that one copy's sign is that large, roughly, in a uniform instance. */
+    double (*log_chance)(const tilt *tilt, double sign);
+    /* Optional. Lists a copy's links, and returns their number. */
+    uint32_t (*list_links)(const tilt *tilt, uint32_t copy, pair_link *links);
+    /* Optional. Adds `sign` times what one member of a support gives to the sums. */
+    void (*add_member)(const tilt *tilt, uint32_t copy, support support, uint32_t index,
+                       int32_t sign, int32_t *sums);
+    /* Optional. Gives the tilt's own statistics, which are otherwise the first sums. */
+    void (*measure)(const tilt *tilt, const int32_t *sums, double *statistics);
+    /* Notes each copy that reaches the limit. */
+    void (*find_copies)(const tilt *tilt, const particle *p, copy_search *search);
+} tilt_kind;
+
+struct tilt {
+    const tilt_kind *kind;
+    instance_space *space;
+    uint32_t copies, largest_sign;
+    double mean_sign, limit;
+    void *data; /* the kind's own; it is freed with the tilt */
+};
+
+extern const tilt_kind *const TILTS[]; /* ends with NULL */
+
+/* links.c */
+
+/* A `log_chance` for a sign that has a Poisson law with the tilt's `mean_sign`. */
+double log_poisson_chance(const tilt *tilt, double sign);
+/* Notes the copy `first_copy + shift - first_shift` for each of that many shifts at which the two
+ * supports have at least the tilt's limit of pairs. */
+void find_linked_copies(const tilt *tilt, const particle *p, support from, support to,
+                        uint32_t first_shift, uint32_t shifts, uint32_t first_copy,
+                        copy_search *search);
