@@ -3,7 +3,7 @@
 #include "rare/portable_math.h"
 
 /* The share of the tries that aim at a position with a partner, where the tilt has links. */
-static const double AIMED_SHARE = 0.25;
+static const double AIMED_SHARE = 0.4;
 /* The other moves stay plain, since only those lead to another block. */
 static const double GUIDED_SHARE = 0.875;
 enum { GUIDED_TRIES = 14 };
@@ -39,14 +39,15 @@ static uint8_t *marks_for_slot(const chain *chain, uint32_t slot) {
     return marks_of(chain, member_at(chain, slot, 0).support);
 }
 
-static uint32_t shifted(const chain *chain, uint32_t index, uint32_t shift) {
+/* The index that lies `shift` further on, or its mirror image. */
+static uint32_t linked_index(const chain *chain, const pair_link *end, uint32_t index, uint32_t shift) {
     const uint32_t r = chain->space->code.r;
-    return difference_modulo(index, r - shift, r);
+    return end->mirrors ? difference_modulo(end->shift, index, r) : difference_modulo(index, r - shift, r);
 }
 
-static bool has_partner(const chain *chain, const link_end *end, member member) {
-    return end->own.of_error == member.support.of_error && end->own.block == member.support.block &&
-           marks_of(chain, end->partner)[shifted(chain, member.index, end->shift)];
+static bool has_partner(const chain *chain, const pair_link *end, member member) {
+    return end->from.of_error == member.support.of_error && end->from.block == member.support.block &&
+           marks_of(chain, end->to)[linked_index(chain, end, member.index, end->shift)];
 }
 
 /* The slot must be empty. */
@@ -55,7 +56,7 @@ static void add_to_sums(const chain *chain, uint32_t slot, uint32_t position, in
     const tilt *tilt = chain->tilt;
     if (is_noise(chain, slot) || !(chain->end_count || tilt->kind->add_member)) return;
     const member member = member_at(chain, slot, position);
-    for (const link_end *end = chain->ends; end < chain->ends + chain->end_count; end++)
+    for (const pair_link *end = chain->ends; end < chain->ends + chain->end_count; end++)
         sums[end->sum] += sign * has_partner(chain, end, member);
     if (tilt->kind->add_member)
         tilt->kind->add_member(tilt, chain->p->copy, member.support, member.index, sign, sums);
@@ -142,9 +143,9 @@ void load_particle(chain *chain, const particle *p) {
     const uint32_t count = tilt->kind->list_links ? tilt->kind->list_links(tilt, p->copy, links) : 0;
     chain->end_count = 0;
     for (const pair_link *link = links; link < links + count; link++) {
-        chain->ends[chain->end_count++] = (link_end){link->from, link->to, link->shift, link->sum};
-        chain->ends[chain->end_count++] =
-            (link_end){link->to, link->from, space->code.r - link->shift, link->sum};
+        chain->ends[chain->end_count++] = *link;
+        if (!link->mirrors)
+            chain->ends[chain->end_count++] = (pair_link){link->to, link->from, space->code.r - link->shift, .sum = link->sum};
     }
     for (uint32_t slot = 0; slot < space->slot_count; slot++) fill_slot(chain, slot);
     chain->key_density = space->keys.of(&space->keys, p->positions);
@@ -160,46 +161,57 @@ enum { NO_POSITION = UINT32_MAX };
 
 /* The ends of links that the slot's tries aim for. */
 typedef struct {
-    const link_end *ends[2 * MOST_LINKS];
+    pair_link ends[2 * MOST_LINKS + 2];
     uint32_t count;
     uint32_t range; /* the number of positions that the slot may take */
 } aims;
 
-static aims aims_of(const chain *chain, uint32_t slot) {
+/* An error shares a check with the watched position for each pair of entries at their distance. */
+static void aim_at_watched(const chain *chain, generator *random, support own, aims *aims) {
+    const instance_space *space = chain->space;
+    const uint32_t r = space->code.r, watched = chain->p->copy;
+    const uint32_t error = chain->p->positions[space->first_error + random_below(random, space->code.t)];
+    const uint32_t ahead = difference_modulo(error % r, watched % r, r);
+    if (own.block == error / r) aims->ends[aims->count++] = (pair_link){own, {false, watched / r}, .shift = ahead};
+    if (own.block == watched / r) aims->ends[aims->count++] = (pair_link){own, {false, error / r}, .shift = r - ahead};
+}
+
+static aims aims_of(const chain *chain, generator *random, uint32_t slot) {
     const instance_space *space = chain->space;
     const support own = member_at(chain, slot, chain->p->positions[slot]).support;
     const bool keeps_block = !own.of_error || space->errors.is_split;
     aims aims = {.range = keeps_block ? space->code.r : space->code.n0 * space->code.r};
     if (is_noise(chain, slot) || (own.of_error && !has_free_slots(&space->errors))) return aims;
-    for (const link_end *end = chain->ends; end < chain->ends + chain->end_count; end++)
-        if (end->own.of_error == own.of_error && (!keeps_block || end->own.block == own.block))
-            aims.ends[aims.count++] = end;
+    for (const pair_link *end = chain->ends; end < chain->ends + chain->end_count; end++)
+        if (end->from.of_error == own.of_error && (!keeps_block || end->from.block == own.block))
+            aims.ends[aims.count++] = *end;
+    if (chain->tilt->kind->watches_position && !own.of_error && space->code.t) aim_at_watched(chain, random, own, &aims);
     return aims;
 }
 
 /* A partner is sought among the slots of a block of the key, or among those of all errors. */
-static uint32_t partner_slots(const chain *chain, const link_end *end) {
-    return end->partner.of_error ? chain->space->code.t : chain->space->code.d;
+static uint32_t partner_slots(const chain *chain, const pair_link *end) {
+    return end->to.of_error ? chain->space->code.t : chain->space->code.d;
 }
 
 static uint32_t aimed_position(const chain *chain, generator *random, uint32_t slot,
-                               const link_end *end) {
+                               const pair_link *end) {
     const instance_space *space = chain->space;
     const uint32_t r = space->code.r, choices = partner_slots(chain, end);
     if (!choices) return NO_POSITION;
     const uint32_t chosen =
-        (end->partner.of_error ? space->first_error : end->partner.block * space->code.d) +
+        (end->to.of_error ? space->first_error : end->to.block * space->code.d) +
         random_below(random, choices);
     const member partner = member_at(chain, chosen, chain->p->positions[chosen]);
-    if (chosen == slot || partner.support.block != end->partner.block) return NO_POSITION;
-    return (end->own.of_error ? end->own.block * r : 0) + shifted(chain, partner.index, r - end->shift);
+    if (chosen == slot || partner.support.block != end->to.block) return NO_POSITION;
+    return (end->from.of_error ? end->from.block * r : 0) + linked_index(chain, end, partner.index, r - end->shift);
 }
 
 static uint32_t propose(const chain *chain, generator *random, uint32_t slot, const aims *aims) {
     const instance_space *space = chain->space;
     const particle *p = chain->p;
     if (aims->count && random_fraction(random) < AIMED_SHARE)
-        return aimed_position(chain, random, slot, aims->ends[random_below(random, aims->count)]);
+        return aimed_position(chain, random, slot, aims->ends + random_below(random, aims->count));
     if (slot < space->first_error) return random_below(random, space->code.r);
     return any_error_position(&space->errors, random, p->positions, &p->word,
                               p->positions + space->first_error, slot - space->first_error);
@@ -209,8 +221,8 @@ static uint32_t propose(const chain *chain, generator *random, uint32_t slot, co
 static double chance_of(const chain *chain, uint32_t slot, const aims *aims, uint32_t position) {
     double chance = 1 - AIMED_SHARE;
     for (uint32_t i = 0; i < aims->count; i++)
-        if (has_partner(chain, aims->ends[i], member_at(chain, slot, position)))
-            chance += AIMED_SHARE * aims->range / aims->count / partner_slots(chain, aims->ends[i]);
+        if (has_partner(chain, aims->ends + i, member_at(chain, slot, position)))
+            chance += AIMED_SHARE * aims->range / aims->count / partner_slots(chain, aims->ends + i);
     return chance;
 }
 
@@ -284,7 +296,7 @@ static void try_position(chain *chain, generator *random, const chain_rules *rul
 }
 
 static void try_plainly(chain *chain, generator *random, const chain_rules *rules, uint32_t slot) {
-    const aims aims = aims_of(chain, slot);
+    const aims aims = aims_of(chain, random, slot);
     const int side = side_of(chain, slot);
     for (uint32_t i = 0; i < rules->tries[side]; i++) {
         const uint32_t position = propose(chain, random, slot, &aims);

@@ -35,12 +35,6 @@ static inline double decodings_for(const chain_work *work) {
     return (double)(work->tries[OF_KEY] + work->tries[OF_ERROR] + TRIES_TO_EMPTY_A_SLOT * (work->moves + work->refills) + TRIES_TO_GUIDE * work->guided_moves + TRIES_TO_A_CENSUS * work->censuses) / TRIES_TO_A_DECODING;
 }
 
-/* One end of a link: a member of `own` pairs with one of `partner` that lies `shift` past it. */
-typedef struct {
-    support own, partner;
-    uint32_t shift, sum;
-} link_end;
-
 typedef struct {
     instance_space *space;
     const tilt *tilt;
@@ -55,7 +49,7 @@ typedef struct {
     bool is_loaded;
     uint32_t key_density;
     int32_t sums[MOST_SUMS];
-    link_end ends[2 * MOST_LINKS];
+    pair_link ends[2 * MOST_LINKS]; /* each link, as seen from either of its supports */
     uint32_t end_count;
     uint8_t *is_taken; /* by position: of the key, the error and the noise, in turn */
     qcdfr_error_counters *counters;

@@ -63,9 +63,11 @@ static step sized(step step, const annealer *annealer, const measured_step *last
     const double mean_rate = (measures->try_rates[OF_KEY] + measures->try_rates[OF_ERROR]) / 2;
     const bool is_guided = step.strength + step.screen && (last->step.guided_range || mean_rate < GUIDED_BELOW || annealer->placed->tilt.kind->watches_position);
     step.guided_range = is_guided ? GUIDED_RANGE / (step.strength + step.screen) : 0;
+    /* Where tries aim, most of the others are taken and change nothing. */
+    const int fewest_tries = annealer->placed->tilt.kind->list_links ? 4 : 1;
     double growth = 1;
     for (int side = 0; side < SIDES; side++) {
-        step.tries[side] = (uint32_t)MIN(MAX(0.5 / measures->try_rates[side], 1), MOST_TRIES);
+        step.tries[side] = (uint32_t)MIN(MAX(0.5 / measures->try_rates[side], fewest_tries), MOST_TRIES);
         growth = MAX(growth, (double)step.tries[side] / MAX(last->step.tries[side], 1));
     }
     const double move_rate = MAX(MIN(measures->move_rate * sqrt(growth), 0.9), FROZEN_RATE);
@@ -233,7 +235,7 @@ bool choose_next_step(pilot *self, annealer *annealer, generator *random, step *
                       double decodings, bool had_weight) {
     const measured_step done = {*step, measure_step(annealer, step, decodings)};
 #ifdef TRACE
-    if (KNOB("STEPS", 0) && self->phase != FITTING) fprintf(stderr, "k%d s %.3f F %.1f sd %.2f fail %.0f try %.5f move %.3f K %d cost/eff %.1f eff %lu dec %.0f logm %.1f S %.0f mem %.0f\n", step->kind, step->strength, done.measures.mean_feature, done.measures.spread, annealer->tally.failures, done.measures.try_rates[1], done.measures.move_rate, step->tries[1], done.measures.cost_of_move / done.measures.move_rate, annealer->chain.work.effective_moves, decodings, annealer->log_mass * M_LOG2E, annealer->tally.statistics[0] / annealer->tally.visits + annealer->feature.typical_syndrome_weight, done.measures.memory);
+    if (KNOB("STEPS", 0) && self->phase != FITTING) fprintf(stderr, "k%d s %.3f F %.1f sd %.2f fail %.0f try %.5f move %.3f K %d cost/eff %.1f eff %lu dec %.0f logm %.1f S %.0f mem %.0f own %.2f %.2f\n", step->kind, step->strength, done.measures.mean_feature, done.measures.spread, annealer->tally.failures, done.measures.try_rates[1], done.measures.move_rate, step->tries[1], done.measures.cost_of_move / done.measures.move_rate, annealer->chain.work.effective_moves, decodings, annealer->log_mass * M_LOG2E, annealer->tally.statistics[0] / annealer->tally.visits + annealer->feature.typical_syndrome_weight, done.measures.memory, annealer->tally.statistics[OWN] / annealer->tally.visits, annealer->tally.statistics[OWN+1] / annealer->tally.visits);
 #endif
     if (self->phase == FITTING) {
         *step = fit_further(self, annealer, &done);

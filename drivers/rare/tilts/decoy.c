@@ -3,6 +3,8 @@
 #include "rare/portable_math.h"
 #include "tilt.h"
 
+enum { COUNTER, MIRRORED_PAIRS };
+
 static void open_tilt(tilt *tilt) {
     const qcdfr_code *code = &tilt->space->code;
     tilt->copies = code->n0 * code->r;
@@ -16,6 +18,15 @@ static double log_chance(const tilt *tilt, double sign) {
     double log_chance = (d - sign) * portable_log(1 - unsatisfied);
     for (uint32_t i = 0; i < sign; i++) log_chance += portable_log(unsatisfied * (d - i) / (i + 1));
     return log_chance;
+}
+
+/* Two errors at the same distance on either side of a position share equally many checks with it. With
+ * few errors, that is the likeliest way to a high counter. */
+static uint32_t list_links(const tilt *tilt, uint32_t copy, pair_link *links) {
+    const uint32_t r = tilt->space->code.r;
+    const support errors = {true, copy / r};
+    links[0] = (pair_link){errors, errors, 2 * copy % r, MIRRORED_PAIRS, .mirrors = true};
+    return 1;
 }
 
 /* A census does not say which position it has counted, and no family has a decoy of its own. */
@@ -34,7 +45,7 @@ static void find_copies(const tilt *tilt, const particle *p, copy_search *search
 const tilt_kind DECOY_TILT = {.name = "decoy",
                               .region = "a position without an error has a counter of %g or more",
                               .watches_position = true,
-                              .first_weights = {[OWN] = 1},
-                              .open = open_tilt,
+                              .first_weights = {[OWN + COUNTER] = 1, [OWN + MIRRORED_PAIRS] = 1},
+                              .list_links = list_links, .open = open_tilt,
                               .log_chance = log_chance,
                               .find_copies = find_copies};

@@ -6,8 +6,8 @@
 enum { KEY_PAIRS, ERROR_PAIRS };
 
 static uint32_t link_blocks(uint32_t first, uint32_t second, uint32_t shift, pair_link *links) {
-    links[0] = (pair_link){{false, first}, {false, second}, shift, KEY_PAIRS};
-    links[1] = (pair_link){{true, second}, {true, first}, shift, ERROR_PAIRS};
+    links[0] = (pair_link){{false, first}, {false, second}, shift, .sum = KEY_PAIRS};
+    links[1] = (pair_link){{true, second}, {true, first}, shift, .sum = ERROR_PAIRS};
     return 2;
 }
 

@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
     support from, to;
     uint32_t shift, sum;
+    bool mirrors; /* the pairs are those of one support whose indices add up to `shift` */
 } pair_link;
 
 /* Among the copies whose sign reaches the limit: the largest sign, how many have it, and the first. */
