@@ -19,14 +19,16 @@ from pathlib import Path
 from typing import Any
 
 import qcdfr
-from qcdfr._report.estimates import Estimate, figure_of
-from qcdfr._report.evidence import evidence_of
-from qcdfr._store.estimates import read_estimates
+from qcdfr._methods.rare.estimation import Estimation
+from qcdfr._report.estimates import ANNEALING, Estimate, figure_of
+from qcdfr._runs.resources import Resources
+from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
+from qcdfr._study.study import read_study
 from qcdfr._views.tables import aligned
 
 _LOWEST, _HIGHEST = 1e-6, 1e-4
 _FAILURES, _MOST_TRIALS, _LARGEST_R = 40, 10_000_000, 1500
-_BUDGETS = [5e5, 1e6, 2e6, 4e6]
+_MOST_DECODINGS = 12_000_000
 
 
 def _threshold(draw: random.Random, d: int) -> dict[str, Any]:
@@ -115,11 +117,15 @@ class Comparison:
 
 
 def compared(out: Path, task: Counted) -> Comparison:
-    folder = out / "estimates" / str(task.study["seed"])
-    for budget in _BUDGETS:
-        qcdfr.estimate(task.study, budget=budget, method="annealing", out=folder, threads=1, quiet=True)
-        estimate = figure_of(evidence_of(read_estimates([folder])[0]), 0.95)
-        if estimate.converged:
+    """Spends as `qcdfr estimate` does by default, but stops at convergence or at a number of decodings."""
+    study, folder = read_study(task.study), out / "estimates" / str(task.study["seed"])
+    work = Estimation(study, folder, Resources(threads=1), method=ANNEALING, quiet=True)
+    work.read_folder()
+    while True:
+        work.spend_round(study.tasks)
+        replicas = [each for each in work.evidence(study.tasks[0]) if each.kind != "exact"]
+        estimate = figure_of(replicas, DEFAULT_CONFIDENCE)
+        if estimate.converged or work.rounds[study.tasks[0].id] > _MOST_DECODINGS:
             break
     return Comparison(task, qcdfr.bounds(task.failures, task.trials), estimate)
 

@@ -2,9 +2,11 @@ include_directories(${PROJECT_SOURCE_DIR}/engine/tests)
 add_compile_definitions(TOY_JOB="${CMAKE_CURRENT_SOURCE_DIR}/job.json")
 qcdfr_unit_test(counting drivers)
 qcdfr_unit_test(worker drivers)
-qcdfr_unit_test(rare drivers)
-if(TARGET test_rare)
-  target_link_options(test_rare PRIVATE LINKER:--wrap=propose_move)
+qcdfr_unit_test(rare_moves drivers)
+qcdfr_unit_test(rare_replicas drivers)
+if(TARGET test_rare_replicas)
+  target_link_options(test_rare_replicas PRIVATE
+    LINKER:--wrap=open_partition,--wrap=any_error_position,--wrap=share_of_copy)
 endif()
 
 add_test(NAME runner_end_to_end

@@ -22,6 +22,7 @@ add_library(engine_internals INTERFACE)
 target_include_directories(engine_internals INTERFACE ../src)
 qcdfr_unit_test(engine "comparison;engine_internals")
 qcdfr_unit_test(shortcuts "comparison;engine_internals")
+qcdfr_unit_test(counters qcdfr)
 
 if(NOT x86 OR QCDFR_SANITIZE OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   return()

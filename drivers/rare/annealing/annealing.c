@@ -22,7 +22,7 @@ typedef struct {
 } annealing;
 
 static double decodings_of_step(const annealing *self) {
-    return (double)self->annealer.space->decodings + decodings_for(&self->annealer.chain.work);
+    return (double)self->annealer.space->decodings + decodings_for(&self->annealer.chain.work) + self->annealer.tally.visits * TRIES_TO_A_VISIT / TRIES_TO_A_DECODING;
 }
 
 static json_t *steps_of_band(const annealing *self, size_t band) {

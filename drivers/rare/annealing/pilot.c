@@ -5,16 +5,10 @@
 #include "rare/portable_math.h"
 #include "rare/saving.h"
 
-#ifdef TRACE
-#include <time.h>
-#define KNOB(name, value) (getenv(name) ? atof(getenv(name)) : (value))
-#else
-#define KNOB(name, value) (value)
-#endif
 /* The standard deviation of a step's log weights. */
-#define STEP_SPREAD KNOB("SPREAD", 0.5)
+static const double STEP_SPREAD = 0.5;
 /* The screen and the strength add up to at least this share of the greatest strength. */
-#define SCREEN_SHARE KNOB("SCREEN", 0.8)
+static const double SCREEN_SHARE = 0.8;
 /* A climb ends without failures where fewer tries than this are taken, or at this depth. */
 static const double FROZEN_RATE = 0.003, LOG2_DEEPEST = -900;
 enum { VISITS = 16, MOST_TRIES = 96, MOST_STEPS_UP = 400 };
@@ -57,7 +51,7 @@ static step_measures measure_step(const annealer *annealer, const step *step, do
 /* Sizes a step by the last. As in a replica, cheap moves are made in greater number. */
 static step sized(step step, const annealer *annealer, const measured_step *last, double effort) {
     const step_measures *measures = &last->measures;
-    const double sweeps = effort * KNOB("EFFORT", 0.6) / sqrt(measures->cost_of_move / measures->move_rate);
+    const double sweeps = effort * 0.6 / sqrt(measures->cost_of_move / measures->move_rate);
     /* Once guided moves pay, they do so for the rest of the way. Few errors can reach a watched
      * position, and plain tries would not find those that reach it best. */
     const double mean_rate = (measures->try_rates[OF_KEY] + measures->try_rates[OF_ERROR]) / 2;
@@ -71,8 +65,10 @@ static step sized(step step, const annealer *annealer, const measured_step *last
         growth = MAX(growth, (double)step.tries[side] / MAX(last->step.tries[side], 1));
     }
     const double move_rate = MAX(MIN(measures->move_rate * sqrt(growth), 0.9), FROZEN_RATE);
-    step.visits = step.visits ? step.visits : VISITS;
-    step.moves = (uint32_t)ceil(sweeps * moving_slots(annealer->space) / VISITS / move_rate);
+    const double spacing = visit_spacing(annealer, step.kind, measures->memory);
+    const double of_chain = MAX(sweeps * moving_slots(annealer->space), step.visits * spacing);
+    step.visits = (uint32_t)MAX(ceil(of_chain / spacing), VISITS);
+    step.moves = (uint32_t)ceil(of_chain / step.visits / move_rate);
     return step;
 }
 
@@ -87,25 +83,34 @@ static void note_depth(pilot *self, const annealer *annealer, const measured_ste
     self->log2_reached = MIN((portable_log(copies) - log_density) * M_LOG2E, self->log2_reached);
 }
 
+/* A strong tilt finds the failures that it favours, which need not be the commonest. So the climb
+ * should end at the weakest tilt at which any appear, and on a small code it can afford to look hard. */
+static uint32_t probing_visits(const annealer *annealer, const step_measures *last) {
+    const double decodings = 10000 * MIN(48.0 / annealer->space->slot_count, 1) / (annealer->chain.has_region ? 4 : 1);
+    const double of_visit = 2 + visit_spacing(annealer, RISING, last->memory) * last->cost_of_move / last->move_rate;
+    return (uint32_t)(decodings / of_visit / CHAINS);
+}
+
 static bool climb(pilot *self, const annealer *annealer, step *next) {
     const measured_step *last = last_step(self);
     const step_measures *measures = &last->measures;
     const double strength = last->step.next_strength;
     note_depth(self, annealer, last);
     if (self->failures_seen >= FAILURES_TO_TURN && annealer->tally.failures) {
-        const double visits = FAILURES_TO_SIFT / measures->failure_rate / CHAINS;
-        *next = sized((step){SIFTING, strength, strength, .visits = (uint32_t)MAX(visits, VISITS)},
-                      annealer, last, 0.25);
+        const uint32_t visits = (uint32_t)(FAILURES_TO_SIFT / measures->failure_rate / CHAINS);
+        *next = sized((step){SIFTING, strength, strength, .visits = visits}, annealer, last, 0.25);
         return true;
     }
     /* Where failures are known, those that are far rarer do not matter. */
     const double deepest = self->bands.at[0].plan ? 1.5 * M_LOG2E * best_log_rate(&self->bands) - 20 : LOG2_DEEPEST;
-    if (!measures->spread || measures->move_rate < FROZEN_RATE ||
+    /* No sign exceeds d, and a stronger tilt would then only raise the other statistics. */
+    const bool is_saturated = annealer->chain.has_region && annealer->tally.statistics[OWN] / annealer->tally.visits > annealer->space->code.d - 0.1;
+    if (is_saturated || !measures->spread || measures->move_rate < FROZEN_RATE ||
         self->log2_reached < deepest || self->steps.count == MOST_STEPS_UP)
         return false;
     const double rise = STEP_SPREAD / measures->spread;
-    *next = sized((step){RISING, .strength = strength, .next_strength = strength + (strength ? MIN(rise, strength) : rise)},
-                  annealer, last, KNOB("UP", 0.7));
+    *next = sized((step){RISING, .strength = strength, .next_strength = strength + (strength ? MIN(rise, strength) : rise), .visits = probing_visits(annealer, measures)},
+                  annealer, last, 0.7);
     return true;
 }
 
@@ -149,7 +154,7 @@ static double syndrome_variance_of(const annealer *annealer) {
 /* Returns whether another round may improve on this one. A round's figure is rough and errs low, so
  * a later round, whose fit is better, gives way only to a far higher one. */
 static bool end_round(pilot *self, annealer *annealer, generator *random) {
-    const double clear_gain = 2, clear_loss = -3, short_way_down = 1.5, long_way_up = 4.5;
+    const double clear_gain = 2, clear_loss = -1.5, short_way_down = 1.5, long_way_up = 4.5;
     band *band = latest_band(&self->bands);
     forget_failures(annealer);
     add_failures(annealer, random);
@@ -158,16 +163,6 @@ static bool end_round(pilot *self, annealer *annealer, generator *random) {
     const double gain = band->plan ? log_rate - band->log_rate : INFINITY;
     for (size_t i = 0; i < STATISTIC_COUNT; i++)
         self->fit.target[i] = annealer->tally.statistics[i] / annealer->tally.visits;
-#ifdef TRACE
-    json_t *pl = plan_steps(annealer, self->steps.at, self->steps.count - 1);
-    fprintf(stderr, "\nBAND %d ROUND %d log2 %.1f up %.1f down %.1f top %.3f cost %.0f S %.0f sd %.1f/%.1f t %.1f\n", band->number, self->round,
-            log_rate * M_LOG2E, length_of_steps(self, RISING), length_of_steps(self, FALLING), top_step(self)->step.strength,
-            json_real_value(json_object_get(pl, "cost")), self->fit.target[0] + annealer->feature.typical_syndrome_weight, sqrt(syndrome_variance_of(annealer)), sqrt(self->syndrome_variance), clock() / 1e6);
-    for (uint32_t i = 0; i < STATISTIC_COUNT; i++) fprintf(stderr, " %.3f", annealer->feature.weights[i]);
-    fprintf(stderr, "\n  m");
-    for (uint32_t i = 0; i < STATISTIC_COUNT; i++) fprintf(stderr, " %.1f", self->fit.target[i]);
-    fprintf(stderr, "\n");
-#endif
     if (gain > clear_loss) {
         json_decref(band->plan);
         band->plan = plan_steps(annealer, self->steps.at, self->steps.count - 1);
@@ -183,10 +178,14 @@ static bool end_round(pilot *self, annealer *annealer, generator *random) {
            length_of_steps(self, FALLING) > short_way_down && band_matters(&self->bands, band);
 }
 
+static step fitting_step(const annealer *annealer, const measured_step *like) {
+    return sized((step){RISING, .strength = 1, .next_strength = 1}, annealer, like, 0.5);
+}
+
 static step start_fitting(pilot *self, const annealer *annealer, const measured_step *like) {
     self->phase = FITTING;
     self->fits = 0;
-    return sized((step){RISING, .strength = 1, .next_strength = 1}, annealer, like, 0.5);
+    return fitting_step(annealer, like);
 }
 
 /* The fit starts from the strength on the way up that came nearest to the failures. */
@@ -212,19 +211,16 @@ static bool go_to_next_band(pilot *self, annealer *annealer, step *next) {
 }
 
 static step fit_further(pilot *self, annealer *annealer, const measured_step *done) {
-    const double far_decoys = KNOB("DECOY", 2.5);
+    const double far_decoys = 2.5;
     const step_tally *tally = &annealer->tally;
     update_covariance(&self->fit, tally, !self->fits++);
     const double with_decoys = distance_to_target(&self->fit, tally, STATISTIC_COUNT),
                  without = distance_to_target(&self->fit, tally, FIRST_DECOYS);
-    self->fits_decoys |= without < far_decoys && with_decoys * with_decoys - without * without > far_decoys * far_decoys;
+    self->fits_decoys |= !annealer->chain.has_region && without < far_decoys && with_decoys * with_decoys - without * without > far_decoys * far_decoys;
     const uint32_t count = self->fits_decoys ? STATISTIC_COUNT : FIRST_DECOYS;
     improve_weights(&self->fit, tally, count, annealer->feature.weights);
-#ifdef TRACE
-    fprintf(stderr, " fit %.1f/%.1f", without, with_decoys);
-#endif
     if (self->fits < FEWEST_FITS || (self->fits < MOST_FITS && (self->fits_decoys ? with_decoys : without) > 0.25 * sqrt(count)))
-        return sized(done->step, annealer, done, 0.5);
+        return fitting_step(annealer, done);
     self->phase = CLIMBING;
     self->steps.count = 0;
     self->failures_seen = self->log2_reached = annealer->log_mass = 0;
@@ -234,9 +230,6 @@ static step fit_further(pilot *self, annealer *annealer, const measured_step *do
 bool choose_next_step(pilot *self, annealer *annealer, generator *random, step *step,
                       double decodings, bool had_weight) {
     const measured_step done = {*step, measure_step(annealer, step, decodings)};
-#ifdef TRACE
-    if (KNOB("STEPS", 0) && self->phase != FITTING) fprintf(stderr, "k%d s %.3f F %.1f sd %.2f fail %.0f try %.5f move %.3f K %d cost/eff %.1f eff %lu dec %.0f logm %.1f S %.0f mem %.0f own %.2f %.2f\n", step->kind, step->strength, done.measures.mean_feature, done.measures.spread, annealer->tally.failures, done.measures.try_rates[1], done.measures.move_rate, step->tries[1], done.measures.cost_of_move / done.measures.move_rate, annealer->chain.work.effective_moves, decodings, annealer->log_mass * M_LOG2E, annealer->tally.statistics[0] / annealer->tally.visits + annealer->feature.typical_syndrome_weight, done.measures.memory, annealer->tally.statistics[OWN] / annealer->tally.visits, annealer->tally.statistics[OWN+1] / annealer->tally.visits);
-#endif
     if (self->phase == FITTING) {
         *step = fit_further(self, annealer, &done);
         return true;

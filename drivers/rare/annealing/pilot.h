@@ -17,7 +17,7 @@ typedef struct {
     weight_fit fit;
     band_list bands;
     double syndrome_variance; /* in the family */
-    int fits_decoys; /* they are dear, and pay only where failures have far more than the fit explains */
+    int fits_decoys; /* they are dear, and pay only in a bulk whose failures have far more than the fit explains */
     int has_narrow_failures;  /* those of band 0 crowd at one weight of the syndrome */
 } pilot;
 

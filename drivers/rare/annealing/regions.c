@@ -20,7 +20,6 @@ static tilt open_tilt(const tilt_kind *kind, instance_space *space) {
     const double least_surprise = M_LN2 * MAX(space->code.d / 3.0, 4);
     tilt.limit = floor(tilt.mean_sign) + 1;
     while (tilt.copies && tilt.limit <= tilt.largest_sign && surprise(&tilt, tilt.limit) < least_surprise) tilt.limit++;
-    if (tilt.limit > tilt.largest_sign) tilt.copies = 0;
     return tilt;
 }
 
@@ -41,7 +40,7 @@ static void choose_role(placed_tilt *placed, particle *typical) {
     const tilt *tilt = &placed->tilt;
     const instance_space *space = tilt->space;
     placed->role = tilt->kind->region ? LEADS_NOWHERE : LEADS_TO_BULK;
-    if (!tilt->kind->region || !tilt->copies) return;
+    if (!tilt->kind->region || !tilt->copies || tilt->limit > tilt->largest_sign) return;
     uint32_t inside = 0, with_first_copy = 0;
     for (uint32_t i = 0; i < TYPICAL_DRAWS; i++) {
         const copy_search search = search_copies(tilt, particle_at(space, typical, i));

@@ -57,5 +57,8 @@ void forget_failures(annealer *annealer);
 /* The members `dfr`, `failures` and `terms` of a result. */
 json_t *failures_as_json(const annealer *annealer);
 
+/* A visit looks at the signs of all regions. */
+enum { TRIES_TO_A_VISIT = 48 };
+
 json_t *step_as_json(const step *step);
 step read_step(json_t *saved);

@@ -52,6 +52,7 @@ class Estimation:
     stored: dict[str, StoredEstimates] = field(default_factory=dict)  # by task id
     stop_signal: int | None = None
     seconds_per_trial: float | None = None  # on one thread, over the tasks counted last
+    rounds: dict[str, int] = field(default_factory=dict)  # by task id, the next round's decodings
 
     @cached_property
     def requests(self) -> dict[str, Request]:
@@ -173,29 +174,34 @@ class Estimation:
             return _GROWTH_FOR_PILOTS * decodings
         return _GROWTH * max(decodings, figure.decodings)
 
-    def spend_time(self, budget: Budget) -> None:
+    def spend_round(self, tasks: Sequence[Task]) -> dict[str, Estimate]:
+        """Gives these tasks more work, where their figures so far need it. Returns the new figures."""
         shards = (self.resources.shard or WHOLE)[1]
-        self.read_folder()
-        rounds = {task.id: float(_FIRST_ROUND_DECODINGS * shards) for task in self.study.tasks}
-        tasks = self.study.tasks
 
         def allocation_of(task: Task) -> Allocation:
             # A shard sees only some of the results, so those must not steer what all shards do.
             figure = self.figure(task) if shards == 1 else None
-            decodings = min(math.ceil(rounds[task.id]), MAX_TRIALS)
+            decodings = self.rounds.setdefault(task.id, _FIRST_ROUND_DECODINGS * shards)
             return allocate(self.evidence(task), decodings, self.method, figure)
 
+        allocations = self.run_pilots(tasks, allocation_of)
+        self._count([(task, allocations[task.id].trials) for task in tasks], adaptive=True)
+        self._run_replicas(tasks, allocations)
+        figures = {task.id: self.figure(task) for task in tasks}
+        for task_id, figure in figures.items():
+            decodings = self.rounds[task_id]
+            grown = self._next_round(decodings, figure) if shards == 1 else 2 * decodings
+            self.rounds[task_id] = min(math.ceil(grown), MAX_TRIALS)
+        return figures
+
+    def spend_time(self, budget: Budget) -> None:
+        self.read_folder()
+        tasks = self.study.tasks
         while tasks:
-            allocations = self.run_pilots(tasks, allocation_of)
-            self._count([(task, allocations[task.id].trials) for task in tasks], adaptive=True)
-            self._run_replicas(tasks, allocations)
-            now = {task.id: self.figure(task) for task in tasks}
-            done = [task for task in tasks if self._is_finished(now[task.id], budget)]
-            due = [(task, n) for task in done if (n := self._trials_due(now[task.id], budget))]
-            if due and shards == 1:
+            figures = self.spend_round(tasks)
+            done = [task for task in tasks if self._is_finished(figures[task.id], budget)]
+            due = [(task, n) for task in done if (n := self._trials_due(figures[task.id], budget))]
+            if due and (self.resources.shard or WHOLE) == WHOLE:
                 self._count(due, adaptive=True)
-                now |= {task.id: self.figure(task) for task, _ in due}
-            tasks = [task for task in tasks if not self._is_finished(now[task.id], budget)]
-            for task in tasks:
-                grown = self._next_round(rounds[task.id], now[task.id])
-                rounds[task.id] = grown if shards == 1 else 2 * rounds[task.id]
+                figures |= {task.id: self.figure(task) for task, _ in due}
+            tasks = [task for task in tasks if not self._is_finished(figures[task.id], budget)]
