@@ -55,19 +55,21 @@ def _listing(rows: list[Failure]) -> str:
     return aligned(columns, left=["cause", "ending"])
 
 
-def _weight(rows: list[Failure]) -> float:
-    return sum(1 if row.share_of_estimate is None else row.share_of_estimate for row in rows)
+def _share(group: list[Failure], rows: list[Failure]) -> float:
+    if group[0].share_of_estimate is None:
+        return len(group) / len(rows)
+    return sum(row.share_of_estimate or 0 for row in group)
 
 
 def _summary(rows: list[Failure]) -> str:
     found = dict.fromkeys(row.cause for row in rows)
     groups = [[row for row in rows if row.cause == cause] for cause in found]
-    groups.sort(key=_weight, reverse=True)
+    groups.sort(key=lambda group: _share(group, rows), reverse=True)
     endings = [Counter(row.ending for row in group).most_common() for group in groups]
     columns = {
         "cause": [group[0].cause for group in groups],
         "failures": [f"{len(group):,}" for group in groups],
-        "share": [f"{_weight(group) / (_weight(rows) or 1):.1%}" for group in groups],
+        "share": [f"{_share(group, rows):.1%}" for group in groups],
         "absorbing": [f"{sum(bool(row.absorbing) for row in group):,}" for group in groups],
         "median residual": [
             f"{statistics.median(row.residual_weight for row in group):g}" for group in groups
@@ -77,7 +79,14 @@ def _summary(rows: list[Failure]) -> str:
     return aligned(columns, left=["cause", "endings"])
 
 
-def _section(source: FailureSource, rows: list[Failure]) -> str:
+def _limit_for_summary(source: FailureSource, limit: int | None) -> int | None:
+    """The shares of an estimate's causes need every failure that has a share."""
+    if limit is None or isinstance(source, Result):
+        return limit
+    return max(limit, sum(bool(each.share) for each in kept_failures(source)))
+
+
+def _section(source: FailureSource, rows: list[Failure], limit: int | None) -> str:
     code = source.task.code
     heading = f"Task {stored_of(source).id}: {source.label} at ({code.r}, {code.d}, {code.t}), "
     if isinstance(source, Result):
@@ -90,15 +99,18 @@ def _section(source: FailureSource, rows: list[Failure]) -> str:
         return heading
     if len(rows) < total:
         heading += f"; the first {len(rows):,} are explained"
-    more = [f"The first {_LISTED} are listed; --format csv lists all."] * (len(rows) > _LISTED)
-    return "\n\n".join([heading, _summary(rows), _listing(rows[:_LISTED]), *more])
+    listed = rows[:limit]
+    blocks = [heading, _summary(rows), _listing(listed[:_LISTED])]
+    if len(listed) > _LISTED:
+        blocks.append(f"The first {_LISTED} are listed; --format csv lists all.")
+    return "\n\n".join(blocks)
 
 
 def main(arguments: Namespace) -> None:
     limit = read_limit(arguments.limit)
     results = choose_tasks(arguments.folders, arguments.task)
 
-    def explained(result: FailureSource) -> Iterator[Failure]:
+    def explained(result: FailureSource, limit: int | None) -> Iterator[Failure]:
         total = None
         if isinstance(result, Result):
             total = min(result.counts().failures, limit or len(result.ranges.recorded))
@@ -111,9 +123,13 @@ def main(arguments: Namespace) -> None:
         )
 
     if arguments.style == USUAL:
-        print("\n\n".join(_section(result, list(explained(result))) for result in results))
+        sections = (
+            _section(result, list(explained(result, _limit_for_summary(result, limit))), limit)
+            for result in results
+        )
+        print("\n\n".join(sections))
         return
-    rows: Iterator[Failure] = (row for result in results for row in explained(result))
+    rows: Iterator[Failure] = (row for result in results for row in explained(result, limit))
     if first := next(rows, None):
         rows = itertools.chain([first], rows)
     else:

@@ -1,6 +1,7 @@
 """`failures` and `replay`, against dense matrices and the decoder models."""
 
 import json
+import re
 from collections import Counter
 
 import kind_models
@@ -91,6 +92,7 @@ def test_each_failure_is_explained_as_brute_force_explains_it(cli, folder):
             "absorbing set": absorbs,
             "stall": True,
         }
+        # At this d, a residual that lies inside a near-codeword is also nearer to it than to zero.
         assert row["cause"] == next(cause for cause, holds in tests.items() if holds)
     assert {row["ending"] for row in rows} >= {"decodes later", "fixed point", "cycle", "unsettled"}
     assert {row["cause"] for row in rows} >= {
@@ -103,6 +105,36 @@ def test_each_failure_is_explained_as_brute_force_explains_it(cli, folder):
     lines = [" ".join(line.split()) for line in cli("failures", folder).out.splitlines()]
     for cause, count in Counter(row["cause"] for row in rows).items():
         assert any(line.startswith(f"{cause} {count} {count / len(rows):.1%}") for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("inside", "outside", "is_named"),
+    [(7, 0, True), (4, 0, True), (6, 2, True), (3, 0, False), (5, 2, False)],
+)
+def test_a_residual_inside_a_near_codeword_is_named_so(tmp_path, inside, outside, is_named):
+    """This decoder flips nothing, so the error is the residual."""
+    study = {
+        "code": {"r": 907, "d": 15, "t": inside + outside},
+        "instances": {"errors": {"family": "near-codeword", "set": "N", "overlap": inside}},
+        "decoder": {"max_iterations": 1, "threshold": {"rule": "schedule", "values": [16]}},
+    }
+    qcdfr.run(study, trials=5, out=tmp_path, quiet=True)
+    table = qcdfr.failures(tmp_path)
+    assert table.nearest_overlap.tolist() == [inside] * 5
+    assert (table.cause == "near-codeword (N)").tolist() == [is_named] * 5
+
+
+@pytest.mark.parametrize("method", ["subset", "plain"])
+def test_the_shares_of_an_estimate_s_causes_do_not_depend_on_the_limit(cli, method):
+    study = STUDY | {"code": {"r": 211, "d": D, "t": 3}}
+    [causes] = qcdfr.estimate(study, method=method, budget=3e4, out="out", quiet=True).causes
+    assert len(causes) > 1
+    assert sum(causes.values()) == pytest.approx(1)
+    for flags in ([], ["--limit", 3]):
+        _, summary, listing, *_ = cli("failures", "out", *flags).out.split("\n\n")
+        for cause, share in causes.items():
+            assert re.search(rf"^{re.escape(cause)} +[\d,]+ +{share:.1%}", summary, re.MULTILINE)
+    assert len(listing.splitlines()) == 2 + 3
 
 
 def test_a_pause_of_backflip_is_no_fixed_point(cli):

@@ -29,6 +29,9 @@ from qcdfr._study.task import Task
 _FEWEST_EXTRA_ITERATIONS = 40
 # Backflip can change nothing for this many iterations until a flip expires. That is no fixed point.
 _LONGEST_PAUSE = 16
+# A residual lies inside a near-codeword if so many of its positions do, and such a share of them.
+# Two or three positions often do by chance.
+_FEWEST_INSIDE, _LEAST_SHARE_INSIDE = 4, 3 / 4
 
 FailureSource: TypeAlias = Result | StoredEstimates
 
@@ -115,6 +118,11 @@ def _ending(longer: Settings, task: Task) -> tuple[str, int | None, int | None]:
     return ending, period, decodes_at
 
 
+def _lies_inside_a_near_codeword(row: Failure) -> bool:
+    needed = max(_FEWEST_INSIDE, _LEAST_SHARE_INSIDE * row.residual_weight)
+    return row.nearest_set == "N" and row.nearest_overlap >= needed
+
+
 def _cause(row: Failure, task: Task) -> str:
     if row.syndrome_weight <= task.instances["syndrome_noise"]:
         return "miscorrection"
@@ -122,7 +130,7 @@ def _cause(row: Failure, task: Task) -> str:
         return "too few iterations"
     if row.residual_weight > 2 * max(task.code.t, task.code.d):
         return "divergence"
-    if row.nearest_distance < row.residual_weight:
+    if row.nearest_distance < row.residual_weight or _lies_inside_a_near_codeword(row):
         return f"near-codeword ({row.nearest_set})"
     return "absorbing set" if row.absorbing else "stall"
 

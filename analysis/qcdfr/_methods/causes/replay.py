@@ -79,10 +79,10 @@ def _other_decoders(source: StudySource, task: Task) -> list[tuple[str, Task]]:
 def _instance_and_its_tasks(
     sources: list[FailureSource], index: int
 ) -> tuple[Settings, list[FailureSource]]:
-    """The index of a failure that an estimate kept stands for that instance, not for a trial."""
+    """The index of a failure that a replica kept stands for that instance, not for a trial."""
     for stored in (each for each in sources if isinstance(each, StoredEstimates)):
         for kept in kept_failures(stored):
-            if kept.item["trial"] == index:
+            if kept.item["trial"] == index and "key" in kept.item:
                 return kept.item, [stored]
     return {"trial": index}, sources
 
