@@ -7,6 +7,7 @@ import pandas as pd
 from qcdfr._api.arguments import public
 from qcdfr._api.frames import Results, frame, frame_of_rows, stored_files
 from qcdfr._base.files import Folder
+from qcdfr._methods.estimate_plan import plan_estimate, refuse_flags_of_the_other_plan
 from qcdfr._methods.merge import merge_folders
 from qcdfr._methods.plan import plan_study
 from qcdfr._methods.status.status import read_status
@@ -41,8 +42,14 @@ def plan(
     seed: int | None = None,
     first_trial: float | str | None = None,
     backend: str | None = None,
+    budget: float | str | None = None,
+    method: str | None = None,
+    cap: int | None = None,
+    quiet: bool = False,
 ) -> pd.DataFrame:
     """Estimates what a study will cost, and writes job.json into its results folder.
+
+    With a `budget`, it prices `estimate` instead. For that it runs the pilots, and stores them.
 
     Args:
         study: A path, the name of a shipped study, or a dictionary shaped like a study file.
@@ -51,10 +58,14 @@ def plan(
         seed: Replaces the study's seed.
         first_trial: The index of the first trial to run.
         backend: One of `info()["backends"]`, or "constant-time". By default, the fastest.
+        budget: The decodings of an estimate, for each task.
+        method: That estimate's only method. By default, it uses all.
+        cap: Replaces each decoder's `max_iterations` in that estimate.
+        quiet: Whether to show no progress.
 
     Returns:
         One row for each task. `core_hours` is the estimated time for its `missing_trials`, from a
-        short run on one core of this machine.
+        short run on one core of this machine, and for an estimate's `missing_replicas`.
 
     Example:
         >>> tasks = qcdfr.plan({"decoder": "qcbits-80"}, trials=1e8)
@@ -64,13 +75,16 @@ def plan(
         >>> float(tasks.core_hours.sum()) > 0
         True
     """
-    rows, _ = plan_study(
-        read_study(study, trials=trials, seed=seed),
-        Resources.read(backend=backend),
-        out=out,
-        first_trial=first_trial,
+    refuse_flags_of_the_other_plan(
+        budget=budget, method=method, cap=cap, trials=trials, first_trial=first_trial
     )
-    return frame(rows)
+    read, resources = read_study(study, trials=trials, seed=seed), Resources.read(backend=backend)
+    if budget is None:
+        return frame(plan_study(read, resources, out=out, first_trial=first_trial)[0])
+    planned = plan_estimate(
+        read, resources, budget=budget, method=method, cap=cap, out=out, quiet=quiet
+    )
+    return frame(planned.tasks)
 
 
 @public

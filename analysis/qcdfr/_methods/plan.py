@@ -12,7 +12,7 @@ from qcdfr._runs.job import write_job
 from qcdfr._runs.progress import duration, warn, warn_all
 from qcdfr._runs.resources import Resources
 from qcdfr._runs.run import orders_for, stored_results
-from qcdfr._runs.sbatch import Allocation, sbatch_script
+from qcdfr._runs.sbatch import Allocation, count_script
 from qcdfr._runs.timing import seconds_per_trial
 from qcdfr._study.study import Study
 
@@ -53,20 +53,28 @@ def plan_study(
     return rows, job
 
 
-def write_sbatch(
-    study: Study, job: Path, allocation: Allocation, *, backend: str | None, core_hours: float
-) -> Path:
-    """Writes job.sbatch beside the job. The user may have edited an earlier one, so that stays."""
-    script = job.with_suffix(".sbatch")
-    if kept := replace_keeping_earlier(script, sbatch_script(job, study.name, allocation, backend)):
+def write_script(
+    script: Path, text: str, allocation: Allocation, *, core_hours: float, may_end_sooner: bool
+) -> None:
+    """The user may have edited an earlier script, so that stays."""
+    if kept := replace_keeping_earlier(script, text):
         warn(f"{script} was different; it is now {kept}")
-    if any(task.decoder["kind"] == "python" for task in study.tasks):
-        warn("a decoder is written in Python, so the nodes need this Python, at the same path")
     seconds = 3600 * core_hours / allocation.cores
     if seconds > allocation.working_seconds:
         enough = math.ceil(allocation.shards * seconds / allocation.working_seconds)
+        needs = "may need" if may_end_sooner else "needs"
         warn(
-            f"each job {'may need' if study.stop else 'needs'} about {duration(seconds)}, which is "
-            f"past its time limit; submit it again when it stops, or give --shards {enough} or more"
+            f"each job {needs} about {duration(seconds)}, which is past its time limit; "
+            f"submit it again when it stops, or give --shards {enough} or more"
         )
+
+
+def write_sbatch(
+    study: Study, job: Path, allocation: Allocation, *, backend: str | None, core_hours: float
+) -> Path:
+    """Writes job.sbatch beside the job."""
+    script, text = job.with_suffix(".sbatch"), count_script(job, study.name, allocation, backend)
+    write_script(script, text, allocation, core_hours=core_hours, may_end_sooner=bool(study.stop))
+    if any(task.decoder["kind"] == "python" for task in study.tasks):
+        warn("a decoder is written in Python, so the nodes need this Python, at the same path")
     return script

@@ -37,7 +37,7 @@ class _NotedProgress(RunProgress):
         super().update(report)
 
 
-def _done_and_missing(
+def done_and_missing(
     trials_by_task: Sequence[tuple[Task, int]], folder: Path, shard: Shard
 ) -> tuple[dict[str, int], dict[str, int]]:
     """By task id, how many of the shard's part of the trials a report counts, and how many not."""
@@ -74,7 +74,7 @@ def count_for_estimate(
     if has_new_request(entries, stored):
         share_requests(entries, stored, folder)
 
-    done, missing = _done_and_missing(trials_by_task, folder, shard)
+    done, missing = done_and_missing(trials_by_task, folder, shard)
     if notes:
         notes.begin_trials([*stored.values()], done=done, missing=missing)
     orders = []

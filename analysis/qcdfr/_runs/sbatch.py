@@ -1,8 +1,11 @@
-"""Writes a Slurm script that starts the runner on a job, with no Python on the nodes."""
+"""Writes Slurm scripts. That of a count starts the runner, with no Python on the nodes."""
 
+import hashlib
 import math
 import re
 import shlex
+import sys
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +13,7 @@ from qcdfr._base.errors import InputError, located
 from qcdfr._base.installed import find_runner, workflows_folder
 from qcdfr._base.reading import read_integer, read_seconds, shown
 from qcdfr._runs.resources import MAX_SHARDS, Resources, runner_path
+from qcdfr._study.study import Study
 
 _DEFAULT_THREADS, _DEFAULT_MINUTES = 16, 240
 _WARNING_SECONDS = 60
@@ -21,6 +25,15 @@ _START_RUNNER = """\
 ((ranks > 1)) || exec "$runner" "${flags[@]}" "$@" -- "$job"
 eval "set -- $QCDFR_MPIEXEC" '-n "$ranks" "${mpi_runner:?qcdfr has no MPI}" "${flags[@]}" "$@"'
 exec "$@" -- "$job"
+"""
+# Only Python knows which replicas are stored, so the runner alone would compute them again.
+_START_ESTIMATE = """\
+if [[ $(sha256sum <"$study") != "$study_sha256 "* ]]; then
+    echo "qcdfr: error: $study has changed since this script was written; plan again" >&2
+    exit 2
+fi
+# With exec, the warning signal reaches qcdfr, which commits and exits 3.
+exec "$python" -P -m qcdfr estimate "${flags[@]}" "$@" -- "$study"
 """
 
 
@@ -63,7 +76,14 @@ class Allocation:
         return 60 * self.minutes - _WARNING_SECONDS
 
 
-def sbatch_script(job: Path, study_name: str, allocation: Allocation, backend: str | None) -> str:
+def _script(
+    study_name: str,
+    allocation: Allocation,
+    *,
+    variables: Mapping[str, object],
+    flags: Sequence[str],
+    start: str,
+) -> str:
     hours, minutes = divmod(allocation.minutes, 60)
     directives = {
         "job-name": re.sub(r"[^\w.-]", "_", f"qcdfr-{study_name}"[:64], flags=re.ASCII),
@@ -73,17 +93,12 @@ def sbatch_script(job: Path, study_name: str, allocation: Allocation, backend: s
         "time": f"{hours // 24}-{hours % 24:02}:{minutes:02}:00",
         "signal": f"B:USR1@{_WARNING_SECONDS}",
     }
-    paths = {
-        "job": job.absolute(),
-        "runner": runner_path(mpi=False),
-        "mpi_runner": find_runner(mpi=True) or "",
-    }
-    settings = [f"{name}={shlex.quote(str(path))}" for name, path in paths.items()]
+    settings = [f"{name}={shlex.quote(str(value))}" for name, value in variables.items()]
     if allocation.shards > 1:
         directives["array"] = f"0-{allocation.shards - 1}"
         settings.append(f"SHARDS=${{SHARDS:-{allocation.shards}}}")
-    if backend:
-        settings.append(f'set -- --backend {backend} "$@"')
+    if flags:
+        settings.append(f'set -- {shlex.join(flags)} "$@"')
     # Its second paragraph turns Slurm's variables into flags and a launcher.
     from_slurm = (workflows_folder() / "study.sbatch").read_text().split("\n\n")[1]
     head = [
@@ -92,4 +107,24 @@ def sbatch_script(job: Path, study_name: str, allocation: Allocation, backend: s
         *(f"#SBATCH --{name}={value}" for name, value in directives.items()),
         "set -euo pipefail",
     ]
-    return "\n\n".join(["\n".join(head), "\n".join(settings), from_slurm, _START_RUNNER])
+    return "\n\n".join(["\n".join(head), "\n".join(settings), from_slurm, start])
+
+
+def count_script(job: Path, study_name: str, allocation: Allocation, backend: str | None) -> str:
+    paths = {
+        "job": job.absolute(),
+        "runner": runner_path(mpi=False),
+        "mpi_runner": find_runner(mpi=True) or "",
+    }
+    flags = ["--backend", backend] if backend else []
+    return _script(study_name, allocation, variables=paths, flags=flags, start=_START_RUNNER)
+
+
+def estimate_script(study: Study, flags: Sequence[str], allocation: Allocation) -> str:
+    assert study.path
+    variables = {
+        "python": sys.executable,
+        "study": study.path.absolute(),
+        "study_sha256": hashlib.sha256(study.path.read_bytes()).hexdigest(),
+    }
+    return _script(study.name, allocation, variables=variables, flags=flags, start=_START_ESTIMATE)

@@ -29,8 +29,11 @@ SCALED_DOWN = {
     "verify": "--max-time 0.1s",
     "bench": "--backend portable",
 }
-# One range of these counts takes many seconds to recompute.
-ONLY_PARSED = ["verify results/published"]
+# One range of these counts takes many seconds to recompute, and so do these pilots.
+ONLY_PARSED = [
+    "verify results/published",
+    "plan study.toml --budget 1e9 --sbatch --shards 10 --threads 8",
+]
 
 
 def is_recipe(block):

@@ -12,6 +12,7 @@ from qcdfr._base.errors import InputError
 from qcdfr._base.reading import read_seconds
 from running import (
     ENDLESS,
+    array,
     completed,
     everything_counted,
     needs_mpi,
@@ -23,11 +24,6 @@ from running import (
 
 BASH = shutil.which("bash")
 STUDY_SBATCH = Path(qcdfr.info()["workflows"], "study.sbatch")
-
-
-def array(indices, index):
-    values = {"ID": index, "MIN": min(indices), "MAX": max(indices), "COUNT": len(indices)}
-    return {f"SLURM_ARRAY_TASK_{name}": str(value) for name, value in values.items()}
 
 
 @pytest.fixture

@@ -100,6 +100,12 @@ def runner_command(job, **resources):
     return [word for word in Resources(**resources).command() if word != "--events"] + [job]
 
 
+def array(indices, index):
+    """Slurm's variables for one element of a job array."""
+    values = {"ID": index, "MIN": min(indices), "MAX": max(indices), "COUNT": len(indices)}
+    return {f"SLURM_ARRAY_TASK_{name}": str(value) for name, value in values.items()}
+
+
 def wait_until(condition, pause=0.005):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not condition():
