@@ -1,9 +1,10 @@
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 from hypothesis import settings
 from qcdfr._cli import main
+from qcdfr._methods.probes import Prober
 from running import TOY_STUDY
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -32,6 +33,28 @@ def cli(capsys, tmp_path, monkeypatch):
         return Finished(status, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def made_up_estimates(monkeypatch):
+    """Gives a search the figures `dfr_at(budget)`, and returns the budgets that it asks for."""
+
+    def install(dfr_at, converged_from=0):
+        budgets, estimated = [], Prober._estimated
+
+        def made_up(prober, task, label, budget, confidence):
+            budgets.append(budget)
+            row, value = estimated(prober, task, label, 10, confidence), dfr_at(budget)
+            figure = {"value": value, "low": value / 2, "high": 2 * value, "at_least": value / 100}
+            converged = budget >= converged_from
+            estimate = replace(row.estimate, converged=converged)
+            dfr = replace(row.dfr, **figure, converged=converged)
+            return replace(row, dfr=dfr, estimate=estimate)
+
+        monkeypatch.setattr(Prober, "_estimated", made_up)
+        return budgets
+
+    return install
 
 
 @pytest.fixture

@@ -229,7 +229,7 @@ def search_r(
         backend: One of `info()["backends"]`, or "constant-time". By default, the fastest.
         quiet: Whether to show no progress.
         confidence: The confidence level of every interval and bound.
-        budget: Estimates each r with at most this many decodings, in place of counting trials.
+        budget: Estimates each r with this many decodings, in place of counting trials.
 
     Returns:
         One row for each decoder. `r` is the answer, and `probes` lists every r that was run.

@@ -15,10 +15,9 @@ from qcdfr._base.errors import InputError
 from qcdfr._base.files import Folder
 from qcdfr._base.reading import shown
 from qcdfr._base.records import Columns, Record
-from qcdfr._methods.causes.failures import stored_of
 from qcdfr._methods.importing import import_rows
 from qcdfr._report.models import Modelled
-from qcdfr._report.records import Loaded, Origin, Row, Source
+from qcdfr._report.records import Loaded, Origin, Row, Source, stored_records
 from qcdfr._report.rows import row_for
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
 from qcdfr._store.estimates import StoredEstimates
@@ -179,7 +178,8 @@ def stored_files(given: Iterable[Results]) -> list[Folder]:
         for cells in records_of(_as_table(each)):
             # Copies of a folder give equal rows. All are taken, so that the right one is.
             sources = [row.source for row in _candidates(cells)]
-            own = [stored_of(one) for one in sources if not isinstance(one, Imported | Modelled)]
+            measured = [one for one in sources if not isinstance(one, Imported | Modelled)]
+            own = [stored for one in measured for stored in stored_records(one)]
             intact = [one for one in own if all(map(Path.exists, one.files))]
             if not intact:
                 raise InputError(

@@ -2,14 +2,17 @@ from argparse import ArgumentParser, Namespace
 
 from qcdfr._base.text import percent, rate
 from qcdfr._cli import flags
-from qcdfr._methods.compare import Comparison, comparisons
+from qcdfr._methods.compare import BY_BOUNDS, Comparison, comparisons, quotable_range
+from qcdfr._stats.rate import Rate
 from qcdfr._stats.ratios import POWER
+from qcdfr._views.style import USUAL, as_interval
 
 _METHODS = {
     "fisher": "unpaired, Fisher's exact test",
     "mcnemar": "paired, McNemar's exact test",
     "paired-sequence": "paired, by confidence sequences for a stop rule",
     "separate-intervals": "from each rate's own interval, which is cautious",
+    BY_BOUNDS: "from the rigorous bounds of what has not converged",
 }
 
 
@@ -25,10 +28,17 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_format(parser)
 
 
+def _range(dfr: Rate) -> str:
+    low, high = quotable_range(dfr)
+    return as_interval(USUAL.rate(low, "low"), USUAL.rate(high, "high"))
+
+
 def as_paragraph(row: Comparison, pairs: int) -> str:
     if row.method == "none":
         return f"[{row.a}] against [{row.b}]\n  {row.conclusion}"
-    if row.has_estimate:
+    if row.method == BY_BOUNDS:
+        compared = f"rates     within {_range(row.rate_a)} against {_range(row.rate_b)}"
+    elif row.has_estimate:
         compared = f"rates     {rate(row.rate_a.value)} against {rate(row.rate_b.value)}"
     else:
         compared = f"failures  {row.failures_a:,} in {row.trials_a:,} against "
@@ -36,7 +46,8 @@ def as_paragraph(row: Comparison, pairs: int) -> str:
     shared = f" common trials; {row.both_failed:,} failed by both" if row.paired else ""
     # Close to 1, three digits would hide which side of it an end lies on.
     digits = 6 if 0.99 < row.ratio_low < 1.01 or 0.99 < (row.ratio_high or 0) < 1.01 else 3
-    ratio = "undefined" if row.ratio is None else f"{row.ratio:.{digits}g}"
+    missing = "unknown" if row.method == BY_BOUNDS else "undefined"
+    ratio = missing if row.ratio is None else f"{row.ratio:.{digits}g}"
     high = "infinity" if row.ratio_high is None else f"{row.ratio_high:.{digits}g}"
     low = f"{row.ratio_low:.{digits}g}"
     p_value = "p < 1e-10" if row.p_value < 1e-10 else f"p = {row.p_value:.2g}"
@@ -59,7 +70,7 @@ def _as_text(rows: list[Comparison]) -> str:
         notes.append(
             f"Conclusions allow for all {len(rows)} comparisons (Holm); the intervals do not."
         )
-    if any(row.has_estimate and row.method != "none" for row in rows):
+    if any(row.is_approximate and row.method != "none" for row in rows):
         notes.append("The interval of an estimate is approximate, and so is a test that uses it.")
     if any(row.trials_needed for row in rows):
         notes.append(f"Numbers of trials are estimates, for a chance of {percent(POWER)}.")

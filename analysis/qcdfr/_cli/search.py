@@ -39,7 +39,7 @@ def configure(parser: ArgumentParser) -> None:
     flags.add(size, "--step S", "only r = A, A + S, ...", default=1)
     flags.add_shared(size, "prime", "primitive")
     flags.add(size, "--trials N", "the most for one r (default: the study's)")
-    flags.add(size, "--budget N", "estimate each r with at most N decodings, in place of trials")
+    flags.add(size, "--budget N", "estimate each r with N decodings, in place of trials")
     flags.add_shared(size, "seed")
     flags.add(size, "--out DIR", "default: results/NAME-search")
     flags.add_shared(size, "threads", "ranks", "backend", "quiet")
@@ -84,8 +84,9 @@ def _search_cap(arguments: Namespace) -> tuple[object, str]:
         columns["interval"] = [interval(each.row.dfr) for each in rows]
         columns["at least"] = [rate(each.row.dfr.at_least) for each in rows]
         notes.append(
-            "An estimate is no upper bound, and holds for its own cap only. It `misses` a target "
-            "that lies below its lower bound, `at least`. Otherwise its interval can only make the "
+            "An estimate is no upper bound, and holds for its own cap only. It `meets` a target "
+            "only by the count of its plain trials, and `misses` one that lies below that count "
+            "or below its lower bound, `at least`. Otherwise its interval can only make the "
             "target `supported` or `doubtful`, and does so only if it has converged."
         )
     table, _ = fitted(settings, columns, left=["decoder", "target", "rests on"])
@@ -105,16 +106,20 @@ def _estimated_paragraph(row: SizeAnswer) -> str:
     columns = {
         "r": [str(probe.row.r) for probe in probes],
         "decodings": [count(probe.row.by_name["decodings"]) for probe in probes],
-        "estimated DFR": [rate(probe.row.dfr.value) for probe in probes],
+        "DFR": [rate(probe.row.dfr.value) for probe in probes],
         "interval": [interval(probe.row.dfr) for probe in probes],
         "at least": [rate(probe.row.dfr.at_least) for probe in probes],
+        "upper": [rate(probe.row.by_name["upper"]) for probe in probes],
         "target": [probe.verdict for probe in probes],
     }
     found = f"r = {row.r} is the smallest" if row.r else "there is no r in the range"
-    lines = [
-        f"{row.series}: {found} for which an estimate supports a DFR of {row.target:.3g}. An "
-        "estimate is no upper bound, so it cannot show that the target is met."
-    ]
+    claim = (
+        f"whose plain trials show a DFR of at most {row.target:.3g}."
+        if row.rests_on == "count"
+        else f"for which an estimate supports a DFR of {row.target:.3g}. An estimate is no upper "
+        "bound, so it cannot show that the target is met."
+    )
+    lines = [f"{row.series}: {found} {claim}"]
     if any(probe.verdict == "undecided" for probe in probes):
         lines.append("An undecided r may do too; a larger --budget would go on from here.")
     elif all(probe.suffices for probe in probes):

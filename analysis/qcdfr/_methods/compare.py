@@ -27,6 +27,7 @@ from qcdfr._store.imported.record import Imported
 from qcdfr._store.results import Result
 
 MAX_PAIRS = 300
+BY_BOUNDS = "bounds"
 # Roughly how many more standard errors wide a confidence sequence is than a fixed interval.
 _SEQUENCE_EXTRA_SCORE = 1.8
 
@@ -57,6 +58,8 @@ class Comparison(Record):
     trials_needed_for: str | None
     rate_a: Rate = field(repr=False)  # the tasks' own, from all their trials
     rate_b: Rate = field(repr=False)
+    # Whether the test used the approximate interval of a sampling estimate.
+    is_approximate: bool = field(repr=False)
 
     @property
     def has_estimate(self) -> bool:
@@ -66,12 +69,22 @@ class Comparison(Record):
     def conclusion(self) -> str:
         if self.method == "none":
             name = self.b if _can_decide(self.rate_a) else self.a
-            return f"[{name}] has not converged, so it decides nothing; give it a larger --budget."
+            return (
+                f"[{name}] has not converged, and its bounds do not tell them apart; "
+                "give it a larger --budget."
+            )
         if self.different:
-            is_a = self.ratio is not None and self.ratio < 1
+            is_a = self.ratio_high is not None and self.ratio_high < 1
+            if self.ratio is not None:
+                is_a = self.ratio < 1
             better, worse = (self.a, self.b) if is_a else (self.b, self.a)
-            fails = "is estimated to fail" if self.has_estimate else "fails"
-            return f"[{better}] {fails} less often than [{worse}]."
+            fails = "is estimated to fail" if self.is_approximate else "fails"
+            if self.method != BY_BOUNDS:
+                return f"[{better}] {fails} less often than [{worse}]."
+            return (
+                f"[{better}] {fails} less often than [{worse}], as the bounds show; "
+                "by how much is open until both have converged."
+            )
         if self.has_estimate:
             return "Their intervals cannot tell them apart."
         if self.trials_needed is None:
@@ -99,6 +112,11 @@ def _can_decide(dfr: Rate) -> bool:
     return bool(dfr.counts or (dfr.converged and dfr.value))
 
 
+def quotable_range(dfr: Rate) -> tuple[float, float]:
+    """Of an estimate that has not converged, only the rigorous bounds count."""
+    return (dfr.low, dfr.high) if _can_decide(dfr) else (dfr.at_least or 0.0, dfr.upper)
+
+
 def read_fraction(given: object) -> tuple[int, int]:
     """Takes "7/1e8" or (7, 1e8), and returns the failures and the trials."""
     parts = list(given) if isinstance(given, tuple | list) else str(given).split("/")
@@ -124,14 +142,21 @@ class _PairTester:
         """Each rate's own interval at half of alpha: valid however the two depend on each other."""
 
         def interval(level: float) -> tuple[float, float]:
-            top, bottom = (self.dfr_at(row, 1 - level / 2) for row in pair)
-            return top.low / bottom.high, top.high / bottom.low if bottom.low else math.inf
+            ranges = (quotable_range(self.dfr_at(row, 1 - level / 2)) for row in pair)
+            (top_low, top_high), (bottom_low, bottom_high) = ranges
+            return top_low / bottom_high, top_high / bottom_low if bottom_low else math.inf
 
         return ratios.from_intervals("separate-intervals", interval, alpha)
 
+    def _by_bounds(self, pair: Sequence[Row], alpha: float) -> Ratio:
+        ratio = self._separately(pair, alpha)
+        if ratio.low <= 1 <= ratio.high:
+            return Ratio("none", 1.0, 0.0, math.inf)
+        return replace(ratio, method=BY_BOUNDS)
+
     def test(self, a: Row, b: Row, alpha: float) -> tuple[Ratio, PairCounts | None]:
         if not (_can_decide(a.dfr) and _can_decide(b.dfr)):
-            return Ratio("none", 1.0, 0.0, math.inf), None
+            return self._by_bounds([a, b], alpha), None
         if a.is_estimate or b.is_estimate:
             return self._separately([a, b], alpha), None
         one, other = a.source, b.source
@@ -209,7 +234,7 @@ def _comparison(
         both_failed=counts.both if counts else None,
         method=ratio.method,
         confidence=a.dfr.confidence,
-        ratio=(top or 0) / bottom if bottom and ratio.method != "none" else None,
+        ratio=(top or 0) / bottom if bottom and _can_decide(a.dfr) and _can_decide(b.dfr) else None,
         ratio_low=ratio.low,
         ratio_high=ratio.high if math.isfinite(ratio.high) else None,
         p_value=ratio.p_value,
@@ -219,6 +244,7 @@ def _comparison(
         trials_needed_for=None,
         rate_a=a.dfr,
         rate_b=b.dfr,
+        is_approximate=any(row.is_sampled and _can_decide(row.dfr) for row in (a, b)),
     )
 
 

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from qcdfr._base.files import Folder
 from qcdfr._base.grid import checkpoints
 from qcdfr._base.records import Columns, Record
 from qcdfr._methods.rare.estimate import estimate_study
-from qcdfr._methods.targets import verdict_on, verdict_on_estimate
+from qcdfr._methods.targets import verdict_on, verdict_on_estimate, verdict_on_lower_bound
 from qcdfr._report.records import Row
 from qcdfr._report.rows import row_for
 from qcdfr._runs.job import Order
@@ -25,6 +25,8 @@ from qcdfr._study.study import Study
 from qcdfr._study.task import Task
 
 _FIRST_CHECK_TRIALS = 1024
+# The shares of its budget at which an estimate may be given up.
+_EARLY_SHARES = (1 / 16, 1 / 4)
 
 
 @dataclass(frozen=True)
@@ -95,23 +97,39 @@ class Prober:
                 break
         return Probe(row, verdict, None if verdict == "undecided" else "count")
 
-    def estimate(
-        self, task: Task, label: str, budget: float, confidence: float, method: str | None = None
-    ) -> Probe:
+    def _estimated(self, task: Task, label: str, budget: float, confidence: float) -> Row:
         study = Study(self.study_name, None, None, [task], {task.id: label})
         [row], outcome = estimate_study(
             study,
             self.resources,
             budget=math.ceil(budget),
-            method=method,
             out=self.folder,
             quiet=self.quiet,
             causes=False,
         )
         if not outcome.finished:
             raise KeyboardInterrupt
-        row = row_for(row.source, None, confidence)
-        return Probe(row, *verdict_on_estimate(row.dfr, self.target))
+        return row_for(row.source, None, confidence)
+
+    def estimate(
+        self,
+        task: Task,
+        label: str,
+        budget: float,
+        confidence: float,
+        *,
+        is_hopeless: Callable[[Probe], bool] | None = None,
+    ) -> Probe:
+        """An interval is judged once, at the whole budget: each look is a chance to be wrong."""
+        for share in _EARLY_SHARES:
+            row = self._estimated(task, label, share * budget, confidence)
+            verdict, rests_on = verdict_on_lower_bound(row, self.target)
+            probe = Probe(row, verdict, rests_on)
+            if verdict == "misses" or (is_hopeless and is_hopeless(probe)):
+                return probe
+        row = self._estimated(task, label, budget, confidence)
+        verdict, rests_on = verdict_on_estimate(row, self.target)
+        return Probe(row, verdict, rests_on)
 
     def tell(self, message: str) -> None:
         if not self.quiet:

@@ -23,8 +23,6 @@ from qcdfr._study.study import Study, read_study
 from qcdfr._study.task import Task
 from qcdfr._theory.block_sizes import admissible
 
-# An estimate is judged at these shares of its budget.
-_BUDGET_SHARES = (1 / 16, 1 / 4, 1)
 _FAR_BELOW = 1 / 8
 
 
@@ -85,13 +83,8 @@ class _Search:
     estimates: bool
 
     def _probe(self, task: Task, label: str) -> Probe:
-        if not self.estimates:
-            return self.prober.count(task, label, self.most_work, self.confidence)
-        for share in _BUDGET_SHARES:
-            probe = self.prober.estimate(task, label, share * self.most_work, self.confidence)
-            if probe.verdict != "undecided":
-                break
-        return probe
+        judge = self.prober.estimate if self.estimates else self.prober.count
+        return judge(task, label, self.most_work, self.confidence)
 
     def run(self, task: Task, series: str, confidence: float) -> SizeAnswer:
         probes: dict[int, Probe] = {}

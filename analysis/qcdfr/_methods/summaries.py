@@ -25,8 +25,7 @@ def _estimated(probe: Probe, target: float) -> str:
     assert estimate
     assert dfr.value
     goal, value = like_target(target, target), like_target(dfr.value, target)
-    units = "failures" if estimate.is_counted else "effective replicas"
-    support = f"{math.floor(10 * estimate.effective_replicas) / 10:,g} {units}"
+    support = f"{math.floor(10 * estimate.effective_replicas) / 10:,g} effective replicas"
     if not dfr.converged:
         return (
             f"its DFR is estimated at {value}, but that estimate has not converged ({support}) and "
@@ -49,9 +48,9 @@ def _estimated(probe: Probe, target: float) -> str:
 
 def evidence(probe: Probe, target: float, confidence: float) -> str:
     """A clause on what the verdict rests on, for a probe whose rate is at most the target."""
-    if probe.row.is_estimate:
+    if probe.row.is_sampled and probe.verdict != "meets":
         return _estimated(probe, target)
-    counts = probe.row.counts
+    counts = probe.row.plain_trials or probe.row.counts
     shows = "shows" if probe.suffices else "is too few to show"
     return (
         f"it failed in {counts.failures:,} of {counts.trials:,} trials, which {shows} a DFR of at "

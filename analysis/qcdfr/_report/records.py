@@ -13,12 +13,20 @@ from qcdfr._report.models import Modelled
 from qcdfr._report.shares import Floor, Share
 from qcdfr._stats.rate import Rate, Tally
 from qcdfr._store.costs import Costs
+from qcdfr._store.countfile import StoredTask
 from qcdfr._store.estimates import StoredEstimates
 from qcdfr._store.imported.record import Imported
-from qcdfr._store.results import Result
+from qcdfr._store.results import Counts, Result
 from qcdfr._study.task import Task, dotted, settings_of
 
 Source: TypeAlias = Result | Imported | StoredEstimates | Modelled
+
+
+def stored_records(source: Result | StoredEstimates) -> list[StoredTask | StoredEstimates]:
+    """An estimate's plain trials are stored apart from its replicas."""
+    if isinstance(source, Result):
+        return [source.stored]
+    return [source, source.counted.stored] if source.counted else [source]
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +106,11 @@ class Row(Subject):
         return self.dfr.basis == "estimate"
 
     @property
+    def is_sampled(self) -> bool:
+        """Whether it is an estimate whose figure is not just the count of its plain trials."""
+        return self.is_estimate and not (self.estimate and self.estimate.is_counted)
+
+    @property
     def model(self) -> Modelled | None:
         return self.source if isinstance(self.source, Modelled) else None
 
@@ -110,7 +123,9 @@ class Row(Subject):
     def label(self) -> str:
         if self.model:
             return f"{self.decoder} ({self.model.model} model)"
-        return f"{self.decoder} (estimate)" if self.is_estimate else super().label
+        if self.is_estimate:
+            return f"{self.decoder} ({'estimate' if self.is_sampled else 'plain trials'})"
+        return super().label
 
     @property
     def counts(self) -> Tally:
@@ -118,6 +133,13 @@ class Row(Subject):
         if not self.dfr.counts:
             raise InputError(f"this needs counted trials, and {self.label!r} has none")
         return self.dfr.counts
+
+    @property
+    def plain_trials(self) -> Counts | None:
+        """Those from which an estimate has its `upper`."""
+        results = self.estimate.methods.values() if self.estimate else []
+        counts = [each.evidence.counts for each in results if each.evidence.counts]
+        return max(counts, key=lambda each: each.trials, default=None)
 
     @property
     def variance_factor(self) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from qcdfr._base.text import count, percent, setting
 from qcdfr._report.records import Row, Subject
+from qcdfr._report.rows import own_cap
 from qcdfr._report.selection import by_decoder, grouped, setting_names, varies
 from qcdfr._report.shares import RARE, Floor, Share
 from qcdfr._stats.bounds import FEWEST_FAILING_KEYS
@@ -14,7 +15,8 @@ from qcdfr._store.results import Result
 from qcdfr._study.kinds import DECODER
 from qcdfr._study.schema import without_defaults
 from qcdfr._study.task import dotted
-from qcdfr._views.fields import ESTIMATE_NOTE
+from qcdfr._views.estimates import headings
+from qcdfr._views.fields import ESTIMATE_NOTE, PLAIN_TRIALS_NOTE
 from qcdfr._views.models import MODEL_TEXT_COLUMNS, model_columns, model_notes
 from qcdfr._views.style import USUAL, Figures, Style, as_interval
 from qcdfr._views.terminal import fitted, wrapped
@@ -103,11 +105,12 @@ def _result_columns(rows: Sequence[Row], style: Style) -> dict[str, list[str]]:
         return model_columns(rows, style)
     counts, costs = [row.dfr.counts for row in rows], [row.cost for row in rows if row.cost]
     columns = {}
-    if any(counts):
-        columns["trials"] = [count(each.trials if each else None) for each in counts]
+    behind = [None if row.is_sampled else row.dfr.counts or row.plain_trials for row in rows]
+    if any(behind):
+        columns["trials"] = [count(each.trials if each else None) for each in behind]
         if any(row.missing_trials for row in rows):
             columns["missing"] = [count(row.missing_trials) for row in rows]
-        columns["failures"] = [count(each.failures if each else None) for each in counts]
+        columns["failures"] = [count(each.failures if each else None) for each in behind]
     if any(row.miscorrected for row in rows):
         columns["miscorrected"] = [count(row.miscorrected) for row in rows]
     columns["DFR"] = [style.rate(row.dfr.value) for row in rows]
@@ -116,8 +119,9 @@ def _result_columns(rows: Sequence[Row], style: Style) -> dict[str, list[str]]:
     columns["interval"] = [interval(row.dfr, style) for row in rows]
     if any(row.is_estimate for row in rows):
         columns["at least"] = [style.rate(row.dfr.at_least, "low") for row in rows]
+    if any(uppers := [row.by_name.get("upper") for row in rows]):
+        columns["upper"] = list(map(limit, uppers))
     if any(counts):
-        columns["upper"] = [limit(row.dfr.upper if row.dfr.counts else None) for row in rows]
         if any(row.dfr.counts and row.dfr.method != "clopper-pearson" for row in rows):
             columns["method"] = [row.dfr.method if row.dfr.counts else "-" for row in rows]
             columns["binomial"] = [limit(each.upper_exact if each else None) for each in counts]
@@ -194,13 +198,35 @@ def _method_notes(rows: Sequence[Row], left_out: Sequence[str]) -> list[str]:
     if methods - {"clopper-pearson"} and "binomial" not in left_out:
         which = "`binomial` assumes" if "classic" in left_out else "`binomial` and `classic` assume"
         notes.append(f"{which} a fixed number of trials, and no clustering.")
-    if any(row.is_estimate for row in rows):
+    return notes
+
+
+def _estimate_notes(rows: Sequence[Row], escaped: Callable[[str], str]) -> list[str]:
+    estimated = {row: row.estimate for row in rows if row.estimate}
+    unconverged = [row for row in estimated if not row.dfr.converged]
+    below_own_cap = [row for row in estimated if row.cap != own_cap(row.source)]
+    notes = []
+    if any(row.is_sampled for row in rows):
         notes.append(ESTIMATE_NOTE)
-    if any(row.dfr.converged is False for row in rows):
+    if any(not row.is_sampled for row in estimated):
+        notes.append(PLAIN_TRIALS_NOTE)
+    if any(row.is_sampled and row.plain_trials for row in estimated):
+        notes.append("The `upper` of an estimate comes from its plain trials, and is rigorous.")
+    if unconverged:
+        remedy = "; a larger --budget continues it" if {*unconverged} - {*below_own_cap} else ""
         notes.append(
-            "Of an estimate that has not converged, quote only `at least`; a larger --budget "
-            "continues it."
+            f"Of an estimate that has not converged, quote only `at least` and `upper`{remedy}."
         )
+    if below_own_cap:
+        notes.append(
+            "Below the cap at which it was run, an estimate has only its plain trials to go by; "
+            "`qcdfr estimate --cap K` estimates the DFR at cap K."
+        )
+    for heading, estimate in zip(headings([*estimated]), estimated.values(), strict=True):
+        if estimate.refuted:
+            winner = "the count" if estimate.is_counted else "other evidence"
+            losers = " and ".join(estimate.refuted)
+            notes.append(f"For {escaped(heading)}, {winner} refutes the result of {losers}.")
     return notes
 
 
@@ -209,7 +235,7 @@ def dfr_notes(
 ) -> list[str]:
     """`left_out` names the columns that the table does not show. `escaped` is for users' text."""
     notes = [] if all(row.model for row in rows) else _method_notes(rows, left_out)
-    notes += model_notes(rows)
+    notes += _estimate_notes(rows, escaped) + model_notes(rows)
     if any(row.dfr.method == "over-keys" and not row.imported for row in rows):
         notes.append(
             f"over-keys: fewer than {FEWEST_FAILING_KEYS} keys failed, too few to estimate how "

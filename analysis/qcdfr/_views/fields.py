@@ -8,6 +8,7 @@ from typing import Any
 from qcdfr._base.errors import InputError, located
 from qcdfr._base.records import Columns
 from qcdfr._base.text import count, percent, setting
+from qcdfr._report.evidence import PLAIN
 from qcdfr._report.selection import name_among
 from qcdfr._study.families import INSTANCES
 from qcdfr._study.kinds import KINDS
@@ -18,6 +19,9 @@ from qcdfr._views.tables import Sheet
 ESTIMATE_NOTE = (
     "An estimate comes from `qcdfr estimate`, and is neither a count nor an upper bound. "
     "Its interval is approximate; `at least` holds however badly its chains mixed."
+)
+PLAIN_TRIALS_NOTE = (
+    "A figure from plain trials is a count that `qcdfr estimate` made, with an exact interval."
 )
 _RATE = re.compile(
     r"dfr(_[ab])?|ci_(low|high)|upper(_[ab]|_exact|_classic|_over_keys)?|at_least|target|density"
@@ -98,6 +102,10 @@ def _usual_columns(records: Sequence[Columns]) -> list[str]:
     return [*names[:after_code], *_differing_settings(records), *names[after_code:]]
 
 
+def _is_from_plain_trials(record: Columns) -> bool:
+    return record.get("basis") == "estimate" and str(record.get("method")).startswith(PLAIN)
+
+
 def _needed_labels(records: Sequence[Columns], names: Sequence[str]) -> list[str]:
     """The columns without which a figure could be taken for more than it is."""
     if not any(_RATE.fullmatch(n) or n in _INTERVALS or n.startswith("log2_") for n in names):
@@ -107,6 +115,8 @@ def _needed_labels(records: Sequence[Columns], names: Sequence[str]) -> list[str
         for name in ("basis", "basis_a", "basis_b", "model")
         if len({record.get(name) for record in records}) > 1
     ]
+    if len(set(map(_is_from_plain_trials, records))) > 1:
+        needed.append("method")
     has_interval = {"interval", "log2_interval"} & set(names)
     if not has_interval and any(record.get("converged") is False for record in records):
         needed.append("converged")
@@ -190,8 +200,12 @@ def _notes(records: Sequence[Columns]) -> list[str]:
         return [value for each in records for name in names if (value := each.get(name))]
 
     notes = [f"At {percent(level)} confidence." for level in dict.fromkeys(values("confidence"))]
-    if "estimate" in values("basis", "basis_a", "basis_b", "rests_on"):
+    sampled = [each for each in records if not _is_from_plain_trials(each)]
+    bases = ("basis", "basis_a", "basis_b", "rests_on")
+    if any(each.get(name) == "estimate" for each in sampled for name in bases):
         notes.append(ESTIMATE_NOTE)
+    if len(sampled) < len(records):
+        notes.append(PLAIN_TRIALS_NOTE)
     warnings = [warning for each in values("warnings") for warning in each]
     return [*notes, *dict.fromkeys([*values("caveat", "assumptions", "summary"), *warnings])]
 

@@ -11,9 +11,8 @@ from qcdfr._base.text import percent
 from qcdfr._methods.compare import compare_rows
 from qcdfr._methods.params import block_sizes
 from qcdfr._report.models import Modelled
-from qcdfr._report.records import Row, Source
+from qcdfr._report.records import Row, Source, stored_records
 from qcdfr._store.imported.record import Imported
-from qcdfr._store.results import Result
 from qcdfr._views.params import size_columns, size_notes
 from qcdfr._views.plots.draw import default_axis, draw
 from qcdfr._views.plots.figures import figure_of, image
@@ -43,7 +42,7 @@ def _plots(rows: Sequence[Row]) -> Iterator[tuple[str, str]]:
 
 
 def _comparisons(rows: Sequence[Row]) -> Table:
-    if not 2 <= sum(row.dfr.value is not None for row in rows) <= _MOST_COMPARED:
+    if not 2 <= sum(row.is_estimate or row.dfr.value is not None for row in rows) <= _MOST_COMPARED:
         return {}
     pairs = compare_rows(rows, resources=None)
     high = ["∞" if pair.ratio_high is None else f"{pair.ratio_high:.4g}" for pair in pairs]
@@ -71,8 +70,8 @@ def _origin(source: Source) -> tuple[str, list[str]]:
         return json.dumps(source.settings), [f"{origin}, text SHA-256 {source.source_sha256}"]
     if isinstance(source, Modelled):
         return json.dumps(source.task.settings), [f"the model {source.model}"]
-    runs = source.stored.runs if isinstance(source, Result) else source.runs
-    return json.dumps(source.task.settings), list(map(_described, runs))
+    runs = [run for stored in stored_records(source) for run in stored.runs]
+    return json.dumps(source.task.settings), list(dict.fromkeys(map(_described, runs)))
 
 
 def _provenance(rows: Sequence[Row]) -> dict[str, Table]:

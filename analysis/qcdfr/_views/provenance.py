@@ -7,10 +7,9 @@ from importlib.metadata import version
 from typing import Any
 
 from qcdfr._report.models import Modelled
-from qcdfr._report.records import Origin, Row
+from qcdfr._report.records import Origin, Row, stored_records
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
 from qcdfr._store.imported.record import Imported
-from qcdfr._store.results import Result
 from qcdfr._views.style import Style
 
 
@@ -24,7 +23,7 @@ def provenance_notes(rows: Sequence[Row]) -> list[str]:
         if isinstance(source, Imported):
             notes.append(f"Imported from {source.source}, text SHA-256 {source.source_sha256}.")
             continue
-        runs = source.stored.runs if isinstance(source, Result) else source.runs
+        runs = [run for stored in stored_records(source) for run in stored.runs]
         versions.setdefault(source.study, set()).update(run["version"] for run in runs)
         seeds.setdefault(source.study, set()).add(source.task.seed)
     notes += [

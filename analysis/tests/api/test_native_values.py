@@ -119,7 +119,8 @@ def test_estimates_stay_apart_from_the_counts_of_their_tasks(tmp_path):
     table = qcdfr.load(tmp_path)
     assert_frame_equal(qcdfr.load(table), table)
     merged = qcdfr.merge(estimates.head(1), out=tmp_path / "one")
-    assert merged.dfr.tolist() == [estimates.dfr[0]]
+    assert merged[merged.basis == "estimate"].dfr.tolist() == [estimates.dfr[0]]
+    assert set(merged.task) == {estimates.task[0]}
 
 
 def test_verify_reads_the_rows_files(tmp_path):

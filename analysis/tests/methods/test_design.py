@@ -105,7 +105,8 @@ def test_a_counted_design_holds_on_fresh_trials_and_a_rerun_repeats_it(cli):
 
 
 @pytest.mark.slow
-def test_an_estimate_supports_a_design_only_once_it_has_converged(cli):
+def test_an_estimate_supports_a_design_only_once_it_has_converged(cli, made_up_estimates):
+    made_up_estimates(lambda budget: 2**-17, converged_from=8e5)
     arguments = {"target": "2^-14", "out": "out", **SMALL}
     codes = qcdfr.search_code(STUDY, budget=2e5, **arguments)
     [early] = codes[codes.best].itertuples()

@@ -56,17 +56,39 @@ def test_the_search_brackets_the_target_and_spends_trials_near_it(tmp_path):
     assert again.to_dict("records") == [answer]
 
 
-def test_a_search_by_estimates_supports_a_target_and_never_claims_to_meet_it(cli, monkeypatch):
+def test_a_search_by_estimates_meets_a_target_that_its_plain_trials_show(cli, monkeypatch):
     # The search shows no causes, so it must not spend time on them.
     monkeypatch.delattr("qcdfr._methods.rare.estimate.with_causes")
     arguments = {"target": 0.03, "between": (200, 400), "step": 50, "threads": 1, "quiet": True}
     [counted] = qcdfr.search_r(STUDY, out="counted", **arguments).to_dict("records")
-    [answer] = qcdfr.search_r(STUDY, budget=2e5, out="estimated", **arguments).to_dict("records")
-    assert (answer["r"], answer["rests_on"]) == (counted["r"], "estimate")
-    assert {probe["verdict"] for probe in answer["probes"]} == {"misses", "supported"}
-    assert "converged estimate" in answer["summary"]
-    assert "does not prove it" in answer["summary"]
+    [answer] = qcdfr.search_r(STUDY, budget=5e4, out="estimated", **arguments).to_dict("records")
+    assert (answer["r"], answer["rests_on"]) == (counted["r"], "count")
+    assert {probe["verdict"] for probe in answer["probes"]} == {"misses", "meets"}
+    assert "trials, which shows" in answer["summary"]
     assert sorted(qcdfr.load("estimated").r) == [probe["r"] for probe in answer["probes"]]
+
+
+@pytest.mark.parametrize(
+    ("early", "last", "verdict"),
+    [
+        (1e-12, 1e-12, "supported"),
+        (1e-12, 1e-10, "undecided"),
+        (1e-9, 1e-12, "supported"),
+        (1e-12, 1e-9, "doubtful"),
+        (1e-6, None, "misses"),
+    ],
+)
+def test_only_a_lower_bound_decides_before_the_whole_budget(
+    made_up_estimates, tmp_path, early, last, verdict
+):
+    budgets = made_up_estimates(lambda budget: last if budget == 1600 else early)
+    arguments = {"target": 1e-10, "between": (900, 900), "budget": 1600, "quiet": True}
+    [answer] = qcdfr.search_r(STUDY, out=tmp_path, **arguments).to_dict("records")
+    assert [probe["verdict"] for probe in answer["probes"]] == [verdict]
+    assert (1600 in budgets) == (verdict != "misses")
+    assert (answer["rests_on"] == "estimate") == (verdict == "supported")
+    assert ("converged estimate" in answer["summary"]) == (verdict == "supported")
+    assert ("does not prove it" in answer["summary"]) == (verdict == "supported")
 
 
 def test_a_budget_too_small_for_any_estimate_finds_no_r(cli, toy):

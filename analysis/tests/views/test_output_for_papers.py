@@ -1,5 +1,6 @@
 import math
 import shlex
+import tomllib
 from decimal import Decimal
 from pathlib import Path
 
@@ -27,7 +28,10 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def estimates(folder):
     out = folder.with_name("estimated")
-    qcdfr.estimate(folder.with_name("toy.toml"), out=out, budget=2e4, method="subset", quiet=True)
+    study = tomllib.loads(folder.with_name("toy.toml").read_text())
+    for r, method, budget in [(211, "plain", 5000), (601, "subset", 1e5)]:
+        own = study | {"name": f"at-{r}", "code": study["code"] | {"r": r}}
+        qcdfr.estimate(own, out=out, budget=budget, method=method, quiet=True)
     return out
 
 
@@ -104,8 +108,12 @@ def test_an_extrapolation_keeps_its_label_and_its_caveat(cli):
 @pytest.mark.slow
 def test_an_estimate_cannot_lose_its_label(folder, estimates):
     mixed = cells(qcdfr.report(folder, estimates, columns="r,dfr", format="markdown"))
-    assert mixed[0] == ["r", "DFR", "basis", "converged"]
-    assert [line[2:] for line in mixed[1:]] == [["count", "-"]] * 2 + [["estimate", "no"]] * 2
+    assert mixed[0] == ["r", "DFR", "basis", "method", "converged"]
+    labels = [["count", "-", "-"]] * 2 + [
+        ["estimate", "plain", "yes"],
+        ["estimate", "subset", "no"],
+    ]
+    assert [line[2:] for line in mixed[1:]] == labels
     rows = qcdfr.load(folder, estimates)
     assert cells(qcdfr.table(rows, columns="r,dfr", format="markdown")) == mixed
     assert cells(qcdfr.table(rows, columns="r,trials", format="markdown"))[1] == ["211", "5,000"]

@@ -47,7 +47,7 @@ class Design(Record):
     def is_plausible(self) -> bool:
         """Whether its rate lies below the target, even if the interval does not yet."""
         value = self.probe.row.dfr.value if self.probe else None
-        return value is not None and value <= self.target
+        return self.suffices or (value is not None and value <= self.target)
 
     @property
     def key_bytes(self) -> int:

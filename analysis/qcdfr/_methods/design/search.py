@@ -4,7 +4,6 @@ import bisect
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from qcdfr._base.errors import InputError
@@ -26,11 +25,9 @@ DEFAULT_BUDGET = 100_000_000
 # Below this, an attack costs no more than its linear algebra, whatever the weights.
 _LEAST_SECURITY, _MOST_SECURITY = 32, 256
 _MOST_SERIES = 32
-# Shares of the budget: for one pilot, for a code that has not the smallest key, for the ladder that
-# looks for an error floor, and those at which an estimate is judged.
+# Shares of the budget: for one pilot, and for a code that has not the smallest key.
 _PILOT_SHARE = 1 / 8
 _RUNNER_UP_SHARE = 1 / 4
-_STAGES = [eighths / 8 for eighths in range(1, 9)]
 _MOST_SIZES_ESTIMATED = 3
 # A target is counted if the budget pays for the first number of failures at that rate. A count
 # ends at the second, which tells the rate to about a fifth.
@@ -103,16 +100,19 @@ class _Search:
 
     def _is_too_high(self, probe: Probe) -> bool:
         """No affordable number of replicas would bring such an interval below the target."""
-        return not probe.suffices and (probe.row.dfr.value or 0) > self.prober.target / 2
+        dfr, target = probe.row.dfr, self.prober.target
+        return (dfr.value or 0) > target / 2 and min(dfr.high, dfr.upper) > target
 
     def _estimate_size(self, series: Series, r: int, budget: float, *, is_last: bool) -> Probe:
         task = series.task_at(r)
         copy_pilot(task, self.pilots_folder, self.prober.folder)
-        estimate = partial(self.prober.estimate, task, series.label, confidence=self.confidence)
-        for share in _STAGES:
-            probe = estimate(share * budget)
-            if probe.verdict != "undecided" or (self._is_too_high(probe) and not is_last):
-                break
+        probe = self.prober.estimate(
+            task,
+            series.label,
+            budget,
+            self.confidence,
+            is_hopeless=None if is_last else self._is_too_high,
+        )
         self.prober.tell_verdict(_name(series, task), probe)
         return probe
 

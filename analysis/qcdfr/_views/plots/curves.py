@@ -5,7 +5,7 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -36,18 +36,56 @@ Legend = list[tuple[Any, str]]
 _ESTIMATE_STYLE = {"marker": "d", "markersize": 7, "markerfacecolor": "none", "linestyle": ":"}
 _MODEL_STYLE = {"marker": "_", "markersize": 10, "markeredgewidth": 3, "linewidth": 3, "alpha": 0.4}
 _UNCONVERGED_STYLE: dict[str, Any] = {"marker": "x", "markersize": 6, "linestyle": "none"}
+_ARROW_LENGTH = 0.35  # as a share of its limit
 
 
 def _style(number: int, row: Row) -> dict[str, Any]:
     colour = COLOURS[number % len(COLOURS)]
-    return {
+    style = {
         "color": colour,
         "marker": MARKERS[number % len(MARKERS)],
         "markersize": 4.5,
         "markerfacecolor": "white" if row.imported else colour,
         "linestyle": "--" if row.imported else "-",
         "linewidth": 1.1,
-    } | (_ESTIMATE_STYLE if row.is_estimate else _MODEL_STYLE if row.model else {})
+    }
+    if row.is_estimate:
+        return style | _ESTIMATE_STYLE | ({} if row.is_sampled else {"markerfacecolor": colour})
+    return style | _MODEL_STYLE if row.model else style
+
+
+def _is_doubtful(row: Row) -> bool:
+    return bool(row.dfr.value) and row.dfr.converged is False
+
+
+def _lower_limit(row: Row) -> float | None:
+    """What can be quoted of an estimate that has not converged."""
+    return row.dfr.at_least if row.dfr.converged is False else None
+
+
+def _ceiling(row: Row) -> float:
+    return (row.dfr.value or row.dfr.upper) if row.dfr.converged is False else row.dfr.high
+
+
+def _draw_limits(
+    axes: Axes, points: Sequence[tuple[float, float]], colour: Any, side: Literal["lower", "upper"]
+) -> None:
+    """Each is a mark, with an arrow towards the side on which the DFR lies."""
+    if points:
+        limits = [limit for _, limit in points]
+        length = _ARROW_LENGTH if side == "upper" else _ARROW_LENGTH / (1 - _ARROW_LENGTH)
+        axes.errorbar(
+            [x for x, _ in points],
+            limits,
+            yerr=[length * limit for limit in limits],
+            lolims=side == "lower",
+            uplims=side == "upper",
+            fmt="_",
+            color=colour,
+            markersize=8,
+            linewidth=1.1,
+            label=f"{side} limits",
+        )
 
 
 def draw_series(axes: Axes, series: Series, places: Sequence[float], number: int) -> Line2D:
@@ -55,9 +93,11 @@ def draw_series(axes: Axes, series: Series, places: Sequence[float], number: int
     if not series.joined:
         style["linestyle"] = "none"
     points = sorted(zip(places, series.rows, strict=True), key=lambda point: point[0])
-    if doubtful := [(x, row.dfr.value) for x, row in points if row.dfr.converged is False]:
+    at_least = [(x, limit) for x, row in points if (limit := _lower_limit(row))]
+    _draw_limits(axes, at_least, style["color"], "lower")
+    if doubtful := [(x, row.dfr.value) for x, row in points if _is_doubtful(row)]:
         axes.plot(*zip(*doubtful, strict=True), color=style["color"], **_UNCONVERGED_STYLE)
-        points = [(x, row) for x, row in points if row.dfr.converged is not False]
+        points = [(x, row) for x, row in points if not _is_doubtful(row)]
     xs = [x for x, _ in points]
     # A gap, not a line, passes a point without failures.
     [line] = axes.plot(xs, [row.dfr.value or float("nan") for _, row in points], **style)
@@ -65,18 +105,8 @@ def draw_series(axes: Axes, series: Series, places: Sequence[float], number: int
     if failed := [(x, row) for x, row in points if row.dfr.value and not row.model]:
         lows, highs = [row.dfr.low for _, row in failed], [row.dfr.high for _, row in failed]
         axes.vlines([x for x, _ in failed], lows, highs, color=style["color"], linewidth=1.1)
-    if bounded := [(x, row.dfr.upper) for x, row in points if not row.dfr.value]:
-        limits = [limit for _, limit in bounded]
-        axes.errorbar(
-            [x for x, _ in bounded],
-            limits,
-            yerr=[0.35 * limit for limit in limits],
-            uplims=True,
-            fmt="_",
-            color=style["color"],
-            markersize=8,
-            linewidth=1.1,
-        )
+    at_most = [(x, row.dfr.upper) for x, row in points if not row.dfr.value]
+    _draw_limits(axes, at_most, style["color"], "upper")
     return line
 
 
@@ -122,15 +152,20 @@ def _spread(
     return moved
 
 
+def _arrow(character: str) -> Line2D:
+    marker = f"${character}$"
+    return Line2D([], [], color="0.3", marker=marker, markersize=9, markeredgewidth=0.2, ls="none")
+
+
 def finish_dfr_axis(axes: Axes, rows: Sequence[Row], quantity: str = "DFR") -> Legend:
     legend: Legend = []
     level = percent(rows[0].dfr.confidence)
     if not all(row.dfr.value for row in rows):
-        arrow = Line2D([], [], color="0.3", marker="$\u21a7$", markersize=9, linestyle="none")
-        arrow.set_markeredgewidth(0.2)
-        legend.append((arrow, f"no failures: {level} upper limit"))
-    if any(row.dfr.converged is False for row in rows):
+        legend.append((_arrow("\u21a7"), f"no failures: {level} upper limit"))
+    if any(map(_is_doubtful, rows)):
         legend.append((Line2D([], [], color="0.3", **_UNCONVERGED_STYLE), "not converged"))
+    if any(map(_lower_limit, rows)):
+        legend.append((_arrow("\u21a5"), f"not converged: {level} lower limit"))
     low, high = axes.get_ylim()
     # At least a factor of 20, so that a small difference does not look like a large one.
     margin = max(20 * low / high, 1) ** 0.5
@@ -165,11 +200,16 @@ def _draw_levels(axes: Axes, levels: dict[Row, str], first_number: int) -> Legen
     legend: Legend = []
     for number, (row, name) in enumerate(levels.items(), start=first_number):
         colour, dfr = COLOURS[number % len(COLOURS)], row.dfr
-        style = "--" if row.dfr.value and not row.is_estimate else ":"
-        line = axes.axhline(dfr.value or dfr.upper, color=colour, linestyle=style, linewidth=1.1)
+        style = "--" if row.dfr.value and not row.is_sampled else ":"
+        if limit := _lower_limit(row):
+            height, remark = limit, ": not converged, lower limit"
+        elif dfr.value:
+            height, remark = dfr.value, ": not converged" if _is_doubtful(row) else ""
+        else:
+            height, remark = dfr.upper, ": upper limit"
+        line = axes.axhline(height, color=colour, linestyle=style, linewidth=1.1)
         if dfr.value and dfr.converged is not False and not row.model:
             axes.axhspan(dfr.low, dfr.high, color=colour, alpha=0.12, linewidth=0)
-        remark = ": upper limit" * (not dfr.value) + ": not converged" * (dfr.converged is False)
         legend.append((line, name + remark))
     return legend
 
@@ -188,7 +228,7 @@ def dfr_curves(axes: Axes, rows: Sequence[Row], x: str, quantity: str = "DFR") -
         places = {row: row.by_name[x] for row in rows}
         is_log = _place_numbers(axes, list(places.values()))
         width = 0.0 if is_log else max(places.values()) - min(places.values())
-        heights = [(row.model and row.dfr.value) or row.dfr.high for row in rows]
+        heights = [(row.model and row.dfr.value) or _ceiling(row) for row in rows]
         steep = max(heights) > 300 * min(heights)
         all_series = series_along(x, rows)
     else:

@@ -94,6 +94,12 @@ def default_axis(rows: Sequence[Row]) -> tuple[Sequence[Row], str | None]:
     return rows, varied[0] if is_only else "task"
 
 
+def _has_a_place(row: Row) -> bool:
+    """Trials without a failure have an upper limit to draw."""
+    counts = row.dfr.counts or row.plain_trials
+    return bool(row.dfr.value or (counts and counts.trials))
+
+
 def _is_result(name: str, rows: Sequence[Row]) -> bool:
     return name not in ["task", "decoder", "study", "basis", "multiplicity", *identity_names(rows)]
 
@@ -152,12 +158,14 @@ def draw(
     look: Look = _USUAL_LOOK,
     axes: Axes | None = None,
 ) -> Axes:
-    if unknown := sum(row.is_estimate and not row.dfr.value for row in rows):
-        warn(f"estimates that have no value yet are not drawn: {unknown:,}")
+    if unknown := sum(row.is_estimate and not _has_a_place(row) for row in rows):
+        warn(
+            f"estimates that have no value or bound at this cap are not drawn: {unknown:,}; "
+            "run `qcdfr estimate` with that --cap, or with a larger --budget"
+        )
     if unknown := sum(bool(row.model) and not row.dfr.value for row in rows):
         warn(f"models that give no DFR, or one below 2^-1074, are not drawn: {unknown:,}")
-    # A count without failures has an upper limit to draw, and an estimate has none.
-    rows = [row for row in rows if row.dfr.value or (row.dfr.counts and row.dfr.counts.trials)]
+    rows = list(filter(_has_a_place, rows))
     if not rows:
         raise InputError("nothing has been counted or estimated yet, so there is nothing to plot")
     x, y = _column("--x", x, rows), _column("--y", y, rows)

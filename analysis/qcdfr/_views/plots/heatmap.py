@@ -60,10 +60,13 @@ def heat_map(axes: Axes, rows: Sequence[Row], x: str, y: str, *, in_log2: bool) 
         else:
             axes.add_patch(Rectangle((column - 0.5, line - 0.5), 1, 1, **_NO_FAILURES))
         is_numbered = max(len(columns), len(lines)) <= _MOST_NUMBERED
-        if is_numbered or row.is_estimate:
+        if is_numbered or row.is_sampled:
             text = _figure(row.dfr, in_log2=in_log2)
-            text = "~" * row.is_estimate + text * is_numbered + "*" * row.imported
-            text += "?" * (row.dfr.converged is False)
+            text = text if is_numbered else ""
+            if row.is_sampled and row.dfr.value:
+                text = f"~{text}" if row.dfr.converged else f"~{text}?"
+            elif row.imported:
+                text += "*"
             dark = row.dfr.value and scale(row.dfr.value) < 0.6
             colour = "white" if dark else "black"
             size = 8 if len(columns) < 8 else 6
@@ -84,7 +87,7 @@ def heat_map(axes: Axes, rows: Sequence[Row], x: str, y: str, *, in_log2: bool) 
         legend.append((Patch(**_NO_FAILURES), f"no failures: {level} upper limit"))
     for label in dict.fromkeys(row.label for row in rows if row.imported):
         legend.append((Patch(visible=False), f"* {label}"))
-    if any(row.is_estimate for row in rows):
+    if any(row.is_sampled and row.dfr.value for row in rows):
         legend.append((Patch(visible=False), "~ an estimate, with ? if it has not converged"))
     return legend
 

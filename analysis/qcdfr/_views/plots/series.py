@@ -114,7 +114,9 @@ def by_origin(rows: Sequence[Row], remark: str = "") -> list[Series]:
     """Points that are not joined, and are told apart only by how they were obtained."""
     parts: dict[str, list[Row]] = {}
     for row in rows:
-        origin = "estimated" if row.is_estimate else "imported" if row.imported else "measured"
+        origin = "imported" if row.imported else "measured"
+        if row.is_estimate:
+            origin = "estimated" if row.is_sampled else "plain trials"
         origin = f"{row.model.model} model" if row.model else origin
         parts.setdefault(origin, []).append(row)
     return [Series(origin + remark, part, joined=False) for origin, part in parts.items()]
