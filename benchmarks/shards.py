@@ -98,7 +98,7 @@ def measure(work: Path, shards: int, trials: str, repeats: int) -> None:
         return ["--threads", "1", "--shard", f"{index}/{shards + 1}"]
 
     def estimate(folder: Path, index: int = shards) -> Command:
-        budget = ["--method", "plain", "--budget", str(50_000 * shards)]
+        budget = ["--method", "subset", "--budget", str(50_000 * shards)]
         return [*QCDFR, "estimate", study, *budget, "--out", folder, *flags(index)]
 
     if not estimates.exists():
@@ -106,7 +106,8 @@ def measure(work: Path, shards: int, trials: str, repeats: int) -> None:
         for index in range(shards):
             output_of([runner, counts / "job.json", *flags(index)])
         output_of(estimate(estimates, 0))
-        copy_first_shard(estimates / "estimates", shards)
+        for folder in (estimates, estimates / "estimates"):
+            copy_first_shard(folder, shards)
 
     print(
         f"| after {shards:,} shards | CPU time against the first | peak memory against the first |"

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from qcdfr._report.replicas import SUBSET, method_runs
+from qcdfr._methods.rare.allocation import SUBSET
 from qcdfr._runs.job import Order, job_text
 from qcdfr._runs.replicas import PilotRequest, run_replicas
 from qcdfr._runs.resources import Resources
@@ -72,8 +72,9 @@ def time_moves(task: Task, decodings: int, backend: str | None) -> float:
         pilot = PilotRequest(task, SUBSET, decodings)
         run_replicas([pilot], Path(folder), Resources(threads=1, backend=backend), quiet=True)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        done = method_runs(read_estimates([folder])[0])[SUBSET].decodings
-    return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) / done
+        stored = read_estimates([folder])[0].pilot(SUBSET, pilot.revision)
+    assert stored
+    return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) / stored.decodings
 
 
 def trials_in(seconds: float, task: Task, backend: str | None) -> int:

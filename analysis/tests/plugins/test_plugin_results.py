@@ -101,4 +101,25 @@ def test_an_estimate_agrees_with_the_counted_twin(kind, method, budget, tmp_path
     with pytest.raises(qcdfr.InputError, match="run_code=True"):
         qcdfr.verify(tmp_path / "own")
     audit = qcdfr.verify(tmp_path / "own", max_time=0.1, threads=1, run_code=True)
-    assert audit.replayed_failures.all()
+    # An estimate by plain trials alone has no replica, and so no failure of one.
+    assert audit[audit.replicas != 0].replayed_failures.all()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["c", "python", "black-box"])
+def test_a_user_s_decoder_can_be_annealed(kind, tmp_path):
+    black_box = {
+        "kind": "black-box",
+        "file": EXAMPLES / "black_box.c",
+        "settings": {"gap": 1, "rounds": 2},
+    }
+    decoder = black_box if kind == "black-box" else TWINS[kind][0] | {"max_iterations": 2}
+    study = {"code": {"r": 101, "d": 7, "t": 3}, "decoder": decoder}
+    options = {"threads": 1, "quiet": True}
+    [count] = qcdfr.run(study, trials=5000, out=tmp_path / "run", **options).itertuples()
+    [row] = qcdfr.estimate(
+        study, method="near-codeword", budget=60_000, out=tmp_path, **options
+    ).itertuples()
+    annealed = [part for part in row.parts if part["replicas"]]
+    assert annealed
+    assert all(0 < 2 ** part["log2_at_least"] < count.upper for part in annealed)

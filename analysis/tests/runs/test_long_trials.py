@@ -64,7 +64,7 @@ def test_the_time_limit_ends_a_count(study, tmp_path):
 
 
 def test_the_time_limit_ends_an_estimate(study, tmp_path):
-    pilot = PilotRequest(read_study(study).tasks[0], "plain", most_decodings=10**9)
+    pilot = PilotRequest(read_study(study).tasks[0], "subset", most_decodings=10**9)
     outcome = run_replicas([pilot], tmp_path, Resources(max_seconds=0.2), quiet=True)
     assert not outcome.finished
     assert outcome.progress["left"] == 1

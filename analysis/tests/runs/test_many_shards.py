@@ -24,7 +24,7 @@ from running import (
 pytestmark = pytest.mark.slow
 
 MANY = FEW_SHARDS + 1
-ESTIMATE = ["--method", "plain", "--budget", 20_000, "--threads", 1, "--out", "out"]
+ESTIMATE = ["--method", "subset", "--budget", 40_000, "--threads", 1, "--out", "out"]
 
 
 def spoil_files_of(shard, folder):
@@ -114,12 +114,13 @@ def test_an_edited_study_wins_over_a_shard_whose_clock_ran_ahead(cli, toy):
 def test_a_shard_of_an_estimate_reads_only_the_pilots_of_the_others(cli, toy):
     assert cli("estimate", toy, *ESTIMATE, "--shard", f"0/{MANY}").status == 0
     spoil_files_of((0, MANY), "out/estimates")
+    spoil_files_of((0, MANY), "out")
     shared = set(Path("out/estimates").glob("request-*.h5"))
     done = cli("estimate", toy, *ESTIMATE, "--shard", f"1/{MANY}")
     assert (done.status, "leaves out the other shards" in done.err) == (0, True)
     assert set(Path("out/estimates").glob("request-*.h5")) == shared
     [own] = read_estimates(Path("out/estimates").glob("*-shard-1-*.h5"))
-    assert own.pilot("plain", 1) is None
+    assert own.pilot("subset", 1) is None
     assert {replica.index % MANY for replica in own.all_replicas} == {1}
 
 

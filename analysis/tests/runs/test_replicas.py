@@ -112,13 +112,14 @@ def test_a_pilot_that_gives_up_keeps_its_work(whole, tmp_path):
 
 def test_a_time_limit_shares_the_work_among_many_series(whole, tmp_path):
     """Counting takes only 16 tasks at a time, which would starve the rest here."""
-    tasks = [replace(TASK, seed=seed) for seed in range(20)]
-    launch(tmp_path, *(PilotRequest(task, "plain", 10**9) for task in tasks))
-    plans = {stored.id: stored.pilot("plain", 1).plan for stored in read_estimates([tmp_path])}
-    endless = [ReplicaRequest(task, "plain", plans[task.id], range(2**60)) for task in tasks]
+    tasks = [replace(TASK, seed=seed, code=replace(TASK.code, t=12)) for seed in range(20)]
+    launch(tmp_path, *(PilotRequest(task, "subset", 10**9) for task in tasks))
+    plans = {each.id: each.pilot("subset", REVISION).plan for each in read_estimates([tmp_path])}
+    endless = [ReplicaRequest(task, "subset", plans[task.id], range(2**60)) for task in tasks]
     for _ in range(100):
         assert not launch(tmp_path, *endless, max_seconds=0.3, threads=1).finished
-        done = [each.replicas("plain", 1, plans[each.id]) for each in read_estimates([tmp_path])]
+        stored = read_estimates([tmp_path])
+        done = [each.replicas("subset", REVISION, plans[each.id]) for each in stored]
         if max(map(len, done)) > 1:
             break
     assert all([replica.index for replica in own] == list(range(len(own))) != [] for own in done)

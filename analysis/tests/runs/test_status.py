@@ -158,7 +158,7 @@ def test_a_folder_of_the_release_has_counts_and_a_command(cli):
 @pytest.mark.parametrize("few_shards", [1, 32])
 def test_an_estimate_has_replicas_shards_and_a_command(cli, toy, monkeypatch, few_shards):
     monkeypatch.setattr(totals, "FEW_SHARDS", few_shards)
-    flags = ["--method", "plain", "--budget", 30_000, "--cap", 5, "--seed", 3, "--threads", 1]
+    flags = ["--method", "subset", "--budget", 60_000, "--cap", 5, "--seed", 3, "--threads", 1]
     cli("estimate", toy, *flags, "--out", "whole")
     for index in (0, 2):
         cli("estimate", toy, *flags, "--out", "my out", "--shard", f"{index}/3")
