@@ -15,6 +15,8 @@ FEWEST_EFFECTIVE_REPLICAS = 12
 # A part with less than this share of the total needs fewer in proportion, but not below the second.
 _MAJOR_SHARE, _FEWEST_OF_A_MINOR_PART = 0.4, 4
 _NEGLIGIBLE_SHARE = 1 / 16
+# Of two tilts for one region, one that has converged speaks even if it is lower by this factor.
+_ADVANTAGE_OF_CONVERGING = 1.4
 # One figure refutes another if it lies above the other's interval by more than this factor.
 _MATERIAL_FACTOR = 1.25
 
@@ -121,10 +123,9 @@ def _part_of(region: Region, evidence: Sequence[Evidence], total: float) -> Part
     missing = Part(name=region.name, meaning=region.meaning, state="not examined")
     means = {each.name: each.mean(DEFAULT_CONFIDENCE) for each in evidence}
 
-    def rank(part: Part) -> tuple[bool, float]:
-        own = means[part.method or ""]
-        is_refuted = any(exceeds(other, own) for other in means.values())
-        return part.state == "converged" and not is_refuted, own.value
+    def rank(part: Part) -> float:
+        value = means[part.method or ""].value
+        return _ADVANTAGE_OF_CONVERGING * value if part.state == "converged" else value
 
     best = max(rivals, key=rank, default=missing)
     waiting = [each for each in rivals if each.state == "not examined"]

@@ -13,6 +13,7 @@ static const double SCREEN_SHARE = 0.8;
 static const double FROZEN_RATE = 0.003, LOG2_DEEPEST = -900;
 enum { VISITS = 16, MOST_TRIES = 96, MOST_STEPS_UP = 400 };
 enum { FAILURES_TO_TURN = 8, FAILURES_TO_SIFT = 24 };
+enum { MOST_PROBING = 4 };
 enum { MOST_ROUNDS = 8, FEWEST_FITS = 4, MOST_FITS = 24 };
 
 static const double GUIDED_BELOW = 0.02, GUIDED_RANGE = 3;
@@ -20,7 +21,7 @@ static const double GUIDED_BELOW = 0.02, GUIDED_RANGE = 3;
 static const step FIRST_STEP = {.kind = DRAWING, .visits = VISITS};
 
 step start_pilot(pilot *self) {
-    *self = (pilot){.bands.count = 1};
+    *self = (pilot){.bands.count = 1, .probing = 1};
     return FIRST_STEP;
 }
 
@@ -77,18 +78,19 @@ static measured_step *last_step(const pilot *self) { return self->steps.at + sel
 /* ---- Up ---- */
 
 static void note_depth(pilot *self, const annealer *annealer, const measured_step *done) {
-    const double copies = annealer->chain.has_region ? annealer->placed->tilt.copies : 1;
     const double log_density =
         done->step.next_strength * done->measures.mean_feature - annealer->log_mass;
-    self->log2_reached = MIN((portable_log(copies) - log_density) * M_LOG2E, self->log2_reached);
+    self->log2_reached = MIN((portable_log(copies_of(annealer)) - log_density) * M_LOG2E, self->log2_reached);
 }
+
+static bool is_small(const instance_space *space) { return space->slot_count <= 96; }
 
 /* A strong tilt finds the failures that it favours, which need not be the commonest. So the climb
  * should end at the weakest tilt at which any appear, and on a small code it can afford to look hard. */
-static uint32_t probing_visits(const annealer *annealer, const step_measures *last) {
+static uint32_t probing_visits(const pilot *self, const annealer *annealer, const step_measures *last) {
     const double decodings = 10000 * MIN(48.0 / annealer->space->slot_count, 1) / (annealer->chain.has_region ? 4 : 1);
     const double of_visit = 2 + visit_spacing(annealer, RISING, last->memory) * last->cost_of_move / last->move_rate;
-    return (uint32_t)(decodings / of_visit / CHAINS);
+    return (uint32_t)(self->probing * decodings / of_visit / CHAINS);
 }
 
 static bool climb(pilot *self, const annealer *annealer, step *next) {
@@ -96,8 +98,8 @@ static bool climb(pilot *self, const annealer *annealer, step *next) {
     const step_measures *measures = &last->measures;
     const double strength = last->step.next_strength;
     note_depth(self, annealer, last);
-    if (self->failures_seen >= FAILURES_TO_TURN && annealer->tally.failures) {
-        const uint32_t visits = (uint32_t)(FAILURES_TO_SIFT / measures->failure_rate / CHAINS);
+    if (self->failures_seen >= (is_small(annealer->space) ? FAILURES_TO_TURN / 4 : FAILURES_TO_TURN) && annealer->tally.failures) {
+        const uint32_t visits = (uint32_t)((is_small(annealer->space) ? FAILURES_TO_SIFT / 2 : FAILURES_TO_SIFT) / measures->failure_rate / CHAINS);
         *next = sized((step){SIFTING, strength, strength, .visits = visits}, annealer, last, 0.25);
         return true;
     }
@@ -109,7 +111,7 @@ static bool climb(pilot *self, const annealer *annealer, step *next) {
         self->log2_reached < deepest || self->steps.count == MOST_STEPS_UP)
         return false;
     const double rise = STEP_SPREAD / measures->spread;
-    *next = sized((step){RISING, .strength = strength, .next_strength = strength + (strength ? MIN(rise, strength) : rise), .visits = probing_visits(annealer, measures)},
+    *next = sized((step){RISING, .strength = strength, .next_strength = strength + (strength ? MIN(rise, strength) : rise), .visits = probing_visits(self, annealer, measures)},
                   annealer, last, 0.7);
     return true;
 }
@@ -158,11 +160,14 @@ static bool end_round(pilot *self, annealer *annealer, generator *random) {
     band *band = latest_band(&self->bands);
     forget_failures(annealer);
     add_failures(annealer, random);
-    if (!total_of(annealer->dfr)) return false;
-    const double log_rate = portable_log(total_of(annealer->dfr));
+    /* Even if every last failure belongs elsewhere, there may be some that do not. */
+    const double log_rate = total_of(annealer->dfr) ? portable_log(total_of(annealer->dfr)) : annealer->log_mass + portable_log(copies_of(annealer) / (2 * CHAINS));
     const double gain = band->plan ? log_rate - band->log_rate : INFINITY;
     for (size_t i = 0; i < STATISTIC_COUNT; i++)
         self->fit.target[i] = annealer->tally.statistics[i] / annealer->tally.visits;
+    /* A way down nearly as long as the way up shows that the tilt favours the wrong failures. */
+    const bool probes_harder = self->round && self->probing < MOST_PROBING && is_small(annealer->space) && length_of_steps(self, FALLING) > 0.6 * length_of_steps(self, RISING) && length_of_steps(self, FALLING) > short_way_down;
+    if (probes_harder) self->probing *= 4;
     if (gain > clear_loss) {
         json_decref(band->plan);
         band->plan = plan_steps(annealer, self->steps.at, self->steps.count - 1);
@@ -173,7 +178,7 @@ static bool end_round(pilot *self, annealer *annealer, generator *random) {
                                         (!annealer->chain.has_region || syndrome_variance_of(annealer) < self->syndrome_variance / 3);
     }
     /* A fit of the decoys improves slowly, so it gets a second chance. */
-    self->idle_rounds = gain > clear_gain ? 0 : self->idle_rounds + 1;
+    self->idle_rounds = gain > clear_gain || probes_harder ? 0 : self->idle_rounds + 1;
     return ++self->round < MOST_ROUNDS && self->idle_rounds <= (uint32_t)self->fits_decoys &&
            length_of_steps(self, FALLING) > short_way_down && band_matters(&self->bands, band);
 }
@@ -267,7 +272,7 @@ json_t *save_pilot(const pilot *self) {
                                                m->spread, m->failure_rate, m->try_rates[OF_KEY], m->try_rates[OF_ERROR], m->move_rate,
                                                m->memory, m->cost_of_move));
     }
-    return json_pack("{si si si si sf sf so so so so sf sb sb}", "phase", self->phase, "round", self->round,
+    return json_pack("{si si si si si sf sf so so so so sf sb sb}", "probing", self->probing, "phase", self->phase, "round", self->round,
                      "idle_rounds", self->idle_rounds, "fits", self->fits, "failures_seen", self->failures_seen, "log2_reached",
                      self->log2_reached, "steps", steps, "target",
                      reals_as_json(self->fit.target, STATISTIC_COUNT), "covariance",
@@ -276,7 +281,7 @@ json_t *save_pilot(const pilot *self) {
 
 void restore_pilot(pilot *self, json_t *saved) {
     json_t *steps = NULL;
-    unpack(saved, "{si si si si sF sF so sF sb sb}", "phase", &self->phase, "round", &self->round, "idle_rounds", &self->idle_rounds, "fits",
+    unpack(saved, "{si si si si si sF sF so sF sb sb}", "probing", &self->probing, "phase", &self->phase, "round", &self->round, "idle_rounds", &self->idle_rounds, "fits",
            &self->fits, "failures_seen", &self->failures_seen, "log2_reached", &self->log2_reached,
            "steps", &steps, "syndrome_variance", &self->syndrome_variance, "has_narrow_failures", &self->has_narrow_failures, "fits_decoys", &self->fits_decoys);
     for (size_t i = 0; i < json_array_size(steps); i++) {

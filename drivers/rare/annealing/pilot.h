@@ -11,6 +11,7 @@ typedef enum { CLIMBING, DESCENDING, SETTLING, FITTING } pilot_phase;
 typedef struct {
     uint32_t phase, fits;
     uint32_t round, idle_rounds; /* in this band; the second are the latest that gained nothing */
+    uint32_t probing; /* a factor on the decodings with which a climb looks for failures */
     double failures_seen; /* on the way up */
     double log2_reached;  /* the probability of the instances that the greatest strength gave */
     LIST(measured_step) steps; /* of this round */

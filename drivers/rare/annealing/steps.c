@@ -72,7 +72,8 @@ static double weigh_visit(annealer *self, const step *step, bool surveys) {
     if (step->kind == DRAWING && has_strayed(self)) return 0;
     if (step->kind == SIFTING || (surveys && step->kind != FALLING)) {
         const bool fails = fails_in_region(chain);
-        self->tally.failures += fails;
+        self->tally.failures += fails && !self->tally.was_failing;
+        self->tally.was_failing = fails;
         if (step->kind == SIFTING) return fails;
     }
     return portable_exp((step->next_strength - step->strength) *
@@ -87,6 +88,7 @@ void run_chain(annealer *self, generator *random, const step *step, bool surveys
     if (!number) update_feature(&self->feature);
     if (step->kind != DRAWING) load_particle(&self->chain, particle_at(space, self->starts, number));
     if (!number) self->feature_offset = step->kind == DRAWING ? 0 : feature_value(&self->chain);
+    self->tally.was_failing = false;
     double total = 0;
     for (uint32_t visit = 0; visit < step->visits && !halting; visit++) {
         const double before = feature_value(&self->chain);
@@ -130,8 +132,7 @@ static void add_term(json_t *terms, double statistic, double rate) {
 
 void add_failures(annealer *self, generator *random) {
     instance_space *space = self->space;
-    const double copies = self->chain.has_region ? self->placed->tilt.copies : 1;
-    const double rate_of_each = portable_exp(self->log_mass) * copies / CHAINS;
+    const double rate_of_each = portable_exp(self->log_mass) * copies_of(self) / CHAINS;
     for (size_t i = 0; i < CHAINS; i++) {
         particle *p = particle_at(space, self->starts, i);
         load_particle(&self->chain, p);

@@ -22,7 +22,10 @@ typedef struct {
 /* Sums over the visits of a step. Only a pilot takes those of the statistics. */
 typedef struct {
     uint32_t chains_run;
-    double visits, failures;
+    double visits;
+    /* A chain may stay on one failure for many visits, so only the first of those counts. */
+    double failures;
+    bool was_failing;
     double feature, squared_feature, squared_change; /* the change is from the visit before */
     double statistics[STATISTIC_COUNT], products[STATISTIC_COUNT][STATISTIC_COUNT];
 } step_tally;
@@ -46,6 +49,8 @@ typedef struct {
 
 void open_annealer(annealer *annealer, instance_space *space, size_t tilt);
 void close_annealer(annealer *annealer);
+
+static inline double copies_of(const annealer *annealer) { return annealer->chain.has_region ? annealer->placed->tilt.copies : 1; }
 
 /* Runs the step's next chain. A chain that `surveys` decodes at each visit, and sums statistics. */
 void run_chain(annealer *annealer, generator *random, const step *step, bool surveys);

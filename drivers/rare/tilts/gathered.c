@@ -20,7 +20,7 @@ static void open_tilt(tilt *tilt) {
     const qcdfr_code *code = &tilt->space->code;
     tilt->copies = code->n0 * frequencies_of(tilt);
     /* Where a rare coefficient is larger than this, the block is too short to crowd by degrees. */
-    tilt->largest_sign = 4 * code->d / 5;
+    tilt->largest_sign = 7 * code->d / 10;
     phasor *roots = tilt->data = zeroed((size_t)code->r + frequencies_of(tilt), sizeof *roots);
     for (uint32_t i = 0; i < code->r; i++)
         roots[i] = (phasor){(int32_t)lround(UNIT * cos(2 * M_PI * i / code->r)),
