@@ -174,7 +174,7 @@ static bool end_round(pilot *self, annealer *annealer, generator *random) {
         band->log_rate = log_rate;
         memcpy(band->failure_means, self->fit.target, sizeof band->failure_means);
         if (!band->number)
-            self->has_narrow_failures = length_of_steps(self, RISING) > long_way_up &&
+            self->has_narrow_failures = !is_small(annealer->space) && length_of_steps(self, RISING) > long_way_up &&
                                         (!annealer->chain.has_region || syndrome_variance_of(annealer) < self->syndrome_variance / 3);
     }
     /* A fit of the decoys improves slowly, so it gets a second chance. */
