@@ -15,7 +15,7 @@ bool finish_particle(instance_space *space) {
 /* Most failures in a floor end within a word of N, which is quick to see. Returns how many words
  * hold the whole residual. */
 static uint32_t count_holding_words(const instance_space *space, const uint32_t *key,
-                                   uint32_t weight) {
+                                    uint32_t weight) {
     const uint32_t r = space->code.r, d = space->code.d, *residual = space->simulator.residual;
     const uint32_t block = residual[0] / r, index = residual[0] % r;
     if (weight > d || residual[weight - 1] / r != block) return 0;

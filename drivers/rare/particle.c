@@ -16,7 +16,7 @@ void open_space(instance_space *space, const task *task, qcdfr_backend backend) 
                               .first_error = code.n0 * code.d + code.noise,
                               .slot_count = code.n0 * code.d + code.noise + code.t,
                               .census = present(qcdfr_census_new(&code)),
- .tallies = zeroed(code.r, sizeof *space->tallies)};
+                              .tallies = zeroed(code.r, sizeof *space->tallies)};
     open_key_density(&space->keys, &task->population);
     /* Sharing keys between trials does not change the DFR. */
     space->task.population.trials_per_key = 1;
@@ -59,12 +59,12 @@ json_t *particles_as_json(const instance_space *space, particle *array, size_t c
         const particle *p = particle_at(space, array, i);
         const word_part *parts = p->word.parts;
         json_array_append_new(
-            saved, json_pack("{sI s[III] s[iiiiii] si si so}", "trial", (json_int_t)p->trial,
-                             "scores", (json_int_t)p->scores[0], (json_int_t)p->scores[1],
-                             (json_int_t)p->scores[2], "word", parts[0].from, parts[0].to,
-                             parts[0].shift, parts[1].from, parts[1].to, parts[1].shift, "copy",
-                             p->copy, "ending", p->ending, "positions",
-                             integers_as_json(p->positions, space->slot_count)));
+            saved,
+            json_pack("{sI s[III] s[iiiiii] si si so}", "trial", (json_int_t)p->trial, "scores",
+                      (json_int_t)p->scores[0], (json_int_t)p->scores[1], (json_int_t)p->scores[2],
+                      "word", parts[0].from, parts[0].to, parts[0].shift, parts[1].from,
+                      parts[1].to, parts[1].shift, "copy", p->copy, "ending", p->ending,
+                      "positions", integers_as_json(p->positions, space->slot_count)));
     }
     return saved;
 }
@@ -84,13 +84,14 @@ void read_particles(const instance_space *space, particle *array, size_t count, 
 
 static json_t *failure_as_json(const instance_space *space, const particle *p) {
     return json_pack("{ss sI so so so}", "class", CLASS_NAMES[p->ending], "trial",
-                     (json_int_t)p->trial, "key", integers_as_json(p->positions, space->first_noise),
-                     "error", integers_as_json(p->positions + space->first_error, space->code.t),
-                     "noise", integers_as_json(p->positions + space->first_noise, space->code.noise));
+                     (json_int_t)p->trial, "key",
+                     integers_as_json(p->positions, space->first_noise), "error",
+                     integers_as_json(p->positions + space->first_error, space->code.t), "noise",
+                     integers_as_json(p->positions + space->first_noise, space->code.noise));
 }
 
-json_t *findings_as_json(const instance_space *space, const double *dfr_by_class, particle *failures,
-                         size_t count) {
+json_t *findings_as_json(const instance_space *space, const double *dfr_by_class,
+                         particle *failures, size_t count) {
     json_t *dfr = present(json_object()), *listed = present(json_array());
     for (size_t i = 0; i < FAILURE_CLASSES; i++)
         json_object_set_new(dfr, CLASS_NAMES[i], json_real(dfr_by_class[i]));

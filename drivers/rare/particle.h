@@ -78,8 +78,8 @@ double resample(const instance_space *space, generator *random, particle *pool, 
 json_t *particles_as_json(const instance_space *space, particle *array, size_t count);
 void read_particles(const instance_space *space, particle *array, size_t count, json_t *saved);
 /* The members `dfr` and `failures` of a result. The failures are left out if the rates are 0. */
-json_t *findings_as_json(const instance_space *space, const double *dfr_by_class, particle *failures,
-                         size_t count);
+json_t *findings_as_json(const instance_space *space, const double *dfr_by_class,
+                         particle *failures, size_t count);
 
 /* moves.c */
 

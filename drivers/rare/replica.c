@@ -16,7 +16,8 @@ json_t *describe_samplers(void) {
     json_t *revisions = present(json_object());
     for (const sampler *const *each = SAMPLERS; *each; each++)
         for (size_t i = 0; (*each)->method_name(i); i++)
-            json_object_set_new(revisions, (*each)->method_name(i), json_integer((*each)->revision));
+            json_object_set_new(revisions, (*each)->method_name(i),
+                                json_integer((*each)->revision));
     return revisions;
 }
 
@@ -41,8 +42,8 @@ replica *new_replica(const replica_spec *spec, json_t *saved) {
     replica->is_pilot = !spec->plan;
     open_space(&replica->space, spec->task, spec->backend);
     /* A checkpoint only saves time, so a replica starts afresh if it cannot read one. */
-    replica->state = replica->sampler->open(&replica->space, method, generator_for(spec), spec->plan,
-                                            json_object_get(saved, "sampler"));
+    replica->state = replica->sampler->open(&replica->space, method, generator_for(spec),
+                                            spec->plan, json_object_get(saved, "sampler"));
     return replica;
 }
 

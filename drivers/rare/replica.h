@@ -1,6 +1,6 @@
-/* One independent estimate of a task's DFR, or of a part of it, by one method. It is a pure function
- * of the task's id, the method, the plan and its index, on every back end. docs/estimates.md
- * explains the methods.
+/* One independent estimate of a task's DFR, or of a part of it, by one method. It is a pure
+ * function of the task's id, the method, the plan and its index, on every back end.
+ * docs/estimates.md explains the methods.
  *
  * A pilot is a replica without a plan. It chooses levels and chain lengths as it goes, which biases
  * its estimate, and its result holds them as the plan that the replicas follow. */

@@ -22,7 +22,10 @@ static const qcdfr_spec DECODER =
 static const qcdfr_spec UNIFORM = {.name = "uniform"};
 
 static inline task task_of(qcdfr_code code, qcdfr_spec keys, qcdfr_spec errors) {
-    return (task){.id = "test", .population = {code, keys, errors, 1, {{1, 2}}}, .decoder = DECODER, .max_iterations = 5};
+    return (task){.id = "test",
+                  .population = {code, keys, errors, 1, {{1, 2}}},
+                  .decoder = DECODER,
+                  .max_iterations = 5};
 }
 
 typedef struct {
@@ -38,5 +41,6 @@ static inline void observe(sample *sample, double value) {
 static inline double mean_of(sample sample) { return sample.sum / sample.count; }
 
 static inline double standard_error_of(sample sample) {
-    return sqrt(fmax(sample.squares / sample.count - pow(mean_of(sample), 2), 0) / (sample.count - 1));
+    return sqrt(fmax(sample.squares / sample.count - pow(mean_of(sample), 2), 0) /
+                (sample.count - 1));
 }

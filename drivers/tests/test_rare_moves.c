@@ -19,10 +19,13 @@ static void assert_plain_moves_keep_the_law(instance_space *space) {
     for (int start = 0; start < 3 * STARTS; start++) {
         const qcdfr_instance *drawn = draw_instance(&space->simulator, start);
         memcpy(p->positions, drawn->key, space->first_noise * sizeof *p->positions);
-        memcpy(p->positions + space->first_noise, drawn->noise, space->code.noise * sizeof *p->positions);
-        memcpy(p->positions + space->first_error, drawn->error, space->code.t * sizeof *p->positions);
+        memcpy(p->positions + space->first_noise, drawn->noise,
+               space->code.noise * sizeof *p->positions);
+        memcpy(p->positions + space->first_error, drawn->error,
+               space->code.t * sizeof *p->positions);
         decode_and_score(space, p);
-        const double density = space->keys.of(&space->keys, p->positions), score = (double)p->scores[0];
+        const double density = space->keys.of(&space->keys, p->positions),
+                     score = (double)p->scores[0];
         draw_particle(space, &random, p);
         for (int move = 0; move < MOVES; move++) {
             copy_particle(space, proposal, p);
@@ -61,7 +64,8 @@ static void assert_chain_keeps_the_law(instance_space *space, size_t tilt) {
         for (int move = 0; move < MOVES / 2; move++) make_move(chain, &random, &rules);
         measure_state(chain, after);
         const int watched[WATCHED] = {SYNDROME_WEIGHT, CONTRAST, OWN, OWN + 1};
-        for (int i = 0; i < WATCHED; i++) observe(drifts + i, after[watched[i]] - before[watched[i]]);
+        for (int i = 0; i < WATCHED; i++)
+            observe(drifts + i, after[watched[i]] - before[watched[i]]);
         observe(drifts + WATCHED, chain->key_density - density);
     }
     assert_true(chain->work.effective_moves > STARTS * MOVES / 10);
@@ -69,7 +73,8 @@ static void assert_chain_keeps_the_law(instance_space *space, size_t tilt) {
     close_annealer(&annealer);
 }
 
-static void assert_moves_keep_the_law(uint32_t n0, qcdfr_spec keys, qcdfr_spec errors, uint32_t noise) {
+static void assert_moves_keep_the_law(uint32_t n0, qcdfr_spec keys, qcdfr_spec errors,
+                                      uint32_t noise) {
     const task task = task_of((qcdfr_code){n0, 31, 5, 2 * n0, noise}, keys, errors);
     instance_space space;
     open_space(&space, &task, qcdfr_fastest_backend());
@@ -91,19 +96,21 @@ static void moves_keep_the_law_of_each_family(void **state) {
         assert_moves_keep_the_law(2, keys[i], UNIFORM, 0);
     assert_moves_keep_the_law(3, UNIFORM, UNIFORM, 0);
     assert_moves_keep_the_law(2, UNIFORM, (qcdfr_spec){.name = "split"}, 2);
-    assert_moves_keep_the_law(2, 
-        (qcdfr_spec)SPEC("gathering", NUMBERS("window", 6), NUMBERS("outside", 0)),
+    assert_moves_keep_the_law(
+        2, (qcdfr_spec)SPEC("gathering", NUMBERS("window", 6), NUMBERS("outside", 0)),
         (qcdfr_spec)SPEC("gathered", NUMBERS("window", 4), NUMBERS("outside", 0)), 0);
     for (int32_t set = 0; set <= SET_HALF_CODEWORD; set++)
-        assert_moves_keep_the_law(2, 
-            UNIFORM, (qcdfr_spec)SPEC("near-codeword", NUMBERS("set", set), NUMBERS("overlap", 3)),
-            0);
+        assert_moves_keep_the_law(
+            2, UNIFORM,
+            (qcdfr_spec)SPEC("near-codeword", NUMBERS("set", set), NUMBERS("overlap", 3)), 0);
 }
 
 /* From one start, every place in the window and outside it is reached, and equally often. */
 static void moves_spread_a_gathered_error_evenly(void **state) {
     enum { R = 13, WINDOW = 5, VISITS = 2000 };
-    const task task = task_of((qcdfr_code){2, R, 3, 6, 0}, UNIFORM, (qcdfr_spec)SPEC("gathered", NUMBERS("window", WINDOW), NUMBERS("outside", 1)));
+    const task task =
+        task_of((qcdfr_code){2, R, 3, 6, 0}, UNIFORM,
+                (qcdfr_spec)SPEC("gathered", NUMBERS("window", WINDOW), NUMBERS("outside", 1)));
     instance_space space;
     open_space(&space, &task, qcdfr_fastest_backend());
     particle *p = zeroed(1, space.particle_bytes);

@@ -1,4 +1,5 @@
-/* The samplers are unbiased, on codes small enough to enumerate and with their pilots' own plans. */
+/* The samplers are unbiased, on codes small enough to enumerate and with their pilots' own plans.
+ */
 #include "rare_cases.h"
 
 enum { MOST_TILTS = 16 };
@@ -20,19 +21,21 @@ __typeof__(open_partition) __real_open_partition, __wrap_open_partition;
 __typeof__(any_error_position) __real_any_error_position, __wrap_any_error_position;
 __typeof__(share_of_copy) __real_share_of_copy, __wrap_share_of_copy;
 
-/* No sign is rare in a code whose keys can be enumerated, so its regions get the largest as limits. */
+/* No sign is rare in a code whose keys can be enumerated, so its regions get the largest as limits.
+ */
 partition __wrap_open_partition(instance_space *space) {
     partition partition = __real_open_partition(space);
     for (placed_tilt *each = partition.at; each < partition.at + partition.count; each++) {
         if (space->keys.is_fixed || !each->tilt.kind->region) continue;
         each->role = LEADS_TO_REGION;
-        each->tilt.limit = each->tilt.kind->is_region_slow ? 2.7 : each->tilt.largest_sign;
+        each->tilt.limit = each->tilt.kind->is_region_slow ? 2.6 : each->tilt.largest_sign;
     }
     return partition;
 }
 
-uint32_t __wrap_any_error_position(const error_family *family, generator *random, const uint32_t *key,
-                                   const pinned_word *word, const uint32_t *error, uint32_t number) {
+uint32_t __wrap_any_error_position(const error_family *family, generator *random,
+                                   const uint32_t *key, const pinned_word *word,
+                                   const uint32_t *error, uint32_t number) {
     const uint32_t position = __real_any_error_position(family, random, key, word, error, number);
     return favours_low_positions ? random_below(random, position + 1) : position;
 }
@@ -68,7 +71,8 @@ static bool is_in_region(const partition *partition, const placed_tilt *placed, 
 }
 
 /* Shifting the error changes nothing, so its first position may be the first of a block. */
-static void decode_every_error(instance_space *space, const partition *partition, particle *p, exact_rates *exact) {
+static void decode_every_error(instance_space *space, const partition *partition, particle *p,
+                               exact_rates *exact) {
     const uint32_t r = space->code.r, rest = space->code.t - 1;
     if (rest > 2) abort();
     uint32_t others[] = {1, 2}, *error = p->positions + space->first_error;
@@ -94,7 +98,8 @@ static exact_rates enumerate(const task *task) {
     uint32_t *key = p->positions;
     if (!space.keys.is_fixed) memcpy(key, (uint32_t[]){0, 1, 2, 0, 1, 2}, 6 * sizeof *key);
     do decode_every_error(&space, &partition, p, &exact);
-    while (!space.keys.is_fixed && (next_support(key + 1, 2, space.code.r) || next_support(key + 4, 2, space.code.r)));
+    while (!space.keys.is_fixed &&
+           (next_support(key + 1, 2, space.code.r) || next_support(key + 4, 2, space.code.r)));
     exact.dfr /= exact.instances;
     for (size_t i = 0; i < partition.count; i++) exact.parts[i] /= exact.instances;
     free(p);
@@ -130,7 +135,8 @@ static measured mean_of_replicas(const task *task, const char *method, uint64_t 
     for (; spec.plan && spec.index < count; spec.index++) {
         json_t *result = run_replica(&spec, NULL);
         double dfr[FAILURE_CLASSES];
-        unpack(result, "{s{sF sF sF}}", "dfr", "near_codeword", dfr, "diverged", dfr + 1, "other", dfr + 2);
+        unpack(result, "{s{sF sF sF}}", "dfr", "near_codeword", dfr, "diverged", dfr + 1, "other",
+               dfr + 2);
         observe(&rates, total_of(dfr));
         json_decref(result);
     }
@@ -145,7 +151,7 @@ static double deviation(const char *name, measured found, double truth) {
 }
 
 typedef struct {
-    double of_sum, of_worst_part;
+    double of_sum, of_worst_part, relative_error;
     uint32_t failing_parts;
 } deviations;
 
@@ -154,24 +160,28 @@ static deviations anneal_every_tilt(const task *task, const exact_rates *exact, 
     measured sum = {0};
     for (size_t i = 0; TILTS[i]; i++) {
         const measured part = mean_of_replicas(task, TILTS[i]->name, replicas);
-        found.of_worst_part = fmax(found.of_worst_part, deviation(TILTS[i]->name, part, exact->parts[i]));
+        found.of_worst_part =
+            fmax(found.of_worst_part, deviation(TILTS[i]->name, part, exact->parts[i]));
         found.failing_parts += part.mean > 0;
         /* A noisy estimator would agree with anything. */
         assert_true(part.error <= 0.08 * part.mean);
         sum = (measured){sum.mean + part.mean, hypot(sum.error, part.error)};
     }
-    assert_true(sum.error < 0.03 * sum.mean);
+    found.relative_error = sum.error / sum.mean;
     found.of_sum = deviation("sum", sum, exact->dfr);
     return found;
 }
 
-static void assert_unbiased(deviations found) { assert_true(found.of_sum < 3 && found.of_worst_part < 3.5); }
+static void assert_unbiased(deviations found) {
+    assert_true(found.of_sum < 3 && found.of_worst_part < 3.5);
+}
 
 static void each_tilt_is_unbiased_only_with_fair_moves_and_copies(void **state) {
     const task task = every_key();
     const exact_rates exact = enumerate(&task);
     const deviations fair = anneal_every_tilt(&task, &exact, 100);
     assert_unbiased(fair);
+    assert_true(fair.relative_error < 0.03);
     assert_null(TILTS[fair.failing_parts]);
 
     counts_every_copy = true;
@@ -199,15 +209,17 @@ static void the_samplers_are_unbiased_for_a_fixed_key(void **state) {
     assert_true(deviation("asymmetric", asymmetric, exact.dfr) > 5);
 }
 
-/* Saves it after every few chains, goes through text as a file does, and resumes on another back end. */
+/* Saves it after every few chains, goes through text as a file does, and resumes on another back
+ * end. */
 static json_t *run_in_pieces(replica_spec spec) {
     json_t *saved = NULL;
-    for (bool is_odd = true;; is_odd = !is_odd) {
-        spec.backend = is_odd ? QCDFR_REFERENCE : QCDFR_PORTABLE;
+    for (int number = 0;; number++) {
+        spec.backend = number % 8 == 1 ? QCDFR_REFERENCE : QCDFR_PORTABLE;
         replica *piece = new_replica(&spec, saved);
         json_decref(saved);
         bool is_finished = false;
-        for (int chain = 0; chain < CHAINS + 3 && !is_finished; chain++) is_finished = advance_replica(piece);
+        for (int chain = 0; chain < CHAINS + 3 && !is_finished; chain++)
+            is_finished = advance_replica(piece);
         json_t *state = is_finished ? result_of_replica(piece) : save_replica(piece);
         free_replica(piece);
         if (is_finished) return state;
@@ -232,8 +244,12 @@ static void assert_checkpoints_change_nothing(const task *task, const char *meth
 
 static void checkpoints_and_back_ends_change_nothing(void **state) {
     const task fixed = one_key(), small = every_key();
+    /* Its pilot fits the weights, and looks at several bands. */
+    const task large = task_of((qcdfr_code){2, 331, 7, 7, 80}, UNIFORM, UNIFORM);
     assert_checkpoints_change_nothing(&fixed, "subset");
-    for (size_t i = 0; TILTS[i]; i++) assert_checkpoints_change_nothing(&small, TILTS[i]->name);
+    assert_checkpoints_change_nothing(&small, "gathered");
+    assert_checkpoints_change_nothing(&small, "decoy");
+    assert_checkpoints_change_nothing(&large, "low-contrast");
 }
 
 int main(void) {

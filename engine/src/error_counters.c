@@ -26,7 +26,8 @@ struct qcdfr_error_counters {
     qcdfr_code code;
     uint32_t first_error, syndrome_weight;
     check_row *rows;
-    /* By check, with room to repeat the first ones: all bits set if it is satisfied, and what toggling it would score. */
+    /* By check, with room to repeat the first ones: all bits set if it is satisfied, and what
+     * toggling it would score. */
     int16_t *even_masks, *gains;
     int16_t *scores;
     uint32_t *first_spilled, free_link, unused_link;
@@ -35,8 +36,8 @@ struct qcdfr_error_counters {
     uint32_t *positions, *places; /* by slot; a place is within the slot's list */
     /* By error. One more serves all the noise, whose counter nobody reads. */
     int16_t *counters, *trial_counters;
-    uint32_t *checks;            /* of the edges of one slot */
-    uint16_t *rising, *falling;  /* the errors whose counters these edges change */
+    uint32_t *checks;           /* of the edges of one slot */
+    uint16_t *rising, *falling; /* the errors whose counters these edges change */
 };
 
 qcdfr_error_counters *qcdfr_new_error_counters(qcdfr_arena *arena, const qcdfr_code *code) {
@@ -116,8 +117,8 @@ static uint16_t *list_spilled(const qcdfr_error_counters *self, uint32_t check, 
     return end;
 }
 
-/* Changes the counters as the edges do by toggling their checks, which must not list them. `sign` is
- * 1 if the edges come, and -1 if they go. Returns the change in the syndrome's weight. */
+/* Changes the counters as the edges do by toggling their checks, which must not list them. `sign`
+ * is 1 if the edges come, and -1 if they go. Returns the change in the syndrome's weight. */
 static int32_t toggle_checks(qcdfr_error_counters *self, const edge_list *edges, int16_t sign,
                              int16_t *counters) {
     const check_row *rows = self->rows;
@@ -141,7 +142,8 @@ static int32_t toggle_checks(qcdfr_error_counters *self, const edge_list *edges,
     for (const uint16_t *member = self->falling; member < falling; member++)
         counters[*member] = (int16_t)(counters[*member] - sign);
     const int32_t even_checks = (int32_t)edges->count - odd_checks;
-    if (!edges->slots) counters[edges->error] = (int16_t)(counters[edges->error] + sign * even_checks);
+    if (!edges->slots)
+        counters[edges->error] = (int16_t)(counters[edges->error] + sign * even_checks);
     for (uint32_t i = 0; edges->slots && i < edges->count; i++)
         counters[edges->slots[i]] =
             (int16_t)(counters[edges->slots[i]] + (sign & self->even_masks[checks[i]]));
@@ -231,19 +233,22 @@ qcdfr_counter_reading qcdfr_read_counters_with(qcdfr_error_counters *self, uint3
 
 /* ---- Scores of many positions ---- */
 
-static void find_gains(qcdfr_error_counters *self, const qcdfr_slopes *slopes, int16_t of_even_check) {
+static void find_gains(qcdfr_error_counters *self, const qcdfr_slopes *slopes,
+                       int16_t of_even_check) {
     const int16_t *restrict even_masks = self->even_masks;
     int16_t *restrict gains = self->gains;
     for (uint32_t check = 0, r = self->code.r; check < r; check++)
         gains[check] = (int16_t)(even_masks[check] & of_even_check);
     const uint32_t watched_checks = list_edges(self, self->first_error, slopes->watched).count;
     for (const uint32_t *check = self->checks; check < self->checks + watched_checks; check++)
-        gains[*check] = (int16_t)(gains[*check] + (even_masks[*check] ? slopes->of_watched : -slopes->of_watched));
+        gains[*check] = (int16_t)(gains[*check] +
+                                  (even_masks[*check] ? slopes->of_watched : -slopes->of_watched));
     for (const slot_list *list = self->errors; list < self->errors + self->code.n0; list++)
         for (const uint16_t *error = list->slots; error < list->slots + list->count; error++) {
             const uint32_t slot = self->first_error + *error;
             const uint32_t count = list_edges(self, slot, self->positions[slot]).count;
-            const int16_t by_mask[] = {slopes->of_rise[self->counters[*error]], slopes->of_fall[self->counters[*error]]};
+            const int16_t by_mask[] = {slopes->of_rise[self->counters[*error]],
+                                       slopes->of_fall[self->counters[*error]]};
 #pragma GCC unroll 4
             for (const uint32_t *check = self->checks; check < self->checks + count; check++)
                 gains[*check] = (int16_t)(gains[*check] + by_mask[even_masks[*check] + 1]);
@@ -255,7 +260,8 @@ const int16_t *qcdfr_score_positions(qcdfr_error_counters *self, uint32_t slot, 
     typedef uint16_t lanes __attribute__((vector_size(16), aligned(2), may_alias));
     enum { LANES = sizeof(lanes) / sizeof(int16_t), VECTORS = 8 };
     const bool is_error = slot >= self->first_error;
-    find_gains(self, slopes, (int16_t)(2 * slopes->of_syndrome + (is_error ? slopes->of_new_error : 0)));
+    find_gains(self, slopes,
+               (int16_t)(2 * slopes->of_syndrome + (is_error ? slopes->of_new_error : 0)));
     memcpy(self->gains + self->code.r, self->gains, count * sizeof(int16_t));
     memcpy(self->even_masks + self->code.r, self->even_masks, count * sizeof(int16_t));
     /* The checks of neighbouring positions are neighbours too. */

@@ -74,7 +74,8 @@ static void assert_reading(const model *m, qcdfr_counter_reading reading) {
     uint8_t syndrome[MOST_R];
     assert_int_equal(reading.syndrome_weight, find_syndrome(m, syndrome));
     for (uint32_t i = 0; i < m->code.t; i++)
-        assert_int_equal(reading.of_errors[i], counter_of(m, syndrome, m->positions[m->first_error + i]));
+        assert_int_equal(reading.of_errors[i],
+                         counter_of(m, syndrome, m->positions[m->first_error + i]));
 }
 
 static qcdfr_error_counters *filled_counters(qcdfr_arena *arena, const model *m) {
@@ -123,7 +124,8 @@ static void scores_of_a_linear_function_are_exact(void **state) {
     for (size_t i = 0; i < MOST_SLOTS; i++) rise[i] = OF_COUNTER, fall[i] = -OF_COUNTER;
     for (uint32_t slot = 0; slot < m.slots; slot++) {
         const int16_t of_watched = slot >= m.first_error ? OF_WATCHED : 0;
-        const qcdfr_slopes slopes = {rise, fall, OF_SYNDROME, OF_COUNTER, below(&m, 3 * r), of_watched};
+        const qcdfr_slopes slopes = {rise,      fall, OF_SYNDROME, OF_COUNTER, below(&m, 3 * r),
+                                     of_watched};
         const uint32_t first = m.positions[slot];
         const int at_first = linear_function(&m, &slopes);
         qcdfr_empty_slot(counters, slot);
@@ -152,7 +154,9 @@ static void the_census_counts_the_positions_without_an_error(void **state) {
             for (uint32_t j = 0; j < code->n0 * code->r; j++)
                 for (uint32_t i = 0; i < QCDFR_CENSUS_LEVELS && is_free(&m, m.first_error, j); i++)
                     expected[i] += counter_of(&m, syndrome, j) >= (int)(lowest + i);
-            const qcdfr_instance instance = {.key = m.positions, .error = m.positions + m.first_error, .noise = m.positions + m.first_noise};
+            const qcdfr_instance instance = {.key = m.positions,
+                                             .error = m.positions + m.first_error,
+                                             .noise = m.positions + m.first_noise};
             qcdfr_take_census(census, &instance, lowest, counts);
             assert_memory_equal(counts, expected, sizeof counts);
         }
@@ -161,8 +165,9 @@ static void the_census_counts_the_positions_without_an_error(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(readings_follow_every_change),
-                                       cmocka_unit_test(scores_of_a_linear_function_are_exact),
-                                       cmocka_unit_test(the_census_counts_the_positions_without_an_error)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(readings_follow_every_change),
+        cmocka_unit_test(scores_of_a_linear_function_are_exact),
+        cmocka_unit_test(the_census_counts_the_positions_without_an_error)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

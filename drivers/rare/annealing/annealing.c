@@ -1,7 +1,7 @@
-/* Annealing a tilt estimates the probability of failing within the tilt's region. The strength rises
- * from 0 until failures are common, the failures are kept, and it falls to 0 among them. The product
- * of the steps' mean weights is the estimate. With the steps fixed beforehand, it is unbiased however
- * badly the chains mix. */
+/* Annealing a tilt estimates the probability of failing within the tilt's region. The strength
+ * rises from 0 until failures are common, the failures are kept, and it falls to 0 among them. The
+ * product of the steps' mean weights is the estimate. With the steps fixed beforehand, it is
+ * unbiased however badly the chains mix. */
 #include <stdlib.h>
 
 #include "pilot.h"
@@ -11,8 +11,8 @@
 typedef struct {
     annealer annealer;
     generator random;
-    json_t *planned_bands; /* NULL for the pilot */
-    uint32_t length;       /* a replica's chains are this many times as long as planned */
+    json_t *planned_bands;           /* NULL for the pilot */
+    uint32_t length;                 /* a replica's chains are this many times as long as planned */
     uint32_t bands_done, steps_done; /* of the plan; the steps are those of the band under way */
     pilot pilot;
     uint32_t level; /* counts all steps */
@@ -22,7 +22,8 @@ typedef struct {
 } annealing;
 
 static double decodings_of_step(const annealing *self) {
-    return (double)self->annealer.space->decodings + decodings_for(&self->annealer.chain.work) + self->annealer.tally.visits * TRIES_TO_A_VISIT / TRIES_TO_A_DECODING;
+    return (double)self->annealer.space->decodings + decodings_for(&self->annealer.chain.work) +
+           self->annealer.tally.visits * TRIES_TO_A_VISIT / TRIES_TO_A_DECODING;
 }
 
 static json_t *steps_of_band(const annealing *self, size_t band) {
@@ -37,7 +38,8 @@ static void take_planned_step(annealing *self) {
 }
 
 static void follow_plan(annealing *self, generator *random, bool had_weight) {
-    if (!had_weight || ++self->steps_done == json_array_size(steps_of_band(self, self->bands_done))) {
+    if (!had_weight ||
+        ++self->steps_done == json_array_size(steps_of_band(self, self->bands_done))) {
         if (had_weight) add_failures(&self->annealer, random);
         self->annealer.log_mass = self->steps_done = 0;
         self->bands_done++;
@@ -81,7 +83,9 @@ static replica_progress progress(const void *state) {
                               .log2_reached = self->pilot.log2_reached};
 }
 
-static json_t *result(const void *state) { return json_deep_copy(((const annealing *)state)->result); }
+static json_t *result(const void *state) {
+    return json_deep_copy(((const annealing *)state)->result);
+}
 
 static json_t *describe(const void *state) {
     const annealer *annealer = &((const annealing *)state)->annealer;
@@ -106,9 +110,9 @@ static json_t *save(const void *state) {
 static void restore(annealing *self, json_t *saved) {
     annealer *annealer = &self->annealer;
     unpack(saved, "{s[iii] sF sF s[iFFF]}", "done", &self->level, &self->bands_done,
-           &self->steps_done, "decodings", &self->decodings, "log_mass", &annealer->log_mass, "band",
-           &annealer->feature.band,  &annealer->feature.band_centre, &annealer->chain.lowest_syndrome,
-           &annealer->chain.highest_syndrome);
+           &self->steps_done, "decodings", &self->decodings, "log_mass", &annealer->log_mass,
+           "band", &annealer->feature.band, &annealer->feature.band_centre,
+           &annealer->chain.lowest_syndrome, &annealer->chain.highest_syndrome);
     self->step = read_step(json_object_get(saved, "step"));
     read_reals(annealer->feature.weights, STATISTIC_COUNT, json_object_get(saved, "weights"));
     read_reals(annealer->dfr, FAILURE_CLASSES, json_object_get(saved, "dfr"));

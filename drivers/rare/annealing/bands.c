@@ -66,8 +66,9 @@ json_t *plan_replica(const band_list *bands, const annealer *annealer) {
         if (before) json_object_set_new(before, "highest", json_real(border));
         const double share = portable_exp((each->log_rate - best_log_rate(bands)) / 3);
         const int effort = (int)MAX(MOST_EFFORT * share + 0.5, 1);
-        json_t *entry = json_pack("{si sf si sf sf}", "band", number, "centre", centre_of(bands, annealer, number), "effort", effort, "lowest", border,
-                                  "highest", annealer->space->code.r + 1.0);
+        json_t *entry = json_pack("{si sf si sf sf}", "band", number, "centre",
+                                  centre_of(bands, annealer, number), "effort", effort, "lowest",
+                                  border, "highest", annealer->space->code.r + 1.0);
         json_object_update(entry, each->plan);
         json_array_append_new(planned, entry);
         cost += effort * json_real_value(json_object_get(each->plan, "cost"));
@@ -76,8 +77,9 @@ json_t *plan_replica(const band_list *bands, const annealer *annealer) {
 }
 
 void enter_planned_band(annealer *annealer, json_t *planned) {
-    unpack(planned, "{si sF sF sF}", "band", &annealer->feature.band, "centre", &annealer->feature.band_centre, "lowest",
-           &annealer->chain.lowest_syndrome, "highest", &annealer->chain.highest_syndrome);
+    unpack(planned, "{si sF sF sF}", "band", &annealer->feature.band, "centre",
+           &annealer->feature.band_centre, "lowest", &annealer->chain.lowest_syndrome, "highest",
+           &annealer->chain.highest_syndrome);
     read_reals(annealer->feature.weights, STATISTIC_COUNT, json_object_get(planned, "weights"));
 }
 

@@ -1,7 +1,7 @@
-/* Thresholds rise in steps with the syndrome's weight S. Rare failures crowd against such a step, and
- * no chain among them crosses to the next. So a pilot looks for failures in neighbouring *bands* of S,
- * fits each apart, and a replica adds up the bands that matter. The mean counter rises by 1 from each
- * band to the next, as thresholds tend to. */
+/* Thresholds rise in steps with the syndrome's weight S. Rare failures crowd against such a step,
+ * and no chain among them crosses to the next. So a pilot looks for failures in neighbouring
+ * *bands* of S, fits each apart, and a replica adds up the bands that matter. The mean counter
+ * rises by 1 from each band to the next, as thresholds tend to. */
 #pragma once
 
 #include "fit.h"

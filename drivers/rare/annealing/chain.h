@@ -1,6 +1,6 @@
 /* A Markov chain that keeps a tilted law. A *move* empties one slot of the instance, and makes
- * several *tries* to give it another position, each a Metropolis step. A try needs no decoding unless
- * the chain must stay among failures, and then only one that passes everything else does. */
+ * several *tries* to give it another position, each a Metropolis step. A try needs no decoding
+ * unless the chain must stay among failures, and then only one that passes everything else does. */
 #pragma once
 
 #include "feature.h"
@@ -17,7 +17,8 @@ typedef struct {
      * probability exp(-screen * |x|), since it would seldom fail. That keeps the law too. */
     double screen;
     /* If this is not 0, most moves are *guided*: they score many positions to first order, and try
-     * only some within this range of the present one. That pays where plain tries are seldom taken. */
+     * only some within this range of the present one. That pays where plain tries are seldom taken.
+     */
     double guided_range;
 } chain_rules;
 
@@ -29,10 +30,18 @@ typedef struct {
 } chain_work;
 
 /* Tries are counted as this many to a decoding, whatever the code and the decoder. */
-enum { TRIES_TO_A_DECODING = 64, TRIES_TO_EMPTY_A_SLOT = 4, TRIES_TO_GUIDE = 48, TRIES_TO_A_CENSUS = 24 };
+enum {
+    TRIES_TO_A_DECODING = 64,
+    TRIES_TO_EMPTY_A_SLOT = 4,
+    TRIES_TO_GUIDE = 48,
+    TRIES_TO_A_CENSUS = 24
+};
 
 static inline double decodings_for(const chain_work *work) {
-    return (double)(work->tries[OF_KEY] + work->tries[OF_ERROR] + TRIES_TO_EMPTY_A_SLOT * (work->moves + work->refills) + TRIES_TO_GUIDE * work->guided_moves + TRIES_TO_A_CENSUS * work->censuses) / TRIES_TO_A_DECODING;
+    return (double)(work->tries[OF_KEY] + work->tries[OF_ERROR] +
+                    TRIES_TO_EMPTY_A_SLOT * (work->moves + work->refills) +
+                    TRIES_TO_GUIDE * work->guided_moves + TRIES_TO_A_CENSUS * work->censuses) /
+           TRIES_TO_A_DECODING;
 }
 
 typedef struct {
@@ -42,7 +51,7 @@ typedef struct {
     feature *feature;
     double lowest_syndrome, highest_syndrome; /* a failure counts only between these weights */
 
-    particle *p; /* the state */
+    particle *p;                     /* the state */
     double quick_value, decoy_value; /* the two parts of its feature */
     chain_work work;
 
@@ -60,7 +69,9 @@ typedef struct {
 void open_chain(chain *chain, const placed_tilt *placed, feature *feature);
 void close_chain(chain *chain);
 void load_particle(chain *chain, const particle *p);
-static inline double feature_value(const chain *chain) { return chain->quick_value + chain->decoy_value; }
+static inline double feature_value(const chain *chain) {
+    return chain->quick_value + chain->decoy_value;
+}
 void measure_state(const chain *chain, double *statistics);
 void make_move(chain *chain, generator *random, const chain_rules *rules);
 /* Draws the decoder's random choices afresh. */

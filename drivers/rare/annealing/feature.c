@@ -16,9 +16,9 @@ void open_feature(feature *self, const tilt *tilt) {
     memcpy(self->weights, tilt->kind->first_weights, sizeof self->weights);
     /* By the normal law, some dozens of positions reach this level. */
     const double deviations = sqrt(2 * portable_log(MAX(code->n0 * code->r / 450.0, 1.5)));
-    self->lowest_decoy_level = (uint32_t)ceil(code->d * (1 - bias) / 2 + deviations * sqrt(MAX(code->d * (1 - bias * bias), 0)) / 2);
+    self->lowest_decoy_level = (uint32_t)ceil(
+        code->d * (1 - bias) / 2 + deviations * sqrt(MAX(code->d * (1 - bias * bias), 0)) / 2);
 }
-
 
 static int32_t lowest_level(const feature *self) {
     return (int32_t)self->typical_counter + self->band - LEVELS_BELOW_TYPICAL;
@@ -70,14 +70,17 @@ void measure_decoys(const feature *self, const particle *p, double *decoys) {
     const instance_space *space = self->tilt->space;
     const qcdfr_instance instance = instance_of(space, p);
     uint32_t counts[QCDFR_CENSUS_LEVELS];
-    qcdfr_take_census(space->census, &instance, (uint32_t)MAX((int32_t)self->lowest_decoy_level + self->band, 1), counts);
-    for (size_t i = 0; i < QCDFR_CENSUS_LEVELS; i++) decoys[i] = FEW_DECOYS * portable_log(FEW_DECOYS + counts[i]);
+    qcdfr_take_census(space->census, &instance,
+                      (uint32_t)MAX((int32_t)self->lowest_decoy_level + self->band, 1), counts);
+    for (size_t i = 0; i < QCDFR_CENSUS_LEVELS; i++)
+        decoys[i] = FEW_DECOYS * portable_log(FEW_DECOYS + counts[i]);
 }
 
 double part_of_decoys(const feature *self, const particle *p) {
     double decoys[QCDFR_CENSUS_LEVELS], total = 0;
     measure_decoys(self, p, decoys);
-    for (size_t i = 0; i < QCDFR_CENSUS_LEVELS; i++) total += self->weights[FIRST_DECOYS + i] * decoys[i];
+    for (size_t i = 0; i < QCDFR_CENSUS_LEVELS; i++)
+        total += self->weights[FIRST_DECOYS + i] * decoys[i];
     return total;
 }
 
@@ -90,9 +93,12 @@ static double summed_excess(const feature *self, qcdfr_counter_reading counters)
 
 static double part_of_syndrome(const feature *self, uint32_t syndrome_weight, double excess) {
     const double *weights = self->weights, t = self->tilt->space->code.t;
-    const double drift = drift_at(self, syndrome_weight), width = band_width(&self->tilt->space->code);
-    const double outside = self->band ? MAX(fabs(syndrome_weight - self->band_centre) / width - 0.35, 0) : 0;
-    return -WALL * outside * outside + weights[SYNDROME_WEIGHT] * (syndrome_weight - self->typical_syndrome_weight) -
+    const double drift = drift_at(self, syndrome_weight),
+                 width = band_width(&self->tilt->space->code);
+    const double outside =
+        self->band ? MAX(fabs(syndrome_weight - self->band_centre) / width - 0.35, 0) : 0;
+    return -WALL * outside * outside +
+           weights[SYNDROME_WEIGHT] * (syndrome_weight - self->typical_syndrome_weight) -
            drift * (weights[CONTRAST] * t + weights[SQUARED_CONTRAST] * (2 * excess - t * drift));
 }
 
@@ -117,17 +123,24 @@ static int16_t in_slope_units(double slope) {
 qcdfr_slopes slopes_of(feature *self, const particle *p, qcdfr_counter_reading counters) {
     const qcdfr_code *code = &self->tilt->space->code;
     const uint32_t weight = counters.syndrome_weight;
-    const double excess = summed_excess(self, counters), here = part_of_syndrome(self, weight, excess);
-    const double shared = part_of_syndrome(self, weight, excess + 1) - here, *part = self->of_counter;
+    const double excess = summed_excess(self, counters),
+                 here = part_of_syndrome(self, weight, excess);
+    const double shared = part_of_syndrome(self, weight, excess + 1) - here,
+                 *part = self->of_counter;
     for (uint32_t counter = 0; counter <= code->d; counter++) {
         self->of_rise[counter] = in_slope_units(part[counter + 1] - part[counter] + shared);
         if (counter) self->of_fall[counter] = (int16_t)-self->of_rise[counter - 1];
     }
     double mean_rise = 0;
-    for (uint32_t i = 0; i < code->t; i++) mean_rise += self->of_rise[counters.of_errors[i]] + self->of_rise[MAX(counters.of_errors[i], 1) - 1];
+    for (uint32_t i = 0; i < code->t; i++)
+        mean_rise +=
+            self->of_rise[counters.of_errors[i]] + self->of_rise[MAX(counters.of_errors[i], 1) - 1];
     const bool watches = self->tilt->kind->watches_position;
-    return (qcdfr_slopes){.watched = watches ? p->copy : 0, .of_watched = in_slope_units(watches ? self->weights[OWN] : 0),.of_rise = self->of_rise,
-                          .of_fall = self->of_fall,
-                          .of_syndrome = in_slope_units(part_of_syndrome(self, weight + 1, excess) - here),
-                          .of_new_error = in_slope_units(mean_rise * SLOPE_UNIT / 2 / MAX(code->t, 1))};
+    return (qcdfr_slopes){
+        .watched = watches ? p->copy : 0,
+        .of_watched = in_slope_units(watches ? self->weights[OWN] : 0),
+        .of_rise = self->of_rise,
+        .of_fall = self->of_fall,
+        .of_syndrome = in_slope_units(part_of_syndrome(self, weight + 1, excess) - here),
+        .of_new_error = in_slope_units(mean_rise * SLOPE_UNIT / 2 / MAX(code->t, 1))};
 }

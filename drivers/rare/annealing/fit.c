@@ -8,8 +8,8 @@ static const double NEWEST_SHARE = 0.3, DAMPING = 0.5, LONGEST_STEP = 1.5;
 /* Statistics are counts, and one that hardly varies would get an enormous weight. */
 static const double LEAST_VARIANCE = 0.1;
 
-/* Replaces `vector` by the solution, through Cholesky's factor. Returns the solution's length in the
- * matrix's own norm. */
+/* Replaces `vector` by the solution, through Cholesky's factor. Returns the solution's length in
+ * the matrix's own norm. */
 static double solve(double matrix[][STATISTIC_COUNT], uint32_t count, double *vector) {
     double squared_length = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -39,7 +39,8 @@ void update_covariance(weight_fit *fit, const step_tally *tally, bool is_first) 
 }
 
 /* Returns the distance to the target. */
-static double newton_step(const weight_fit *fit, const step_tally *tally, uint32_t count, double *change) {
+static double newton_step(const weight_fit *fit, const step_tally *tally, uint32_t count,
+                          double *change) {
     double matrix[STATISTIC_COUNT][STATISTIC_COUNT];
     memcpy(matrix, fit->covariance, sizeof matrix);
     for (uint32_t i = 0; i < count; i++) {
@@ -54,7 +55,8 @@ double distance_to_target(const weight_fit *fit, const step_tally *tally, uint32
     return newton_step(fit, tally, count, change);
 }
 
-void improve_weights(const weight_fit *fit, const step_tally *tally, uint32_t count, double *weights) {
+void improve_weights(const weight_fit *fit, const step_tally *tally, uint32_t count,
+                     double *weights) {
     double change[STATISTIC_COUNT];
     const double distance = newton_step(fit, tally, count, change);
     const double share = DAMPING * distance > LONGEST_STEP ? LONGEST_STEP / distance : DAMPING;

@@ -16,4 +16,5 @@ void update_covariance(weight_fit *fit, const step_tally *tally, bool is_first);
 /* How far the means of the first `count` statistics are from the target, in standard deviations. */
 double distance_to_target(const weight_fit *fit, const step_tally *tally, uint32_t count);
 /* One damped Newton step for the weights of those statistics. */
-void improve_weights(const weight_fit *fit, const step_tally *tally, uint32_t count, double *weights);
+void improve_weights(const weight_fit *fit, const step_tally *tally, uint32_t count,
+                     double *weights);

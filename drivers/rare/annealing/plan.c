@@ -6,7 +6,8 @@
 
 /* Of the logarithm of a replica's estimate, by the model below. */
 static const double WANTED_VARIANCE = 3;
-/* Longer replicas take several times this, so a first look at a part stays short. */
+/* A replica's best band takes MOST_EFFORT times these. The upper keeps a first look at a part
+ * short. */
 static const double LEAST_DECODINGS = 1000, MOST_DECODINGS = 60000;
 /* In a smaller instance, one slot decides so much that it changes seldom. */
 enum { FEWEST_SLOTS = 128 };
@@ -36,27 +37,35 @@ static double difficulty(const annealer *annealer, const measured_step *each) {
 }
 
 /* In decodings. */
-static double cost_of_visit(step_kind kind) { return (double)TRIES_TO_A_VISIT / TRIES_TO_A_DECODING + (kind != RISING); }
+static double cost_of_visit(step_kind kind) {
+    return (double)TRIES_TO_A_VISIT / TRIES_TO_A_DECODING + (kind != RISING);
+}
 
 static double cost_of_effective_move(const annealer *annealer, const measured_step *each) {
     const double spacing = visit_spacing(annealer, each->step.kind, each->measures.memory);
-    return each->measures.cost_of_move / each->measures.move_rate + cost_of_visit(each->step.kind) / spacing;
+    return each->measures.cost_of_move / each->measures.move_rate +
+           cost_of_visit(each->step.kind) / spacing;
 }
 
-/* For a given sum of the variances, the cost is least if each step's effective moves are in proportion
- * to the square root of its difficulty over the cost of one. */
+/* For a given sum of the variances, the cost is least if each step's effective moves are in
+ * proportion to the square root of its difficulty over the cost of one. */
 json_t *plan_steps(const annealer *annealer, const measured_step *steps, size_t count) {
     double root_cost = 0, cost = CHAINS;
     for (const measured_step *each = steps + 1; each < steps + count; each++)
         root_cost += sqrt(difficulty(annealer, each) * cost_of_effective_move(annealer, each));
-    const double scale = MIN(MAX(root_cost * root_cost / WANTED_VARIANCE, LEAST_DECODINGS), MOST_DECODINGS) / MAX(root_cost, 1);
+    const double scale =
+        MIN(MAX(root_cost * root_cost / WANTED_VARIANCE, LEAST_DECODINGS), MOST_DECODINGS) /
+        MAX(root_cost, 1);
 
     json_t *planned = json_pack("[o]", step_as_json(&(step){DRAWING, .visits = DRAWS_OF_A_CHAIN}));
     for (const measured_step *each = steps + 1; each < steps + count; each++) {
         step step = each->step;
-        const double of_chain = MAX(
-            scale * sqrt(difficulty(annealer, each) / cost_of_effective_move(annealer, each)) / CHAINS, 1);
-        const double visits = ceil(of_chain / visit_spacing(annealer, step.kind, each->measures.memory));
+        const double of_chain =
+            MAX(scale * sqrt(difficulty(annealer, each) / cost_of_effective_move(annealer, each)) /
+                    CHAINS,
+                1);
+        const double visits =
+            ceil(of_chain / visit_spacing(annealer, step.kind, each->measures.memory));
         step.visits = (uint32_t)MIN(visits, MOST_VISITS);
         step.moves = (uint32_t)ceil(of_chain / visits / each->measures.move_rate);
         json_array_append_new(planned, step_as_json(&step));
@@ -64,6 +73,5 @@ json_t *plan_steps(const annealer *annealer, const measured_step *steps, size_t 
                 (step.moves * each->measures.cost_of_move + cost_of_visit(step.kind));
     }
     return json_pack("{sf so so}", "cost", cost, "weights",
-                     reals_as_json(annealer->feature.weights, STATISTIC_COUNT), "steps",
-                     planned);
+                     reals_as_json(annealer->feature.weights, STATISTIC_COUNT), "steps", planned);
 }

@@ -7,9 +7,10 @@
 typedef struct {
     double mean_feature, spread; /* the feature's mean and standard deviation */
     double failure_rate;
-    double try_rates[SIDES], move_rate; /* the shares of the tries and of the moves that were taken */
-    double memory;              /* the effective moves that give one independent feature */
-    double cost_of_move;        /* in decodings */
+    double try_rates[SIDES],
+        move_rate;       /* the shares of the tries and of the moves that were taken */
+    double memory;       /* the effective moves that give one independent feature */
+    double cost_of_move; /* in decodings */
 } step_measures;
 
 typedef struct {

@@ -19,7 +19,9 @@ static tilt open_tilt(const tilt_kind *kind, instance_space *space) {
     if (kind->open) kind->open(&tilt);
     const double least_surprise = M_LN2 * MAX(space->code.d / 3.0, 4);
     tilt.limit = floor(tilt.mean_sign) + 1;
-    while (tilt.copies && tilt.limit <= tilt.largest_sign && surprise(&tilt, tilt.limit) < least_surprise) tilt.limit++;
+    while (tilt.copies && tilt.limit <= tilt.largest_sign &&
+           surprise(&tilt, tilt.limit) < least_surprise)
+        tilt.limit++;
     return tilt;
 }
 
@@ -74,14 +76,17 @@ void close_partition(partition *partition) {
     free(partition->at);
 }
 
-bool is_claimed_elsewhere(const partition *partition, const placed_tilt *own, double sign, const particle *p, bool slow) {
+bool is_claimed_elsewhere(const partition *partition, const placed_tilt *own, double sign,
+                          const particle *p, bool slow) {
     const bool has_claim = own->role == LEADS_TO_REGION && sign >= own->tilt.limit;
     for (const placed_tilt *each = partition->at; each < partition->at + partition->count; each++) {
-        if (each == own || each->role != LEADS_TO_REGION || each->tilt.kind->is_region_slow != slow) continue;
+        if (each == own || each->role != LEADS_TO_REGION || each->tilt.kind->is_region_slow != slow)
+            continue;
         const copy_search search = search_copies(&each->tilt, p);
         if (!search.ties) continue;
         if (!has_claim) return true;
-        const double theirs = surprise(&each->tilt, search.largest), ours = surprise(&own->tilt, sign);
+        const double theirs = surprise(&each->tilt, search.largest),
+                     ours = surprise(&own->tilt, sign);
         if (theirs > ours || (theirs == ours && each < own)) return true;
     }
     return false;
@@ -98,10 +103,9 @@ json_t *regions_as_json(const partition *partition) {
         const tilt_kind *kind = each->tilt.kind;
         if (each->role == LEADS_TO_BULK) json_array_append_new(bulk_tilts, json_string(kind->name));
         if (each->role != LEADS_TO_REGION) continue;
-        json_array_append_new(regions,
-                              json_pack("{ss so s[s]}", "name", kind->name, "meaning",
-                                        json_sprintf(kind->region, each->tilt.limit), "tilts",
-                                        kind->name));
+        json_array_append_new(regions, json_pack("{ss so s[s]}", "name", kind->name, "meaning",
+                                                 json_sprintf(kind->region, each->tilt.limit),
+                                                 "tilts", kind->name));
     }
     json_array_append_new(regions, json_pack("{ss ss so}", "name", BULK, "meaning",
                                              "all other instances", "tilts", bulk_tilts));

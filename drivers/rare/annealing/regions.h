@@ -21,9 +21,10 @@ typedef LIST(placed_tilt) partition; /* in the order of TILTS */
 partition open_partition(instance_space *space);
 void close_partition(partition *partition);
 
-/* Whether another region has a better claim to the particle than this one has by that sign. It looks
- * only at the slow regions, or only at the others. */
-bool is_claimed_elsewhere(const partition *partition, const placed_tilt *own, double sign, const particle *p, bool slow);
+/* Whether another region has a better claim to the particle than this one has by that sign. It
+ * looks only at the slow regions, or only at the others. */
+bool is_claimed_elsewhere(const partition *partition, const placed_tilt *own, double sign,
+                          const particle *p, bool slow);
 /* The share of the particle that belongs to a copy with that sign, among the tilt's copies. */
 double share_of_copy(const tilt *tilt, double sign, const particle *p);
 

@@ -5,7 +5,8 @@
 #include "rare/portable_math.h"
 
 void open_annealer(annealer *self, instance_space *space, size_t tilt) {
-    *self = (annealer){.space = space, .partition = open_partition(space), .terms = present(json_object())};
+    *self = (annealer){
+        .space = space, .partition = open_partition(space), .terms = present(json_object())};
     self->placed = self->partition.at + tilt;
     open_feature(&self->feature, &self->placed->tilt);
     open_chain(&self->chain, self->placed, &self->feature);
@@ -23,7 +24,8 @@ void close_annealer(annealer *self) {
 }
 
 static bool has_strayed(const annealer *self) {
-    return is_claimed_elsewhere(&self->partition, self->placed, sign_of(&self->chain), self->chain.p, false);
+    return is_claimed_elsewhere(&self->partition, self->placed, sign_of(&self->chain),
+                                self->chain.p, false);
 }
 
 /* A uniform copy, so that the decoder and the family need not be symmetric. */
@@ -42,7 +44,8 @@ static void move_to_next_visit(annealer *self, generator *random, const step *st
     const chain_rules rules = {.strength = step->strength,
                                .tries = {step->tries[OF_KEY], step->tries[OF_ERROR]},
                                .among_failures = step->kind == FALLING,
-                               .screen = step->screen, .guided_range = step->guided_range};
+                               .screen = step->screen,
+                               .guided_range = step->guided_range};
     const uint64_t moved_before = chain->work.effective_moves;
     copy_particle(self->space, self->last_visit, chain->p);
     for (uint32_t i = 0; i < step->moves && !halting; i++) make_move(chain, random, &rules);
@@ -60,8 +63,7 @@ static void tally_statistics(step_tally *tally, const chain *chain) {
     tally->squared_feature += feature_value(chain) * feature_value(chain);
     for (uint32_t i = 0; i < STATISTIC_COUNT; i++) {
         tally->statistics[i] += statistics[i];
-        for (uint32_t j = 0; j <= i; j++)
-            tally->products[i][j] += statistics[i] * statistics[j];
+        for (uint32_t j = 0; j <= i; j++) tally->products[i][j] += statistics[i] * statistics[j];
     }
 }
 
@@ -80,13 +82,15 @@ static double weigh_visit(annealer *self, const step *step, bool surveys) {
                         (feature_value(chain) - self->feature_offset));
 }
 
-/* Each pick is one of the chain's visits, drawn by weight, and the picks share the chain's weight. */
+/* Each pick is one of the chain's visits, drawn by weight, and the picks share the chain's weight.
+ */
 void run_chain(annealer *self, generator *random, const step *step, bool surveys) {
     const instance_space *space = self->space;
     const size_t number = self->tally.chains_run++;
     particle *picks = particle_at(space, self->pool, number * PICKS_OF_A_CHAIN);
     if (!number) update_feature(&self->feature);
-    if (step->kind != DRAWING) load_particle(&self->chain, particle_at(space, self->starts, number));
+    if (step->kind != DRAWING)
+        load_particle(&self->chain, particle_at(space, self->starts, number));
     if (!number) self->feature_offset = step->kind == DRAWING ? 0 : feature_value(&self->chain);
     self->tally.was_failing = false;
     double total = 0;
@@ -96,7 +100,8 @@ void run_chain(annealer *self, generator *random, const step *step, bool surveys
             draw_state(self, random);
         else
             move_to_next_visit(self, random, step);
-        self->tally.squared_change += (feature_value(&self->chain) - before) * (feature_value(&self->chain) - before);
+        self->tally.squared_change +=
+            (feature_value(&self->chain) - before) * (feature_value(&self->chain) - before);
         const double weight = weigh_visit(self, step, surveys);
         total += weight;
         for (size_t i = 0; i < PICKS_OF_A_CHAIN; i++)
@@ -123,9 +128,9 @@ static double own_share(const annealer *self, double sign) {
     return self->chain.has_region ? share_of_copy(&self->placed->tilt, sign, p) : 1;
 }
 
-static void add_term(json_t *terms, double statistic, double rate) {
+static void add_term(json_t *terms, double sign, double rate) {
     char name[24];
-    snprintf(name, sizeof name, "%d", (int)statistic);
+    snprintf(name, sizeof name, "%d", (int)sign);
     const double before = json_number_value(json_object_get(terms, name));
     json_object_set_new(terms, name, json_real(before + rate));
 }
@@ -160,13 +165,15 @@ json_t *failures_as_json(const annealer *self) {
 }
 
 json_t *step_as_json(const step *step) {
-    return json_pack("[iffffiiii]", step->kind, step->strength, step->next_strength, step->screen, step->guided_range,
-                     step->visits, step->moves, step->tries[OF_KEY], step->tries[OF_ERROR]);
+    return json_pack("[iffffiiii]", step->kind, step->strength, step->next_strength, step->screen,
+                     step->guided_range, step->visits, step->moves, step->tries[OF_KEY],
+                     step->tries[OF_ERROR]);
 }
 
 step read_step(json_t *saved) {
     step step = {0};
-    unpack(saved, "[iFFFFiiii]", &step.kind, &step.strength, &step.next_strength, &step.screen, &step.guided_range,
-           &step.visits, &step.moves, step.tries + OF_KEY, step.tries + OF_ERROR);
+    unpack(saved, "[iFFFFiiii]", &step.kind, &step.strength, &step.next_strength, &step.screen,
+           &step.guided_range, &step.visits, &step.moves, step.tries + OF_KEY,
+           step.tries + OF_ERROR);
     return step;
 }

@@ -50,7 +50,9 @@ typedef struct {
 void open_annealer(annealer *annealer, instance_space *space, size_t tilt);
 void close_annealer(annealer *annealer);
 
-static inline double copies_of(const annealer *annealer) { return annealer->chain.has_region ? annealer->placed->tilt.copies : 1; }
+static inline double copies_of(const annealer *annealer) {
+    return annealer->chain.has_region ? annealer->placed->tilt.copies : 1;
+}
 
 /* Runs the step's next chain. A chain that `surveys` decodes at each visit, and sums statistics. */
 void run_chain(annealer *annealer, generator *random, const step *step, bool surveys);

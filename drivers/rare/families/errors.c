@@ -52,7 +52,8 @@ uint32_t any_error_position(const error_family *family, generator *random, const
     if (family->is_split) {
         /* A split error lists its blocks in turn. */
         const uint32_t block = number / (code->t / code->n0);
-        if (family->window && !block) return any_gathered_position(family, random, error[0], number);
+        if (family->window && !block)
+            return any_gathered_position(family, random, error[0], number);
         return block * code->r + random_below(random, code->r);
     }
     if (number < family->overlap) {

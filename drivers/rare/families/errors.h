@@ -1,5 +1,5 @@
-/* The families of errors. In each, an error's slots are uniform over ranges of positions, as long as
- * no two share one. So a move may draw one slot afresh from its range. */
+/* The families of errors. In each, an error's slots are uniform over ranges of positions, as long
+ * as no two share one. So a move may draw one slot afresh from its range. */
 #pragma once
 
 #include "qcdfr/engine.h"

@@ -12,8 +12,8 @@ struct key_density {
     bool is_fixed;
     uint32_t setting, window;
     uint32_t largest_multiplicity; /* that a key may have, within a block or between two */
-    uint16_t *tallies; /* r of them, all zero between calls */
-    bool *is_unit;     /* by residue modulo r */
+    uint16_t *tallies;             /* r of them, all zero between calls */
+    bool *is_unit;                 /* by residue modulo r */
     qcdfr_column_overlaps *overlaps;
     qcdfr_arena arena; /* which holds `overlaps` */
 };

@@ -1,5 +1,5 @@
-/* One position without an error has so high a counter that it is flipped. That alone defeats a decoder
- * with few iterations, or few errors to correct. The copies are the positions. */
+/* One position without an error has so high a counter that it is flipped. That alone defeats a
+ * decoder with few iterations, or few errors to correct. The copies are the positions. */
 #include "rare/portable_math.h"
 #include "tilt.h"
 
@@ -20,8 +20,8 @@ static double log_chance(const tilt *tilt, double sign) {
     return log_chance;
 }
 
-/* Two errors at the same distance on either side of a position share equally many checks with it. With
- * few errors, that is the likeliest way to a high counter. */
+/* Two errors at the same distance on either side of a position share equally many checks with it.
+ * With few errors, that is the likeliest way to a high counter. */
 static uint32_t list_links(const tilt *tilt, uint32_t copy, pair_link *links) {
     const uint32_t r = tilt->space->code.r;
     const support errors = {true, copy / r};
@@ -29,7 +29,8 @@ static uint32_t list_links(const tilt *tilt, uint32_t copy, pair_link *links) {
     return 1;
 }
 
-/* A census does not say which position it has counted, and no family has a decoy of its own. */
+/* A census does not say which positions it has counted. No family makes one position a decoy, so
+ * any number that varies from instance to instance can stand for the first. */
 static void find_copies(const tilt *tilt, const particle *p, copy_search *search) {
     const qcdfr_instance instance = instance_of(tilt->space, p);
     uint32_t counts[QCDFR_CENSUS_LEVELS];
@@ -37,7 +38,9 @@ static void find_copies(const tilt *tilt, const particle *p, copy_search *search
         qcdfr_take_census(tilt->space->census, &instance, lowest, counts);
         for (uint32_t i = 0; i < QCDFR_CENSUS_LEVELS; i++) {
             if (!counts[i]) return;
-            *search = (copy_search){.largest = lowest + i, .ties = counts[i], .first = (uint32_t)(p->trial % tilt->copies)};
+            *search = (copy_search){.largest = lowest + i,
+                                    .ties = counts[i],
+                                    .first = (uint32_t)(p->trial % tilt->copies)};
         }
     }
 }
@@ -46,6 +49,7 @@ const tilt_kind DECOY_TILT = {.name = "decoy",
                               .region = "a position without an error has a counter of %g or more",
                               .watches_position = true,
                               .first_weights = {[OWN + COUNTER] = 1, [OWN + MIRRORED_PAIRS] = 1},
-                              .list_links = list_links, .open = open_tilt,
+                              .list_links = list_links,
+                              .open = open_tilt,
                               .log_chance = log_chance,
                               .find_copies = find_copies};

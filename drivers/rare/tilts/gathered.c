@@ -1,6 +1,7 @@
-/* One block of the key and its errors each crowd into an arc, as Wang, Wang and Wang (2023) describe
- * with windows. Wrong flips pile up there, and the decoder diverges. How much a support crowds is
- * the size of its Fourier coefficient, and the copies are the blocks and the frequencies. */
+/* One block of the key and its errors each crowd into an arc, as Wang, Wang and Wang (2023)
+ * describe with windows. Wrong flips pile up there, and the decoder diverges. How much a support
+ * crowds is the size of its Fourier coefficient, and the copies are the blocks and the frequencies.
+ */
 #include <math.h>
 
 #include "tilt.h"
@@ -19,7 +20,7 @@ static uint32_t frequencies_of(const tilt *tilt) { return (tilt->space->code.r -
 static void open_tilt(tilt *tilt) {
     const qcdfr_code *code = &tilt->space->code;
     tilt->copies = code->n0 * frequencies_of(tilt);
-    /* Where a rare coefficient is larger than this, the block is too short to crowd by degrees. */
+    /* Where only a larger coefficient is rare, the block is too short to need a part of its own. */
     tilt->largest_sign = 7 * code->d / 10;
     phasor *roots = tilt->data = zeroed((size_t)code->r + frequencies_of(tilt), sizeof *roots);
     for (uint32_t i = 0; i < code->r; i++)
@@ -28,21 +29,23 @@ static void open_tilt(tilt *tilt) {
 }
 
 /* A coefficient's square is about exponential, with mean d. */
-static double log_chance(const tilt *tilt, double sign) { return -sign * sign / tilt->space->code.d; }
+static double log_chance(const tilt *tilt, double sign) {
+    return -sign * sign / tilt->space->code.d;
+}
 
 static double size_of(double real, double imaginary) {
     return sqrt(real * real + imaginary * imaginary) / UNIT;
 }
 
 static void add_member(const tilt *tilt, uint32_t copy, support support, uint32_t index,
-                       int32_t sign, int32_t *sums) {
+                       int32_t factor, int32_t *sums) {
     if (support.block != copy / frequencies_of(tilt)) return;
     const uint64_t frequency = 1 + copy % frequencies_of(tilt);
     const phasor root = ((const phasor *)tilt->data)[index * frequency % tilt->space->code.r];
     int32_t *sum = sums + (support.of_error ? ERROR_SUM : KEY_SUM);
-    sum[0] += sign * root.real;
-    sum[1] += sign * root.imaginary;
-    if (support.of_error) sums[COUNT_SUM] += sign;
+    sum[0] += factor * root.real;
+    sum[1] += factor * root.imaginary;
+    if (support.of_error) sums[COUNT_SUM] += factor;
 }
 
 static void measure(const tilt *tilt, const int32_t *sums, double *statistics) {
@@ -77,7 +80,8 @@ const tilt_kind GATHERED_TILT = {
     .is_region_of_key = true,
     .is_region_slow = true,
     .first_weights = {[OWN + KEY_COEFFICIENT] = 1, [OWN + ERROR_COEFFICIENT] = 0.35},
-    .open = open_tilt, .log_chance = log_chance,
+    .open = open_tilt,
+    .log_chance = log_chance,
     .add_member = add_member,
     .measure = measure,
     .find_copies = find_copies};

@@ -33,13 +33,15 @@ static void find_copies_within(const tilt *tilt, const particle *p, copy_search 
                            block.block * distances_in(tilt), search);
 }
 
-const tilt_kind MULTIPLICITY_TILT = {.name = "multiplicity",
-                                     .region = "the key has mu >= %g",
-                                     .is_region_of_key = true,
-                                     .first_weights = {[OWN + KEY_PAIRS] = 1, [OWN + ERROR_PAIRS] = 0.6},
-                                     .open = open_within, .log_chance = log_poisson_chance,
-                                     .list_links = list_links_within,
-                                     .find_copies = find_copies_within};
+const tilt_kind MULTIPLICITY_TILT = {
+    .name = "multiplicity",
+    .region = "the key has mu >= %g",
+    .is_region_of_key = true,
+    .first_weights = {[OWN + KEY_PAIRS] = 1, [OWN + ERROR_PAIRS] = 0.6},
+    .open = open_within,
+    .log_chance = log_poisson_chance,
+    .list_links = list_links_within,
+    .find_copies = find_copies_within};
 
 /* ---- Between blocks: the pairs of blocks are (0, 1), (0, 2), (1, 2), (0, 3) and so on ---- */
 
@@ -64,10 +66,12 @@ static void find_copies_between(const tilt *tilt, const particle *p, copy_search
                                pair++ * r, search);
 }
 
-const tilt_kind CROSS_MULTIPLICITY_TILT = {.name = "cross-multiplicity",
-                                           .region = "the key has nu >= %g",
-                                           .is_region_of_key = true,
-                                           .first_weights = {[OWN + KEY_PAIRS] = 1, [OWN + ERROR_PAIRS] = 0.6},
-                                           .open = open_between, .log_chance = log_poisson_chance,
-                                           .list_links = list_links_between,
-                                           .find_copies = find_copies_between};
+const tilt_kind CROSS_MULTIPLICITY_TILT = {
+    .name = "cross-multiplicity",
+    .region = "the key has nu >= %g",
+    .is_region_of_key = true,
+    .first_weights = {[OWN + KEY_PAIRS] = 1, [OWN + ERROR_PAIRS] = 0.6},
+    .open = open_between,
+    .log_chance = log_poisson_chance,
+    .list_links = list_links_between,
+    .find_copies = find_copies_between};

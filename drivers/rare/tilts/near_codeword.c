@@ -25,6 +25,7 @@ static void find_copies(const tilt *tilt, const particle *p, copy_search *search
 const tilt_kind NEAR_CODEWORD_TILT = {.name = "near-codeword",
                                       .region = "%g or more errors lie in one near-codeword",
                                       .first_weights = {[OWN] = 1},
-                                      .open = open_tilt, .log_chance = log_poisson_chance,
+                                      .open = open_tilt,
+                                      .log_chance = log_poisson_chance,
                                       .list_links = list_links,
                                       .find_copies = find_copies};

@@ -10,5 +10,5 @@ const tilt_kind *const TILTS[] = {&GATHERED_TILT,
                                   &MULTIPLICITY_TILT,
                                   &CROSS_MULTIPLICITY_TILT,
                                   &DECOY_TILT,
-&LOW_CONTRAST_TILT,
+                                  &LOW_CONTRAST_TILT,
                                   NULL};

@@ -12,10 +12,10 @@
 
 #include "rare/particle.h"
 
-/* Every tilt has these statistics, and its own follow them. An error's *contrast* is by how much its
- * counter exceeds the mean counter, and is taken from its typical value. The *levels* count the errors
- * whose counters reach each of a row of values, so a fit learns below which thresholds failures hide
- * their errors. */
+/* Every tilt has these statistics, and its own follow them. An error's *contrast* is by how much
+ * its counter exceeds the mean counter, and is taken from its typical value. The *levels* count the
+ * errors whose counters reach each of a row of values, so a fit learns below which thresholds
+ * failures hide their errors. */
 enum { SYNDROME_WEIGHT, CONTRAST, SQUARED_CONTRAST, FIRST_LEVEL };
 enum { LEVELS = 16, OWN = FIRST_LEVEL + LEVELS, MOST_OWN = 3 };
 /* The last count the *decoys*: the positions without an error whose counters reach each of a row of
@@ -37,7 +37,8 @@ typedef struct {
     bool mirrors; /* the pairs are those of one support whose indices add up to `shift` */
 } pair_link;
 
-/* Among the copies whose sign reaches the limit: the largest sign, how many have it, and the first. */
+/* Among the copies whose sign reaches the limit: the largest sign, how many have it, and the first.
+ */
 typedef struct {
     double largest;
     uint32_t ties, first;
@@ -52,32 +53,36 @@ typedef struct tilt tilt;
 
 typedef struct {
     const char *name;
-    /* The sign in words, with %g for its limit. NULL for a tilt of the bulk. */
+    double first_weights[STATISTIC_COUNT]; /* where the pilot starts; their scale is free */
+
+    /* The rest is for a tilt with a region. This is its sign in words, with %g for the limit. */
     const char *region;
     bool is_region_of_key; /* the error has no say in it */
     bool is_region_slow;   /* it is looked at only at the end, and chains are not kept out of it */
-    bool watches_position; /* the copies are positions, and the first sum is the counter of one without an error */
-    double first_weights[STATISTIC_COUNT]; /* where the pilot starts; their scale is free */
-
-    /* The rest is for a tilt with a region. This sets `copies`, `largest_sign` and what it likes. The region is empty if its limit lies above that sign. */
+    /* Sets `copies`, `largest_sign`, and perhaps `mean_sign` and `data`. */
     void (*open)(tilt *tilt);
-    /* The logarithm of the chance that one copy's sign is that large, roughly, in a uniform instance. */
+    /* The logarithm of the chance that one copy has that sign in a uniform instance, roughly. */
     double (*log_chance)(const tilt *tilt, double sign);
-    /* Optional. Lists a copy's links, and returns their number. */
+    /* Notes each copy whose sign reaches the limit. */
+    void (*find_copies)(const tilt *tilt, const particle *p, copy_search *search);
+
+    /* A chain keeps the tilt's *sums* up to date, in any of these three ways. With this, the copies
+     * are positions, and the first sum is the counter of the copy unless that holds an error. */
+    bool watches_position;
+    /* Lists a copy's links, and returns their number. */
     uint32_t (*list_links)(const tilt *tilt, uint32_t copy, pair_link *links);
-    /* Optional. Adds `sign` times what one member of a support gives to the sums. */
+    /* Adds `factor` times what one member of a support gives to the sums. */
     void (*add_member)(const tilt *tilt, uint32_t copy, support support, uint32_t index,
-                       int32_t sign, int32_t *sums);
+                       int32_t factor, int32_t *sums);
     /* Optional. Gives the tilt's own statistics, which are otherwise the first sums. */
     void (*measure)(const tilt *tilt, const int32_t *sums, double *statistics);
-    /* Notes each copy that reaches the limit. */
-    void (*find_copies)(const tilt *tilt, const particle *p, copy_search *search);
 } tilt_kind;
 
 struct tilt {
     const tilt_kind *kind;
     instance_space *space;
-    uint32_t copies, largest_sign;
+    uint32_t copies;
+    uint32_t largest_sign; /* there is no region if the limit lies above this */
     double mean_sign, limit;
     void *data; /* the kind's own; it is freed with the tilt */
 };

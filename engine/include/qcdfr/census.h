@@ -1,5 +1,5 @@
-/* Counts the positions without an error whose counters reach each of a row of levels. That takes one
- * pass over all positions, and is fastest for a series of instances that differ little. */
+/* Counts the positions without an error whose counters reach each of a row of levels. That takes
+ * one pass over all positions, and is fastest for a series of instances that differ little. */
 #pragma once
 
 #include "qcdfr/engine.h"

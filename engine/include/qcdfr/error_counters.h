@@ -1,8 +1,8 @@
 /* The syndrome's weight and the counters of the errors alone, kept up to date without decoding.
  * Each change of one position takes O(d) steps, or O(t) for an entry of the key.
  *
- * The positions of an instance are numbered as *slots*: the n0*d entries of the key, then the noise,
- * then the t errors. A slot holds one position, or is empty; at first all are. */
+ * The positions of an instance are numbered as *slots*: the n0*d entries of the key, then the
+ * noise, then the t errors. A slot holds one position, or is empty; at first all are. */
 #pragma once
 
 #include "qcdfr/arena.h"
@@ -37,9 +37,9 @@ typedef struct {
 
 enum { QCDFR_MOST_SCORED = 2048 };
 
-/* What that function would gain, up to a constant and modulo 2^16, if the empty slot of the key or the
- * error were filled at each of `count` positions. They begin at `first`, and go round its block. This
- * takes O(t * d) steps, and then far less for each position than a reading. The scores are valid until
- * the next call. */
+/* What that function would gain, up to a constant and modulo 2^16, if the empty slot of the key or
+ * the error were filled at each of `count` positions. They begin at `first`, and go round its
+ * block. This takes O(t * d) steps, and then far less for each position than a reading. The scores
+ * are valid until the next call. */
 const int16_t *qcdfr_score_positions(qcdfr_error_counters *counters, uint32_t slot, uint32_t first,
                                      uint32_t count, const qcdfr_slopes *slopes);
