@@ -28,17 +28,18 @@ def estimate(
     shard: str | tuple[int, int] | None = None,
     quiet: bool = False,
 ) -> pd.DataFrame:
-    """Estimates the DFR of each of a study's tasks, however small it is.
+    """Estimates the DFR of each of a study's tasks, cause by cause.
 
     The work is stored, and a later call with a larger budget adds to it. An estimate is no upper
-    bound: only `log2_at_least` is rigorous. Where `converged` is False, `advice` says what to do.
+    bound: only `at_least` and `upper` are rigorous. Where `converged` is False, `advice` says what
+    to do.
 
     Args:
         study: A path, the name of a shipped study, or a dictionary shaped like a study file.
         budget: A number of decodings for each task, or a time for all tasks, such as "10m". By
-            default, up to 10 minutes, until the estimates are precise.
-        method: Only "subset", "t-ladder", "overlap-ladder" or "plain". By default, all that
-            apply.
+            default, up to 30 minutes, until the estimates are precise.
+        method: Only "annealing", "subset", "plain", or one tilt such as "near-codeword". By
+            default, all of them.
         cap: Replaces each decoder's `max_iterations`.
         out: The results folder. By default, results/NAME.
         seed: Replaces the study's seed.
@@ -54,10 +55,10 @@ def estimate(
 
     Example:
         >>> study = {"code": {"r": 10051, "d": 71, "t": 134}, "decoder": "bgf-l1"}
-        >>> table = qcdfr.estimate(study, budget=8e4, method="subset", quiet=True)
+        >>> table = qcdfr.estimate(study, budget=1e5, method="subset", quiet=True)
         >>> table[["log2_dfr", "log2_at_least", "converged"]].round()
            log2_dfr  log2_at_least  converged
-        0     -15.0          -18.0      False
+        0     -15.0          -19.0      False
     """
     resources = Resources.read(
         threads=threads, ranks=ranks, backend=backend, max_time=max_time, shard=shard

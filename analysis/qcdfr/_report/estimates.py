@@ -176,13 +176,17 @@ def _diagnose(
     needed = decodings + 1.5 * sum(part.shortfall for part in unsettled)
     if best and best.is_exact:
         failures = best.mean().effective_count
-        why = f"The count rests on {failures:.0f} of the {FEWEST_EFFECTIVE_REPLICAS} failures needed."
+        why = (
+            f"The count rests on {failures:.0f} of the {FEWEST_EFFECTIVE_REPLICAS} failures needed."
+        )
         return why, 2 * decodings * FEWEST_EFFECTIVE_REPLICAS / max(failures, 1)
     if not parts or any(not part.evidence for part in parts):
         return "Not every cause of failure has been examined.", None
     if unsettled:
         names = ", ".join(part.name for part in unsettled)
         return f"The budget was too small to settle these parts: {names}.", needed
+    if not best and any(part.mean.value for part in parts):
+        return "The count lies below the sum of the parts.", 4 * decodings
     if not best:
         return "Nothing has failed, which does not show that nothing can.", None
     if best.name != ANNEALING:
@@ -192,7 +196,9 @@ def _diagnose(
     return why, 1.5 * decodings * FEWEST_EFFECTIVE_REPLICAS / effective
 
 
-def _advice(best: _Candidate | None, parts: Sequence[Part], decodings: int) -> tuple[str, int | None]:
+def _advice(
+    best: _Candidate | None, parts: Sequence[Part], decodings: int
+) -> tuple[str, int | None]:
     why, needed = _diagnose(best, parts, decodings)
     if needed:
         budget = _round_up(needed)
@@ -215,12 +221,13 @@ def figure_of(evidence: Sequence[Evidence], confidence: float) -> Estimate:
     converged = bool(best and best.has_converged)
     decodings = sum(each.decodings for each in evidence)
     advice, budget_needed = (None, None) if converged else _advice(best, parts, decodings)
-    counts = [rate for each in evidence if (rate := each.counted(confidence))]
+    counts = (each.counted(confidence) for each in sorted(evidence, key=lambda e: -e.decodings))
+    longest_count = next(filter(None, counts), None)
     return Estimate(
         mean=mean,
         confidence=confidence,
         at_least=max([sum(part.at_least for part in parts), *bounds.values()]),
-        upper=max(counts, key=lambda rate: rate.counts.trials if rate.counts else 0).upper if counts else 1.0,
+        upper=longest_count.upper if longest_count else 1.0,
         method=best.name if best else "none",
         rests_on=best.evidence if best else (),
         parts=parts,

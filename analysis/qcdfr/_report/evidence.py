@@ -218,7 +218,9 @@ def evidence_of(stored: StoredEstimates, cap: int | None = None) -> list[Evidenc
         found = []
     if (result := stored.counted) and result.ranges.trials:
         counts, is_sequential = result.counts(cap), result.is_sequential
-        found.insert(0, Evidence(name=PLAIN, kind="exact", counts=counts, is_sequential=is_sequential))
+        found.insert(
+            0, Evidence(name=PLAIN, kind="exact", counts=counts, is_sequential=is_sequential)
+        )
     names = [each.name for each in found]
     return [
         each

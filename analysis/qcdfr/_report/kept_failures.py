@@ -21,7 +21,9 @@ class KeptFailure:
     share: float
 
 
-def _weighted_items(evidence: Evidence, stored: StoredEstimates) -> Iterator[tuple[Settings, float]]:
+def _weighted_items(
+    evidence: Evidence, stored: StoredEstimates
+) -> Iterator[tuple[Settings, float]]:
     if stored.counted and not evidence.pilot:
         recorded = stored.counted.ranges.recorded[:_MOST_WITH_A_SHARE]
         yield from (({"trial": int(trial)}, 1.0) for trial in recorded)

@@ -78,7 +78,9 @@ def _imported_row(record: Imported, cap: int | None, confidence: float) -> Row:
 def _estimated_row(stored: StoredEstimates, cap: int, confidence: float) -> Row:
     estimate = figure_of(evidence_of(stored, cap), confidence)
     if cap < own_cap(stored) and not estimate.converged:
-        advice = f"Its replicas hold for cap {own_cap(stored)} only; run `qcdfr estimate --cap {cap}`."
+        advice = (
+            f"Its replicas hold for cap {own_cap(stored)} only; run `qcdfr estimate --cap {cap}`."
+        )
         estimate = replace(estimate, advice=advice, budget_needed=None)
     row = Row.of(stored.task, stored.label, source=stored, study=stored.study, dfr=estimate.rate)
     return replace(

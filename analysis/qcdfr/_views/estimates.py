@@ -53,14 +53,16 @@ def _finding(result: MethodResult) -> str:
         return "no result, as its pilot needs a larger budget"
     if not (replicas := len(evidence.all_replicas)):
         return "no result, as the budget paid for no replica"
-    figure = f"{_power(mean.value)} {_interval(mean)}".removesuffix(" -") if mean.value else "no failure"
+    figure = (
+        f"{_power(mean.value)} {_interval(mean)}".removesuffix(" -") if mean.value else "no failure"
+    )
     scope = ", for near-codeword failures only" if evidence.floor_only else ""
     return f"{figure} from {replicas:,} {'replica' if replicas == 1 else 'replicas'}{scope}"
 
 
 def _checks(estimate: Estimate) -> list[str]:
-    in_parts = {part.method for part in estimate.parts}
-    others = {name: each for name, each in estimate.methods.items() if name not in in_parts}
+    in_parts = [part.evidence for part in estimate.parts]
+    others = {n: each for n, each in estimate.methods.items() if each.evidence not in in_parts}
     return [f"{name}: {_finding(result)}." for name, result in others.items()]
 
 
@@ -100,7 +102,11 @@ def _quote(estimate: Estimate) -> str:
         bounds.append(f"at most {_power(estimate.upper, 'high')}")
     rigorous = " and ".join(bounds)
     if not estimate.converged:
-        return f"Quote only that the DFR is {rigorous}." if bounds else "There is nothing to quote yet."
+        return (
+            f"Quote only that the DFR is {rigorous}."
+            if bounds
+            else "There is nothing to quote yet."
+        )
     figure = f"{_power(mean.value)} {_interval(mean)}"
     if estimate.is_counted:
         return f"Quote a counted DFR of {figure}."

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import tomllib
 
 import pytest
@@ -10,9 +11,10 @@ from running import TOY_STUDY, extended
 
 pytestmark = pytest.mark.slow
 
-RARE_STUDY = TOY_STUDY.replace("t = 8", "t = 4")
-BUDGET = 4e5
-FIGURES = ["log2_dfr", "log2_low", "log2_high", "log2_at_least", "decodings", "methods"]
+SMALL_STUDY = TOY_STUDY.replace("t = 8", "t = 4")
+RARE_STUDY = SMALL_STUDY.replace("r = 211", "r = 347")
+BUDGET = 1.5e6
+FIGURES = ["log2_dfr", "log2_low", "log2_high", "log2_at_least", "decodings", "methods", "parts"]
 
 
 @pytest.fixture
@@ -25,8 +27,9 @@ def rare(tmp_path):
 @pytest.fixture(scope="module")
 def stored(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stored")
+    study = tomllib.loads(RARE_STUDY)
     table = qcdfr.estimate(
-        tomllib.loads(RARE_STUDY), budget=BUDGET, out=folder, threads=1, quiet=True
+        study, budget=BUDGET, method="annealing", out=folder, threads=1, quiet=True
     )
     return folder, table.to_dict("records")[0]
 
@@ -39,41 +42,82 @@ def figures(row):
     return [row[name] for name in FIGURES]
 
 
-def test_it_agrees_with_plain_sampling(stored, tmp_path):
-    _, row = stored
-    [counted] = qcdfr.run(
-        tomllib.loads(RARE_STUDY), trials=1e6, out=tmp_path, quiet=True
-    ).itertuples()
-    assert counted.failures >= 10
-    assert row["ci_low"] < counted.ci_high
-    assert counted.ci_low < row["ci_high"] < 4 * row["ci_low"]
-    assert row["log2_at_least"] <= row["log2_low"] < row["log2_dfr"] < row["log2_high"]
-    assert list(row["methods"]) == ["subset", "t-ladder", "overlap-ladder"]
-    assert row["decodings"] <= BUDGET
-    assert sum(row["causes"].values()) == pytest.approx(1)
-    assert (row["basis"], row["upper"], row["trials"]) == ("estimate", None, None)
-
-
-def test_gathered_errors_are_estimated_without_a_ladder(tmp_path):
-    study = tomllib.loads(RARE_STUDY)
-    study["instances"] = {"errors": {"family": "gathered", "window": 200, "outside": 0}}
-    [row] = qcdfr.estimate(study, budget=2e5, out=tmp_path, quiet=True).to_dict("records")
-    [counted] = qcdfr.run(study, trials=5e5, out=tmp_path / "counts", quiet=True).itertuples()
-    assert list(row["methods"]) == ["subset"]
+def assert_meets(row, counted):
     assert counted.failures >= 5
     assert max(row["ci_low"], counted.ci_low) < min(row["ci_high"], counted.ci_high)
 
 
-def test_a_budget_too_small_keeps_its_work_and_shards_change_nothing(cli, rare, stored):
-    small = cli("estimate", rare, "--budget", 3000, "--out", "a", "--format", "json", "--quiet")
+def test_it_agrees_with_plain_sampling(stored, tmp_path):
+    _, row = stored
+    study = tomllib.loads(RARE_STUDY) | {"seed": 2}
+    [counted] = qcdfr.run(study, trials=1e6, out=tmp_path, quiet=True).itertuples()
+    assert_meets(row, counted)
+    assert row["ci_high"] < 4 * row["ci_low"]
+    assert counted.ci_low / 8 < row["at_least"] < counted.ci_high
+    assert counted.ci_low < row["upper"] < 1e-3
+    assert sum(2 ** part["log2_dfr"] for part in row["parts"] if part["log2_dfr"]) == pytest.approx(
+        row["dfr"]
+    )
+    assert row["decodings"] <= 1.05 * BUDGET
+    assert sum(row["causes"].values()) == pytest.approx(1)
+    assert (row["basis"], row["method"], row["trials"]) == ("estimate", "annealing", None)
+
+
+@pytest.mark.parametrize(
+    ("code", "instances"),
+    [
+        ({"n0": 3}, {"syndrome_noise": 2}),
+        ({}, {"errors": {"family": "gathered", "window": 200, "outside": 0}}),
+        (
+            {"t": 5},
+            {
+                "errors": {"family": "near-codeword", "overlap": 3},
+                "keys": {"family": "filtered", "threshold": 4},
+            },
+        ),
+        ({}, {"keys": {"family": "weak-2", "m": 5}, "errors": "split"}),
+    ],
+)
+def test_other_instances_agree_with_their_counts(tmp_path, code, instances):
+    study = tomllib.loads(SMALL_STUDY)
+    study |= {"code": study["code"] | code, "instances": instances}
+    [row] = qcdfr.estimate(study, budget=8e5, method="annealing", out=tmp_path, quiet=True).to_dict(
+        "records"
+    )
+    [counted] = qcdfr.run(study, trials=4e5, out=tmp_path / "counts", quiet=True).itertuples()
+    # The figure itself may be the estimate's own count.
+    summed = sum(2 ** part["log2_dfr"] for part in row["parts"] if part["log2_dfr"])
+    assert counted.failures >= 5
+    assert counted.ci_low / 2 < summed < 2 * counted.ci_high
+
+
+def test_a_budget_too_small_keeps_its_work_and_says_what_it_needs(cli, rare, stored):
+    flags = ["--method", "annealing", "--out", "a"]
+    small = cli("estimate", rare, "--budget", 3000, *flags, "--format", "json", "--quiet")
     assert "budget was too small" in small.err
     [row] = small.json
     assert (row["log2_dfr"], row["converged"]) == (None, False)
-    assert row["decodings"] > 0
-    estimate(cli, rare, "--budget", BUDGET, "--out", "a", "--shard", "0/2")
-    estimate(cli, rare, "--budget", BUDGET, "--out", "b", "--shard", "1/2", "--backend", "portable")
-    [whole] = cli("report", "a", "b", "--format", "json").json
+    assert {part["state"] for part in row["parts"]} == {"not examined"}
+    assert row["budget_needed"] > 3000
+    [whole] = estimate(cli, rare, "--budget", BUDGET, *flags, "--backend", "portable")
     assert figures(whole) == figures(stored[1])
+
+
+def test_the_text_has_a_line_for_each_part_and_ends_with_what_to_quote(cli, rare, stored):
+    folder, row = stored
+    text = cli("estimate", rare, "--budget", BUDGET, "--method", "annealing", "--out", folder).out
+    for part in row["parts"]:
+        assert re.search(rf"^{part['name']} .* {part['state']}", text, re.MULTILINE)
+    assert re.search(r"^Quote .*at least 2\^-", text.split("\n\n")[-1], re.MULTILINE)
+
+
+@pytest.mark.parametrize(("ladder", "is_floor"), [("t-ladder", False), ("overlap-ladder", True)])
+def test_the_ladders_names_lead_to_tilts(cli, toy, ladder, is_floor):
+    [row] = estimate(cli, toy, "--budget", 5e5, "--method", ladder)
+    own = row["methods"][ladder]
+    assert own["replicas"] > 0
+    assert own["log2_dfr"] < row["log2_high"]
+    assert own["floor_only"] or not is_floor
 
 
 def test_common_failures_are_sampled_plainly(cli, toy):
@@ -120,12 +164,6 @@ def test_kept_failures_can_be_explained_replayed_and_decoded(cli, rare, stored, 
     ("instances", "flags", "message"),
     [
         ('errors = { family = "pairs", distance = 1 }', [], "the family 'pairs'"),
-        ('errors = "split"', ["--method", "t-ladder"], "t-ladder needs uniform errors"),
-        (
-            'errors = { family = "gathered", window = 9, outside = 0 }',
-            ["--method", "overlap-ladder"],
-            "cannot pin a near-codeword in gathered errors",
-        ),
         ("", ["--method", "subsets"], "subset"),
         ("", ["--budget", "10M"], "10m for minutes"),
         ("", ["--budget", "0"], "--budget"),

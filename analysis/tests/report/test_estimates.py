@@ -1,108 +1,192 @@
-"""When an estimate counts as converged, on made-up replicas."""
+"""What figure made-up evidence gives, and when it counts as converged."""
 
 import math
-import tomllib
+from dataclasses import replace
 
 import pytest
-from qcdfr._report.estimates import estimate_of
-from qcdfr._store.estimates import Replica, Series, StoredEstimates
-from qcdfr._store.requests import Request
-from qcdfr._study.study import read_study
-from running import TOY_STUDY
+from qcdfr._report.estimates import figure_of
+from qcdfr._report.evidence import Evidence, Region
+from qcdfr._store.estimates import Replica
+from qcdfr._store.results import Counts
 
-[TASK] = read_study(tomllib.loads(TOY_STUDY)).tasks
-PLAN = {"top_rung": 9, "cost": 1000, "levels": [[64], [64]]}
+FLOOR, BULK = PARTITION = Region("floor", "", ("floor",)), Region("bulk", "", ("bulk",))
 
 
-def replica(index, terms=(1, 0.1), **classes):
-    dfr = {"near_codeword": 0, "diverged": 0, "other": 0} | classes
-    return Replica(index, {"dfr": dfr, "decodings": 1000, "terms": terms, "failures": []}, 1)
+def replica(index, rate, **more):
+    return Replica(index, {"dfr": {"other": rate}, "decodings": 1000} | more, 1)
 
 
-def steady(count=20, terms=(1, 0.1), **classes):
-    def scaled(factor):
-        return {name: factor * value for name, value in classes.items()}
-
-    return [replica(i, terms, **scaled(0.9 if i % 2 else 1.1)) for i in range(count)]
+def steady(rate, count=16):
+    return [replica(i, rate * (0.8 if i % 2 else 1.2)) for i in range(count)]
 
 
-def estimate(subset=None, t=None, overlap=None):
-    series = []
-    for name, replicas in {"subset": subset, "t-ladder": t, "overlap-ladder": overlap}.items():
-        if replicas is not None:
-            pilot = Replica(0, replica(0, other=1e-9).result | {"plan": PLAN}, 1)
-            series.append(Series(name, 1, None, (pilot,)))
-            series.append(Series(name, 1, PLAN, tuple(replicas)))
-    return estimate_of(StoredEstimates(TASK.id, TASK, "", Request(), tuple(series)), 0.95)
+def tilt(region, short, long=None, pilot_rate=None, name=None):
+    """`short` and `long` are replicas, or the rate of steady ones."""
+    by_length = {1: short, 4: short if long is None else long}
+    by_length = {
+        n: each if isinstance(each, list) else steady(each) for n, each in by_length.items()
+    }
+    pilot = replica(0, pilot_rate or by_length[1][0].dfr, plan={"cost": 1000, "length": 1})
+    return Evidence(
+        name=name or region.name,
+        kind="unbiased",
+        partition=PARTITION,
+        region=region,
+        pilot=pilot,
+        replicas={length: group for length, group in by_length.items() if group},
+    )
 
 
-def test_methods_that_agree_converge():
-    result = estimate(steady(other=2**-100), t=steady(other=2**-100))
-    assert result.converged
-    assert result.advice is None
-    columns = result.columns()
-    assert columns["log2_at_least"] <= columns["log2_low"] < -100 < columns["log2_high"]
-    assert columns["log2_dfr"] == pytest.approx(-100)
+def whole(name, replicas, kind="unbiased"):
+    pilot = replica(0, 1e-9, plan={"cost": 1000})
+    return Evidence(name=name, kind=kind, pilot=pilot, replicas={1: replicas})
 
 
-def test_the_estimates_are_averaged_and_not_their_logarithms():
-    result = estimate([*steady(31, other=2**-100), replica(31, other=2**-80)])
-    assert math.log2(result.mean.value) == pytest.approx(-85, abs=0.01)
-    assert not result.converged
-    assert "rests on 1 effective" in result.advice
+def count(failures, trials):
+    return Evidence(name="plain", kind="exact", counts=Counts(int(trials), failures, 0, {}, None))
 
 
-@pytest.mark.parametrize("ladder", [steady(other=1e-8), steady(other=1e-10), steady(1, other=1e-6)])
-def test_a_ladder_that_disagrees_is_named(ladder):
-    result = estimate(steady(other=1e-9), t=ladder)
-    assert result.mean.value == pytest.approx(1e-9, rel=1e-9, abs=0)
-    assert not result.converged
-    assert "t-ladder disagrees" in result.advice
+def figure(*evidence):
+    return figure_of(evidence, 0.95)
 
 
-def test_the_ladder_in_t_may_miss_a_cause_that_it_does_not_follow():
-    assert estimate(steady(other=1e-6, diverged=1e-8), t=steady(diverged=1e-8)).converged
+def states(estimate):
+    return [part.state for part in estimate.parts]
 
 
-def test_a_floor_that_subset_simulation_misses_is_added():
-    result = estimate(steady(other=1e-9, near_codeword=1e-12), overlap=steady(near_codeword=3e-9))
-    assert result.mean.value == pytest.approx(4e-9, rel=1e-9, abs=0)
-    assert result.rate.method == "subset + overlap-ladder"
-    assert result.class_shares == pytest.approx({"near_codeword": 0.75, "other": 0.25})
+def test_the_figure_and_its_lower_bound_are_sums_of_the_parts():
+    estimate = figure(tilt(FLOOR, 2**-100), tilt(BULK, 3 * 2**-100), count(0, 1e6))
+    assert (estimate.converged, estimate.advice, estimate.method) == (True, None, "annealing")
+    assert estimate.columns()["log2_dfr"] == pytest.approx(-98)
+    assert [part.share for part in estimate.parts] == pytest.approx([0.25, 0.75])
+    assert estimate.at_least == sum(part.at_least for part in estimate.parts) > 2**-99
+    assert estimate.mean.low < 2**-98 < estimate.mean.high
+    assert estimate.upper == pytest.approx(3e-6, rel=0.01)
+
+
+def test_rates_are_averaged_by_the_length_of_their_chains():
+    estimate = figure(tilt(FLOOR, 1e-30), tilt(BULK, 1e-9, 6e-9))
+    assert estimate.mean.value == pytest.approx(5e-9, rel=1e-9, abs=0)
+
+
+def test_one_replica_that_carries_the_mean_prevents_convergence():
+    estimate = figure(
+        tilt(FLOOR, 2**-200), tilt(BULK, 2**-100, [*steady(2**-100, 15), replica(15, 2**-80)])
+    )
+    assert math.log2(estimate.mean.value) == pytest.approx(-80 - math.log2(20), abs=0.01)
+    assert (estimate.converged, states(estimate)) == (False, ["converged", "not converged"])
+    assert estimate.budget_needed > estimate.decodings
+    assert (
+        f"bulk. It needs a --budget of about {estimate.budget_needed // 10**5}e5" in estimate.advice
+    )
+
+
+@pytest.mark.parametrize("long", [4e-9, []], ids=["rising", "one length"])
+def test_a_precise_part_must_have_stopped_rising(long):
+    estimate = figure(tilt(FLOOR, 1e-30), tilt(BULK, 1e-9, long))
+    assert estimate.effective_replicas > 12
+    assert (estimate.converged, states(estimate)[1]) == (False, "not converged")
 
 
 @pytest.mark.parametrize(
-    "floor", [steady(2, near_codeword=1e-6), steady(terms=(1, 2), near_codeword=1e-6)]
+    ("short", "long", "pilot", "state"),
+    [
+        (2**-111, 2**-110, None, "negligible"),
+        (2**-160, 2**-140, None, "negligible"),
+        (2**-130, 2**-110, None, "not converged"),  # as much again would carry it past the total
+        (2**-111, 2**-110, 2**-102, "not converged"),
+        (2**-103, 2**-103, None, "not converged"),
+    ],
 )
-def test_a_higher_floor_that_is_too_unsure_to_add_prevents_convergence(floor):
-    result = estimate(steady(other=1e-9), overlap=floor)
-    assert result.rate.method == "subset"
-    assert "overlap-ladder disagrees" in result.advice
+def test_a_small_part_need_not_converge_if_it_stays_small(short, long, pilot, state):
+    estimate = figure(tilt(FLOOR, steady(short, 3), steady(long, 2), pilot), tilt(BULK, 2**-100))
+    assert (states(estimate)[0], estimate.converged) == (state, state == "negligible")
 
 
-def test_a_ladder_alone_never_converges():
-    result = estimate(t=steady(other=1e-9))
-    assert result.mean.value == pytest.approx(1e-9, rel=1e-9, abs=0)
-    assert "one cause of failure" in result.advice
+def test_every_part_must_have_been_examined():
+    gave_up = replace(tilt(FLOOR, 1e-9), pilot=replica(0, 0, gave_up=True), replicas={})
+    for floor, remedy in ([], "without --method"), ([gave_up], "--budget"):
+        estimate = figure(*floor, tilt(BULK, 1e-9))
+        assert (estimate.converged, states(estimate)) == (False, ["not examined", "converged"])
+        assert remedy in estimate.advice
+    assert not figure(whole("subset", steady(1e-9, 100))).converged
 
 
-def test_the_ladders_give_the_figure_where_subset_simulation_found_nothing():
-    ladders = {"t": steady(diverged=2**-151), "overlap": steady(near_codeword=2**-151)}
-    result = estimate(steady(), **ladders)
-    assert result.columns()["log2_dfr"] == pytest.approx(-150)
-    assert result.rate.method == "t-ladder + overlap-ladder"
-    assert 2**-153 < result.at_least < 2**-151
-    assert not result.converged
-    assert "has found none" in result.advice
+def without_failure(region):
+    return replace(tilt(region, 1e-9), pilot=replica(0, 0, log2_reached=-77), replicas={})
 
 
-def test_replicas_that_found_nothing_give_no_figure():
-    columns = estimate(steady()).columns()
+def test_a_part_without_failures_gives_its_depth_and_no_figure():
+    estimate = figure(without_failure(FLOOR), tilt(BULK, 1e-9))
+    floor = estimate.columns()["parts"][0]
+    assert (floor["state"], floor["log2_reached"], floor["log2_dfr"]) == ("no failure", -77, None)
+    assert estimate.converged
+
+
+def test_where_nothing_fails_no_budget_is_advised():
+    estimate = figure(without_failure(FLOOR), without_failure(BULK), count(0, 1000))
+    columns = estimate.columns()
     assert [columns[f"log2_{name}"] for name in ("dfr", "low", "high", "at_least")] == [None] * 4
-    assert "does not show that there is none" in columns["advice"]
+    assert (estimate.converged, estimate.budget_needed) == (False, None)
+    assert "can only lower `upper`" in estimate.advice
 
 
-def test_replicas_that_died_out_ahead_of_their_turn_wait():
-    finished = steady(4, other=1e-9)
-    assert estimate([*finished, replica(7), replica(8)]).methods["subset"].replicas == 4
-    assert estimate([*finished, replica(4), replica(5)]).methods["subset"].replicas == 6
+@pytest.mark.parametrize(
+    ("failures", "trials", "converged"), [(55, 1e8, True), (8, 1e6, False), (13, 1e9, True)]
+)
+def test_a_count_that_refutes_the_parts_is_the_figure(failures, trials, converged):
+    estimate = figure(tilt(FLOOR, 1e-7), tilt(BULK, 6e-8), count(failures, trials))
+    assert (estimate.method, estimate.refuted) == ("plain", ["annealing"])
+    assert (estimate.mean.value, estimate.converged) == (failures / trials, converged)
+
+
+def test_a_count_without_failures_can_refute_them_too():
+    estimate = figure(tilt(FLOOR, 1e-7), tilt(BULK, 6e-8), count(0, 1e9))
+    assert (estimate.mean.value, estimate.converged, estimate.refuted) == (0, False, ["annealing"])
+    assert "count" in estimate.advice
+
+
+@pytest.mark.parametrize(
+    ("failures", "method"), [(1, "annealing"), (16, "annealing"), (160, "plain")]
+)
+def test_a_count_that_agrees_is_the_figure_once_it_is_decisive(failures, method):
+    estimate = figure(tilt(FLOOR, 1e-7), tilt(BULK, 6e-8), count(failures, failures / 1.6e-7))
+    assert (estimate.method, estimate.refuted, estimate.converged) == (method, [], True)
+
+
+@pytest.mark.parametrize("replicas", [steady(1e-8), steady(1e-6, 1)])
+def test_a_check_that_finds_more_prevents_convergence(replicas):
+    estimate = figure(tilt(FLOOR, 1e-9), tilt(BULK, 1e-9), whole("subset", replicas))
+    assert (estimate.method, estimate.converged) == ("subset", False)
+    assert "subset lies above" in estimate.advice
+
+
+def test_a_check_may_miss_a_cause():
+    assert figure(tilt(FLOOR, 1e-9), tilt(BULK, 1e-12), whole("subset", steady(1e-12))).converged
+
+
+def test_a_figure_is_no_less_than_a_ladder_that_covers_only_some_failures():
+    ladder = whole("overlap-ladder", steady(2**-42, 2), kind="lower bound")
+    estimate = figure(whole("subset", steady(2**-47)), ladder)
+    assert estimate.mean.value == pytest.approx(2**-42, rel=1e-9, abs=0)
+    assert estimate.at_least == figure(ladder).at_least > 2**-47
+
+
+def test_the_higher_of_two_tilts_speaks_for_their_region():
+    higher = tilt(BULK, steady(1e-8, 3), steady(1e-8, 2), name="other")
+    estimate = figure(tilt(FLOOR, 1e-30), tilt(BULK, 1e-9), higher)
+    assert (estimate.parts[1].method, estimate.converged) == ("other", False)
+
+
+def test_parts_of_another_partition_are_never_added():
+    other = Region("floor", "with another limit", ("floor",))
+    earlier = replace(tilt(other, 4e-9, name="floor (revision 1)"), partition=(other, BULK))
+    estimate = figure(tilt(FLOOR, 3e-9), tilt(BULK, 2e-9), earlier)
+    assert estimate.mean.value == pytest.approx(5e-9, rel=1e-9, abs=0)
+    assert "floor (revision 1)" in estimate.methods
+
+
+def test_every_finished_replica_counts_though_others_are_missing():
+    estimate = figure(whole("subset", [*steady(1e-9, 4), replica(7, 0), replica(9, 0)]))
+    assert estimate.columns()["methods"]["subset"]["replicas"] == 6
+    assert estimate.mean.value == pytest.approx(4e-9 / 6, rel=1e-9, abs=0)

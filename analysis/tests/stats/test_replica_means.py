@@ -48,3 +48,13 @@ def test_missing_replicas_count_as_zeros(values, stride):
     indices = np.flatnonzero(padded)
     whole = lower_bound(range(len(padded)), padded, 0.95)
     assert lower_bound(indices, values, 0.95) == pytest.approx(whole, rel=1e-3, abs=0)
+
+
+def test_equal_replicas_still_have_an_interval():
+    mean = summed_means([[1e-9] * 20], 0.95)
+    assert 0.9e-9 < mean.low < 0.99e-9 < 1.01e-9 < mean.high
+
+
+def test_a_lone_replica_gives_no_interval_unless_others_carry_the_sum():
+    assert not summed_means([[1e-9], [1e-12] * 5], 0.95).has_interval
+    assert summed_means([[1e-12], [1e-9] * 5], 0.95).has_interval

@@ -28,6 +28,9 @@ _FIRST_LOOK = ((1, 3), (4, 2))
 _STAGES = (*_FIRST_LOOK, (1, 8), (4, 32), (16, 64), (64, _MOST_REPLICAS))
 _FIRST_LOOK_COST = sum(length * count for length, count in _FIRST_LOOK)
 _MOST_AT_A_NOISY_LENGTH = 6
+_MOST_FOR_A_GLANCE = 20_000
+# Even a small part that is not settled keeps the estimate from converging.
+_URGENCY_OF_SETTLING = 0.25
 
 
 def read_method(value: object) -> str | None:
@@ -106,10 +109,10 @@ def _urgencies(planned: Sequence[Evidence], figure: Estimate | None) -> list[flo
         if not part:
             return 1.0
         if not part.is_settled:
-            return (0.25 + part.share) * math.sqrt(evidence.replica_cost or 0)
-        return (all_settled and part.method == evidence.name) * part.share * math.sqrt(evidence.replica_cost or 0)
+            return _URGENCY_OF_SETTLING + part.share
+        return part.share if all_settled and part.method == evidence.name else 0.0
 
-    return list(map(urgency, planned))
+    return [urgency(each) * math.sqrt(each.replica_cost or 0) for each in planned]
 
 
 def _share_out(
@@ -138,15 +141,30 @@ def _plain_share(expected_failures: float) -> float:
     return 0.5 if expected_failures >= 0.05 else _LEAST_PLAIN_SHARE
 
 
-def allocate(
-    evidence: Sequence[Evidence], decodings: int, method: str | None, figure: Estimate | None = None
+def _without_tilts(check: Evidence | None, decodings: int) -> Allocation | None:
+    """A short pilot of subset simulation comes first. Where failures are common, it ends at once."""
+    limit = min(math.ceil(_CHECK_SHARE * decodings), _MOST_FOR_A_GLANCE)
+    pilots = {SUBSET: limit}
+    if check and check.pilot and check.pilot.decodings > limit:
+        return None
+    if not (check and check.is_pilot_finished):
+        return Allocation(pilots=pilots)
+    if check.pilot_rate * decodings < 4 * DECISIVE_FAILURES:
+        return None
+    return Allocation(pilots=pilots, trials=decodings - limit)
+
+
+def _allocate(
+    stored: Mapping[str, Evidence], decodings: int, method: str | None, figure: Estimate | None
 ) -> Allocation:
-    """Ask again once the pilots have run, until their limits no longer change."""
-    stored = _installed(evidence)
     leading = [SUBSET] if method == SUBSET else _tilts(method, stored)
     if not leading:
         return Allocation(trials=decodings)
-    finished = [stored[name] for name in leading if name in stored and stored[name].is_pilot_finished]
+    if not method and (early := _without_tilts(stored.get(SUBSET), decodings)):
+        return early
+    finished = [
+        stored[name] for name in leading if name in stored and stored[name].is_pilot_finished
+    ]
     costs = [each.pilot.decodings for each in finished if each.pilot]
     limit = _pilot_limit(costs, len(leading), _PILOT_SHARE * decodings)
     pilots = dict.fromkeys(leading, limit)
@@ -166,6 +184,21 @@ def allocate(
     shared = _share_out(planned, max(left - trials, 0), figure)
     if not method and (not planned or guess * decodings >= 1):
         trials = max(left - sum(_cost(stored[name], n) for name, n in shared.items()), trials)
-    if guess and not figure:
-        trials = min(trials, math.ceil(MOST_FAILURES / guess))
     return Allocation(pilots=pilots, replicas=replicas | shared, trials=trials)
+
+
+def allocate(
+    evidence: Sequence[Evidence], decodings: int, method: str | None, figure: Estimate | None = None
+) -> Allocation:
+    """Ask again once the pilots have run, until their limits no longer change."""
+    stored = _installed(evidence)
+    allocation = _allocate(stored, decodings, method, figure)
+    # Only the pilots that this budget pays for may count, whatever else is stored.
+    rates = [
+        own.pilot_rate
+        for name, limit in allocation.pilots.items()
+        if (own := stored.get(name)) and own.pilot and own.pilot.decodings <= limit
+    ]
+    if any(rates) and not figure:
+        allocation.trials = min(allocation.trials, math.ceil(MOST_FAILURES / max(rates)))
+    return allocation

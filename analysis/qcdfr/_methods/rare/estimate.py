@@ -9,7 +9,7 @@ from qcdfr._base.errors import InputError, located
 from qcdfr._base.files import Folder
 from qcdfr._base.reading import read_integer
 from qcdfr._methods.causes.shares import with_causes
-from qcdfr._methods.rare.allocation import read_method
+from qcdfr._methods.rare.allocation import LADDERS, read_method
 from qcdfr._methods.rare.budget import Budget
 from qcdfr._methods.rare.estimation import Estimation, StoppedError
 from qcdfr._report.records import Row
@@ -86,9 +86,25 @@ def _warn_of_unused_rule(study: Study, budget: Budget) -> None:
     used = {"relative_error"} if budget.stops_when_precise else set()
     if study.stop and (unused := [key for key in study.stop.settings if key not in used]):
         warn(
-            f"[stop]: {' and '.join(unused)} will not end this estimate; only relative_error does, "
-            "and only without --budget"
+            f"[stop]: this estimate ignores {' and '.join(unused)}. An estimate stops only on "
+            "relative_error, and only without --budget"
         )
+
+
+def _with_ladder(row: Row, ladder: str) -> Row:
+    """Lists the tilt that gave most of the figure under the name that was asked for, too."""
+    assert row.estimate
+    estimate = row.estimate
+    largest = max(
+        (part for part in estimate.parts if part.method), key=lambda part: part.share, default=None
+    )
+    name = LADDERS[ladder] if LADDERS[ladder] in estimate.methods else largest and largest.method
+    if not name:
+        return row
+    return replace(
+        row,
+        estimate=replace(estimate, methods={**estimate.methods, ladder: estimate.methods[name]}),
+    )
 
 
 def estimate_study(
@@ -132,6 +148,8 @@ def estimate_study(
     if is_one_of_many(resources.shard):
         warn(f"the table leaves out the other shards; `qcdfr report` uses all in {folder}")
     rows = report_rows([work.stored[task.id] for task in study.tasks if task.id in work.stored])
+    if (ladder := str(method).lower()) in LADDERS:
+        rows = [_with_ladder(row, ladder) for row in rows]
     if causes and not work.stop_signal:
         rows = [with_causes(row) for row in rows]
     return rows, Outcome(finished, work.stop_signal)

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from qcdfr._base.files import Folder, make_folder
 from qcdfr._base.reading import MAX_TRIALS
-from qcdfr._methods.rare.allocation import MOST_FAILURES, Allocation, allocate
+from qcdfr._methods.rare.allocation import MOST_FAILURES, SUBSET, Allocation, allocate
 from qcdfr._methods.rare.budget import Budget, is_precise
 from qcdfr._report.estimates import DECISIVE_FAILURES, Estimate, figure_of
-from qcdfr._report.evidence import PLAIN, Evidence, evidence_of
+from qcdfr._report.evidence import Evidence, evidence_of
 from qcdfr._runs.estimate_notes import EstimateNotes
 from qcdfr._runs.estimate_requests import estimate_requests
 from qcdfr._runs.estimate_trials import count_for_estimate
@@ -97,7 +97,9 @@ class Estimation:
             for length, count in counts.items():
                 longer = {**plan, "length": length, "cost": plan["cost"] * length}
                 own = longer if length > 1 else plan
-                requests.append(ReplicaRequest(task, name, own, range(count), self.requests[task.id]))
+                requests.append(
+                    ReplicaRequest(task, name, own, range(count), self.requests[task.id])
+                )
         return sorted(requests, key=lambda each: -each.plan["cost"])
 
     def run_pilots(
@@ -119,7 +121,9 @@ class Estimation:
             self._run(partial(run_replicas, requests))
 
     def _count(self, trials: Sequence[tuple[Task, int]], *, adaptive: bool) -> None:
-        report = self._run(partial(count_for_estimate, trials, self.study, adaptive=adaptive)).progress
+        report = self._run(
+            partial(count_for_estimate, trials, self.study, adaptive=adaptive)
+        ).progress
         if report.get("computed"):
             self.seconds_per_trial = report["seconds_worked"] / report["computed"]
 
@@ -157,19 +161,25 @@ class Estimation:
             return math.ceil(1.2 * to_count)
         return math.ceil(self._trials_in(_LEAST_PLAIN_TIME * budget.seconds))
 
+    def _leading(self, figure: Estimate) -> list[Evidence]:
+        """What the figure is to come from, unless that is a count."""
+        evidence = (result.evidence for result in figure.methods.values())
+        return [each for each in evidence if each.partition or each.name == self.method == SUBSET]
+
     def _is_finished(self, figure: Estimate, budget: Budget) -> bool:
         """Whether more time would be wasted on pilots and replicas."""
         goal = self.study.stop.relative_error if self.study.stop else None
         if not budget.stops_when_precise:
             return figure.is_counted and figure.effective_replicas >= MOST_FAILURES
-        if figure.parts and all(part.state == "no failure" for part in figure.parts):
-            return not figure.mean.value
+        leading = self._leading(figure)
+        if leading and not figure.mean.value:
+            return all(each.is_pilot_finished and not each.pilot_rate for each in leading)
         return is_precise(figure.mean, goal) and (figure.converged or self.method is not None)
 
     def _next_round(self, decodings: float, figure: Estimate) -> float:
-        if self.method == PLAIN or not figure.methods:
+        if not (leading := self._leading(figure)):
             return 2 * decodings
-        has_pilots = all(part.evidence and part.evidence.is_pilot_finished for part in figure.parts)
+        has_pilots = all(each.is_pilot_finished for each in leading)
         if not (has_pilots and figure.mean.value):
             return _GROWTH_FOR_PILOTS * decodings
         return _GROWTH * max(decodings, figure.decodings)
