@@ -1,9 +1,9 @@
 """Whether annealing alone finds the counted DFR of random small tasks.
 
 Run it from a checkout: .venv/bin/python benchmarks/random_tasks.py
-It draws codes, kinds, rules and caps, raises r until the counted DFR lies between 1e-6 and 1e-4, and
-then estimates that DFR with the plain trials left out. All work is in trials and decodings, so the
-output is the same on every machine. It is kept in --out, and a second run resumes.
+It draws codes, kinds, rules and caps, raises r until the counted DFR lies between 1e-6 and 1e-4,
+and then estimates that DFR with the plain trials left out. All work is in trials and decodings, so
+the output is the same on every machine. It is kept in --out, and a second run resumes.
 """
 
 import argparse
@@ -117,7 +117,7 @@ class Comparison:
 
 
 def compared(out: Path, task: Counted) -> Comparison:
-    """Spends as `qcdfr estimate` does by default, but stops at convergence or at a number of decodings."""
+    """Spends as `qcdfr estimate` does by default, until convergence or a number of decodings."""
     study, folder = read_study(task.study), out / "estimates" / str(task.study["seed"])
     work = Estimation(study, folder, Resources(threads=1), method=ANNEALING, quiet=True)
     work.read_folder()
@@ -134,7 +134,8 @@ def _name(study: dict[str, Any]) -> str:
     decoder, code = study["decoder"], study["code"]
     rule = decoder.get("threshold", {}).get("rule", "")
     sizes = ", ".join(str(code[name]) for name in ("n0", "r", "d", "t"))
-    return f"{study['seed']}: {decoder['kind']} {rule} ({sizes}), cap {decoder.get('max_iterations', '-')}"
+    cap = decoder.get("max_iterations", "-")
+    return f"{study['seed']}: {decoder['kind']} {rule} ({sizes}), cap {cap}"
 
 
 def _table(rows: Sequence[Comparison]) -> str:
@@ -177,7 +178,9 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     arguments = parser.parse_args()
     with ProcessPoolExecutor(arguments.jobs) as pool:
-        tasks = list(itertools.islice(_tasks(pool, arguments.out, arguments.first_seed), arguments.tasks))
+        tasks = list(
+            itertools.islice(_tasks(pool, arguments.out, arguments.first_seed), arguments.tasks)
+        )
         rows = list(pool.map(partial(compared, arguments.out), tasks))
     print(_table(rows), _summary(rows), sep="\n\n")
 

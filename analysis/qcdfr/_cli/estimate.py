@@ -16,7 +16,11 @@ def configure(parser: ArgumentParser) -> None:
         "a time for all tasks, such as 10m, or decodings for each, such as 2e6 "
         "(default: up to 30 minutes, until the estimates are precise)",
     )
-    flags.add(parser, "--method M", "only annealing, subset, plain, or one tilt such as near-codeword (default: all)")
+    flags.add(
+        parser,
+        "--method M",
+        "only annealing, subset, plain, or one tilt such as near-codeword (default: all)",
+    )
     flags.add(parser, "--cap K", "in place of each decoder's max_iterations")
     flags.add_shared(parser, "out", "seed", "threads", "ranks", "backend", "quiet")
     flags.add(parser, "--max-time T", "commit and exit 3 after T, such as 30m")

@@ -21,7 +21,7 @@ from qcdfr._stats.replicas import Mean, summed_means
 ANNEALING = "annealing"
 # With this many failures, a count is the figure, however precise the parts are.
 DECISIVE_FAILURES = 100
-# Each series of replicas has a lower bound, and at least this many share the risk that one is wrong.
+# Each series of replicas has a lower bound, and at least this many share the risk of a wrong one.
 _FEWEST_BOUNDS = 32
 
 
@@ -192,7 +192,7 @@ def _diagnose(
     if best.name != ANNEALING:
         return f"The result of {best.name} lies above the sum of the parts.", 4 * decodings
     effective = best.mean().effective_count
-    why = f"The sum rests on {effective:.3g} of the {FEWEST_EFFECTIVE_REPLICAS} effective replicas needed."
+    why = f"The sum has {effective:.3g} effective replicas, and needs {FEWEST_EFFECTIVE_REPLICAS}."
     return why, 1.5 * decodings * FEWEST_EFFECTIVE_REPLICAS / effective
 
 

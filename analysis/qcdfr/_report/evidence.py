@@ -130,7 +130,7 @@ class Evidence:
         )
 
     def two_longest(self, fewest_replicas: int) -> tuple[list[float], list[float]] | None:
-        """The values at the two greatest lengths that have that many replicas, the shorter first."""
+        """The values at the two greatest lengths with that many replicas, the shorter first."""
         lengths = sorted(n for n, group in self.replicas.items() if len(group) >= fewest_replicas)
         return (self.values(lengths[-2]), self.values(lengths[-1])) if len(lengths) > 1 else None
 

@@ -1,4 +1,4 @@
-"""Rare-event estimates as text: for each task its figure, its parts, its checks and what to quote."""
+"""Estimates as text: for each task its figure, its parts, its checks and what to quote."""
 
 from collections.abc import Sequence
 from textwrap import fill
@@ -143,7 +143,8 @@ def as_estimates(rows: Sequence[Row]) -> str:
     named = zip(headings(rows), rows, strict=True)
     sections = [_section(heading, row.estimate) for heading, row in named if row.estimate]
     note = (
-        f"All at {percent(DEFAULT_CONFIDENCE)} confidence. Estimates are not upper bounds: a cause of "
-        'failure that nothing led to is missing from them. Only "at least" and "at most" are rigorous.'
+        f"All at {percent(DEFAULT_CONFIDENCE)} confidence. Estimates are not upper bounds: a cause "
+        'of failure that nothing led to is missing from them. Only "at least" and "at most" are '
+        "rigorous."
     )
     return "\n\n".join([fill(note, _WIDTH), *sections])

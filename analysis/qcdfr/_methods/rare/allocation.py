@@ -1,7 +1,7 @@
 """Which pilots, replicas and plain trials a number of decodings pays for.
 
-The answer depends on the pilots alone, so that every shard and machine gives the same. Only a budget
-in time also lets the figures so far steer it.
+The answer depends on the pilots alone, so that every shard and machine gives the same. Only a
+budget in time also lets the figures so far steer it.
 """
 
 import math
@@ -142,7 +142,7 @@ def _plain_share(expected_failures: float) -> float:
 
 
 def _without_tilts(check: Evidence | None, decodings: int) -> Allocation | None:
-    """A short pilot of subset simulation comes first. Where failures are common, it ends at once."""
+    """A short pilot of subset simulation comes first. It ends at once if failures are common."""
     limit = min(math.ceil(_CHECK_SHARE * decodings), _MOST_FOR_A_GLANCE)
     pilots = {SUBSET: limit}
     if check and check.pilot and check.pilot.decodings > limit:

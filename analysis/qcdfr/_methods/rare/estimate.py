@@ -38,8 +38,8 @@ _FAMILIES = {
     ],
     "errors": ["uniform", "split", "near-codeword", "gathered"],
 }
-# These keep a thread within 200 MB. Subset simulation holds about a thousand instances, and annealing
-# lists the errors of each check.
+# These keep a thread within 200 MB. Subset simulation holds about a thousand instances, and
+# annealing lists the errors of each check.
 _MOST_POSITIONS, _MOST_EDGES = 30_000, 4_000_000
 
 

@@ -152,7 +152,7 @@ class Estimation:
         return seconds * threads / len(self.study.tasks) / (self.seconds_per_trial or math.inf)
 
     def _trials_due(self, figure: Estimate, budget: Budget) -> int:
-        """Before it stops, an estimate counts a while, and counts the rate if that is affordable."""
+        """Before it stops, an estimate counts a while, and counts the rate if it can afford to."""
         assert budget.seconds
         if self.method or figure.is_counted:
             return 0
@@ -185,7 +185,7 @@ class Estimation:
         return _GROWTH * max(decodings, figure.decodings)
 
     def spend_round(self, tasks: Sequence[Task]) -> dict[str, Estimate]:
-        """Gives these tasks more work, where their figures so far need it. Returns the new figures."""
+        """Gives these tasks more work where their figures need it, and returns the new figures."""
         shards = (self.resources.shard or WHOLE)[1]
 
         def allocation_of(task: Task) -> Allocation:
