@@ -202,7 +202,7 @@ def _advice(
     why, needed = _diagnose(best, parts, decodings)
     if needed:
         budget = _round_up(needed)
-        shown = f"{budget:.0e}".replace("e+0", "e").replace("e+", "e")
+        shown = f"{budget:.4g}".replace("e+0", "e").replace("e+", "e")
         return f"{why} It needs a --budget of about {shown}; the stored work is kept.", budget
     if parts and all(part.is_settled for part in parts):
         return f"{why} No tilt leads to a failure, so more work can only lower `upper`.", None

@@ -139,6 +139,16 @@ def test_a_budget_in_time_ends_well_and_a_time_limit_does_not(cli, rare):
     assert cli("estimate", rare, "--budget", 1e12, "--max-time", "0.3s", "--quiet").status == 3
 
 
+def test_tasks_that_are_explained_together_keep_their_own_causes(cli, toy):
+    toy.write_text(TOY_STUDY.replace("t = 8", "t = [0, 8, 40]"))
+    together = estimate(cli, toy, "--budget", 300, "--method", "plain")
+    for row in together:
+        toy.write_text(TOY_STUDY.replace("t = 8", f"t = {row['t']}"))
+        [alone] = estimate(cli, toy, "--budget", 300, "--method", "plain", "--out", row["t"])
+        assert row["causes"] == alone["causes"]
+    assert together[0]["causes"] != together[1]["causes"] != together[2]["causes"]
+
+
 def test_the_cap_replaces_each_decoder_s_own(cli, toy):
     toy.write_text(TOY_STUDY.replace("max_iterations = 8", "max_iterations = [7, 8]"))
     [row] = estimate(cli, toy, "--budget", 2e4, "--cap", 3)

@@ -175,25 +175,34 @@ def failing_trials(result: Result, limit: int | None, resources: Resources) -> l
     return list(finder.within(enough)[:limit].tolist())
 
 
-def explain_items(
-    stored: StoredTask | StoredEstimates,
-    label: str,
-    items: Sequence[Settings],
-    resources: Resources,
-) -> Iterator[Failure]:
+@dataclass(frozen=True)
+class FailingItems:
     """An item is a trial's index, and for an instance that an estimate found, that instance."""
-    if not items:
-        return
-    task = runnable(stored, resources)
+
+    stored: StoredTask | StoredEstimates
+    label: str
+    items: Sequence[Settings]
+
+
+def _with_more_iterations(task: Task) -> Task:
     cap = task.max_iterations + max(task.max_iterations, _FEWEST_EXTRA_ITERATIONS)
-    extended = replace(task, decoder=task.decoder | {"max_iterations": min(cap, MAX_ITERATIONS)})
-    trials, items = [item["trial"] for item in items], [item | {"task": 0} for item in items]
-    at_caps = trace([task], items, resources, instance=True)
-    longer_runs = trace([extended], items, resources, steps=True)
-    for trial, at_cap, longer in zip(trials, at_caps, longer_runs, strict=True):
+    return replace(task, decoder=task.decoder | {"max_iterations": min(cap, MAX_ITERATIONS)})
+
+
+def explain_items(groups: Sequence[FailingItems], resources: Resources) -> Iterator[Failure]:
+    """In the order of the groups and their items."""
+    if not (groups := [group for group in groups if group.items]):
+        return
+    tasks = [runnable(group.stored, resources) for group in groups]
+    extended = list(map(_with_more_iterations, tasks))
+    items = [item | {"task": at} for at, group in enumerate(groups) for item in group.items]
+    at_caps = trace(tasks, items, resources, instance=True)
+    longer_runs = trace(extended, items, resources, steps=True)
+    for item, at_cap, longer in zip(items, at_caps, longer_runs, strict=True):
+        at, trial = item["task"], item["trial"]
         if at_cap["residual_weight"] == 0:
-            raise RunError(f"trial {trial} of task {task.id} decodes; run `qcdfr verify`")
-        yield _explain(Subject.of(task, label), trial, extended, at_cap, longer)
+            raise RunError(f"trial {trial} of task {tasks[at].id} decodes; run `qcdfr verify`")
+        yield _explain(Subject.of(tasks[at], groups[at].label), trial, extended[at], at_cap, longer)
 
 
 def explain_failures(
@@ -202,9 +211,10 @@ def explain_failures(
     resources = Resources.read(run_code=run_code)
     if isinstance(source, Result):
         items = [{"trial": trial} for trial in failing_trials(source, limit, resources)]
-        yield from explain_items(source.stored, source.label, items, resources)
+        yield from explain_items([FailingItems(source.stored, source.label, items)], resources)
         return
     kept = kept_failures(source)[:limit]
-    failures = explain_items(source, source.label, [each.item for each in kept], resources)
+    items = [each.item for each in kept]
+    failures = explain_items([FailingItems(source, source.label, items)], resources)
     for failure, each in zip(failures, kept, strict=True):
         yield replace(failure, share_of_estimate=each.share)

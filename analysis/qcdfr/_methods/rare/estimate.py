@@ -151,5 +151,5 @@ def estimate_study(
     if (ladder := str(method).lower()) in LADDERS:
         rows = [_with_ladder(row, ladder) for row in rows]
     if causes and not work.stop_signal:
-        rows = [with_causes(row) for row in rows]
+        rows = with_causes(rows)
     return rows, Outcome(finished, work.stop_signal)
