@@ -53,6 +53,7 @@ class _Candidate:
     name: str
     evidence: Sequence[Evidence]
     is_settled: bool
+    is_partial: bool  # it leaves some failures out, so it does not claim to reach the others
 
     @property
     def is_exact(self) -> bool:
@@ -131,9 +132,14 @@ class Estimate(Record):
 
 def _candidates(evidence: Sequence[Evidence], parts: Sequence[Part]) -> list[_Candidate]:
     summed = [part.evidence for part in parts if part.evidence]
-    of_parts = _Candidate(ANNEALING, summed, all(part.is_settled for part in parts))
+    of_parts = _Candidate(
+        ANNEALING,
+        summed,
+        is_settled=all(part.is_settled for part in parts),
+        is_partial=any(part.state == "not examined" for part in parts),
+    )
     others = [
-        _Candidate(each.name, [each], is_settled=each.kind == "exact")
+        _Candidate(each.name, [each], is_settled=each.kind == "exact", is_partial=each.floor_only)
         for each in evidence
         if each not in summed
     ]
@@ -234,7 +240,7 @@ def figure_of(evidence: Sequence[Evidence], confidence: float) -> Estimate:
         methods={each.name: MethodResult(each, each.mean(confidence)) for each in evidence},
         converged=converged,
         advice=advice,
-        refuted=[each.name for each in refuted],
+        refuted=[e.name for e in refuted if not (e.is_partial and e.mean().value < mean.value)],
         effective_replicas=mean.effective_count,
         decodings=decodings,
         budget_needed=budget_needed,

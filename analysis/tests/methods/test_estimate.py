@@ -103,6 +103,13 @@ def test_a_budget_too_small_keeps_its_work_and_says_what_it_needs(cli, rare, sto
     assert figures(whole) == figures(stored[1])
 
 
+def test_subset_simulation_stands_in_while_the_pilots_are_unfinished(cli, rare):
+    [row] = estimate(cli, rare, "--budget", 3e5)
+    assert "not examined" in [part["state"] for part in row["parts"]]
+    assert row["methods"]["subset"]["replicas"] >= 2
+    assert row["decodings"] < 3.3e5
+
+
 def test_the_text_has_a_line_for_each_part_and_ends_with_what_to_quote(cli, rare, stored):
     folder, row = stored
     text = cli("estimate", rare, "--budget", BUDGET, "--method", "annealing", "--out", folder).out

@@ -59,6 +59,7 @@ def test_a_later_method_does_not_spoil_a_figure(estimate):
     estimate(tiny, method="subset", budget=1e5)
     row = estimate(tiny, method="overlap-ladder", budget=2e5)
     assert 0.11 < row["ci_low"] < 0.1194 < row["ci_high"] < 0.13
+    assert not row["refuted"]
 
 
 def test_the_floor_of_a_larger_code_is_found(estimate):

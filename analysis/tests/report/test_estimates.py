@@ -64,6 +64,24 @@ def test_the_figure_and_its_lower_bound_are_sums_of_the_parts():
     assert estimate.upper == pytest.approx(3e-6, rel=0.01)
 
 
+@pytest.mark.parametrize(
+    ("readings", "state"),
+    [
+        (None, "not examined"),
+        ({"first": -150, "best": -145}, "not examined"),
+        ({"first": -200, "best": -165}, "not examined"),
+        ({"first": -200, "best": -184}, "negligible"),
+    ],
+)
+def test_an_unfinished_pilot_settles_only_a_part_far_below_the_total(readings, state):
+    pilot = Replica(0, {"gave_up": True, "decodings": 10**7, "log2_readings": readings}, 1)
+    unfinished = replace(tilt(BULK, 1), pilot=pilot, replicas={})
+    estimate = figure(tilt(FLOOR, 2**-106), unfinished)
+    assert states(estimate) == ["converged", state]
+    assert estimate.converged == (state == "negligible")
+    assert estimate.columns()["log2_dfr"] == pytest.approx(-106)
+
+
 def test_rates_are_averaged_by_the_length_of_their_chains():
     estimate = figure(tilt(FLOOR, 1e-30), tilt(BULK, 1e-9, 6e-9))
     assert estimate.mean.value == pytest.approx(5e-9, rel=1e-9, abs=0)
@@ -166,7 +184,7 @@ def test_a_check_may_miss_a_cause():
 
 
 def test_a_figure_is_no_less_than_a_ladder_that_covers_only_some_failures():
-    ladder = whole("overlap-ladder", steady(2**-42, 2), kind="lower bound")
+    ladder = whole("overlap-ladder", steady(2**-42, 6), kind="lower bound")
     estimate = figure(whole("subset", steady(2**-47)), ladder)
     assert estimate.mean.value == pytest.approx(2**-42, rel=1e-9, abs=0)
     assert estimate.at_least == figure(ladder).at_least > 2**-47

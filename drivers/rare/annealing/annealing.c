@@ -88,9 +88,10 @@ static json_t *result(const void *state) {
 }
 
 static json_t *describe(const void *state) {
-    const annealer *annealer = &((const annealing *)state)->annealer;
-    return json_pack("{ss? so}", "region", region_name(annealer->placed), "regions",
-                     regions_as_json(&annealer->partition));
+    const annealing *self = state;
+    return json_pack("{ss? so so*}", "region", region_name(self->annealer.placed), "regions",
+                     regions_as_json(&self->annealer.partition), "log2_readings",
+                     self->result ? NULL : readings_of_bands(&self->pilot.bands));
 }
 
 static json_t *save(const void *state) {

@@ -20,6 +20,8 @@ LADDERS = {"t-ladder": ANNEALING, "overlap-ladder": "near-codeword"}
 
 # Shares of a budget. The first two are left to other work where they are not used.
 _PILOT_SHARE, _CHECK_SHARE, _LEAST_PLAIN_SHARE = 0.6, 0.04, 0.08
+# If a budget in decodings cannot examine every part, subset simulation gets this share of the rest.
+_STAND_IN_SHARE = 0.75
 # More would not change the figure.
 MOST_FAILURES, _MOST_REPLICAS = 10_000, 4096
 # A tilt's replicas in the order in which they are bought, as lengths and how many have each so far.
@@ -154,6 +156,13 @@ def _without_tilts(check: Evidence | None, decodings: int) -> Allocation | None:
     return Allocation(pilots=pilots, trials=decodings - limit)
 
 
+def _have_given_up(stored: Mapping[str, Evidence], names: Sequence[str], limit: int) -> bool:
+    """Whether some of these pilots cannot finish within the limit, and all others have."""
+    pilots = [stored[name].pilot if name in stored else None for name in names]
+    unfinished = [each for each in pilots if not each or each.gave_up]
+    return bool(unfinished) and all(each and each.decodings > limit for each in unfinished)
+
+
 def _allocate(
     stored: Mapping[str, Evidence], decodings: int, method: str | None, figure: Estimate | None
 ) -> Allocation:
@@ -165,8 +174,12 @@ def _allocate(
     finished = [
         stored[name] for name in leading if name in stored and stored[name].is_pilot_finished
     ]
-    costs = [each.pilot.decodings for each in finished if each.pilot]
-    limit = _pilot_limit(costs, len(leading), _PILOT_SHARE * decodings)
+    # A pilot that has shown its part to be negligible need not finish.
+    needless = [part.method for part in (figure.parts if figure else ()) if part.log2_pilot_reading]
+    leading = [name for name in leading if name not in needless]
+    spent = [*finished, *(stored[name] for name in needless if name in stored)]
+    costs = [each.pilot.decodings for each in spent if each.pilot]
+    limit = _pilot_limit(costs, len(leading) + len(needless), _PILOT_SHARE * decodings)
     pilots = dict.fromkeys(leading, limit)
     left = decodings - sum(costs) - limit * (len(leading) - len(finished))
 
@@ -175,8 +188,9 @@ def _allocate(
     planned = [each for each in finished if each.replica_cost]
     replicas = {}
     if not method:
-        pilots[SUBSET] = math.ceil(_CHECK_SHARE * decodings)
-        check, for_check = stored.get(SUBSET), pilots[SUBSET]
+        stands_in = not figure and _have_given_up(stored, leading, limit)
+        for_check = math.ceil(max(_CHECK_SHARE * decodings, stands_in * _STAND_IN_SHARE * left))
+        check, pilots[SUBSET] = stored.get(SUBSET), for_check
         if check and check.pilot and check.replica_cost:
             replicas[SUBSET] = _replica_counts(check, max(for_check - check.pilot.decodings, 0), ())
         left -= for_check

@@ -30,8 +30,8 @@ from qcdfr._study.study import Study
 from qcdfr._study.task import Task
 
 # A budget in time is spent in rounds of decodings. They grow quickly until the pilots are done.
-_FIRST_ROUND_DECODINGS = 20_000
-_GROWTH_FOR_PILOTS, _GROWTH = 4, 1.4
+_FIRST_ROUND_DECODINGS, _SHORT_ROUND_DECODINGS = 20_000, 2_000_000
+_GROWTH_OF_SHORT_ROUNDS, _GROWTH = 4, 1.4
 # Shares of a budget in time: for the plain trials of any estimate, and for counting a rate.
 _LEAST_PLAIN_TIME, _MOST_COUNTING_TIME = 1 / 400, 1 / 10
 
@@ -179,9 +179,12 @@ class Estimation:
     def _next_round(self, decodings: float, figure: Estimate) -> float:
         if not (leading := self._leading(figure)):
             return 2 * decodings
-        has_pilots = all(each.is_pilot_finished for each in leading)
-        if not (has_pilots and figure.mean.value):
-            return _GROWTH_FOR_PILOTS * decodings
+        settled = [part.evidence for part in figure.parts if part.is_settled]
+        has_pilots = all(each.is_pilot_finished or each in settled for each in leading)
+        if not (figure.converged or (has_pilots and figure.mean.value)):
+            return (
+                _GROWTH_OF_SHORT_ROUNDS if decodings < _SHORT_ROUND_DECODINGS else 2
+            ) * decodings
         return _GROWTH * max(decodings, figure.decodings)
 
     def spend_round(self, tasks: Sequence[Task]) -> dict[str, Estimate]:
