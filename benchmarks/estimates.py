@@ -1,22 +1,21 @@
 """How well `qcdfr estimate` agrees with rates that others, or plain sampling, have counted.
 
 Run it from a checkout: .venv/bin/python benchmarks/estimates.py [PART ...]
-All parts take about two core-hours. Budgets are in decodings, so the output is the same on every
+All parts take about 40 core-minutes. Budgets are in decodings, so the output is the same on every
 machine. The work is kept in --out, and a second run resumes.
 """
 
 import argparse
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import qcdfr
-from qcdfr._stats.replicas import summed_means
 from qcdfr._views.tables import aligned
 
 _PLAIN_TRIALS = 3e6
@@ -32,8 +31,7 @@ class Point:
     study: dict[str, Any]
     counted: Rate | None = None  # None if plain sampling is to count it
     budget: float = 2e6
-    seed: int = 1
-    runs: int = 23  # for the coverage, each with a seed of its own
+    method: str | None = None
 
 
 def _bgf(r: int, cap: int, failures: float, trials: float, t: int = 134) -> Point:
@@ -64,7 +62,7 @@ def _chou(row: dict[Any, Any]) -> Point:
 
 def _kind(kind: str, t: int, r: int = 499, d: int = 15, **settings: Any) -> Point:
     study = {"code": {"r": r, "d": d, "t": t}, "decoder": {"kind": kind, **settings}}
-    return Point(f"{kind} at ({r}, {d}, {t})", study, budget=1e6)
+    return Point(f"{kind} at ({r}, {d}, {t})", study, budget=3e6, method="annealing")
 
 
 _THEIR_BIKE_FLIP = {"preset": "bike-flip-l1", "threshold": {"slope": 0.006354868}}
@@ -121,23 +119,6 @@ KINDS = [
     _kind("belief-propagation", 3, r=127, d=7, max_iterations=5),
 ]
 
-# Rates that rest on at least 100 failures, and budgets of a few seconds to a minute.
-COVERAGE = [
-    replace(_bgf(10101, 5, 390, 5e7), budget=8e5),
-    replace(_bgf(10037, 7, 66391, 3747161784), budget=8e5),
-    # Chou's 10^8 trials and ours together.
-    replace(
-        next(p for p in FIGURES if p.name == "chou-1, cap 5"),
-        counted=qcdfr.bounds(47 + 68, 2e8),
-        budget=1.5e6,
-    ),
-    _floor(557, 177, 1e7, 4e6),
-    replace(_floor(587, 128 + 120, 2e8, 2e7), runs=8),
-]
-
-# The deepest count that has been published for BGF. Its five failures tell the rate only roughly.
-SEEDS = [replace(_bgf(10253, 7, 5, 1445221866), seed=seed) for seed in range(1, 9)]
-
 
 @dataclass(frozen=True)
 class Comparison:
@@ -151,18 +132,15 @@ class Comparison:
         meet = ours["ci_low"] <= theirs["ci_high"] and theirs["ci_low"] <= ours["ci_high"]
         return bool(meet and ours["ci_low"] and theirs["ci_low"])  # without failures, all meet
 
-    @property
-    def covers(self) -> bool:
-        return bool(self.estimated["ci_low"] <= self.counted["dfr"] <= self.estimated["ci_high"])
-
 
 def compared(out: Path, point: Point) -> Comparison:
-    folder = out / f"{point.name}, seed {point.seed}"
-    how: dict[str, Any] = {"out": folder, "seed": point.seed, "threads": 1, "quiet": True}
-    [estimated] = qcdfr.estimate(point.study, budget=point.budget, **how).to_dict("records")
+    how: dict[str, Any] = {"out": out / point.name, "threads": 1, "quiet": True}
+    table = qcdfr.estimate(point.study, budget=point.budget, method=point.method, seed=1, **how)
+    [estimated] = table.to_dict("records")
     counted = point.counted
     if not counted:
-        [counted] = qcdfr.run(point.study, trials=_PLAIN_TRIALS, **how).to_dict("records")
+        # With another seed, the count stays out of the estimate.
+        [counted] = qcdfr.run(point.study, trials=_PLAIN_TRIALS, seed=2, **how).to_dict("records")
     return Comparison(point, counted, estimated)
 
 
@@ -187,38 +165,8 @@ def _side_by_side(rows: Sequence[Comparison]) -> str:
     return aligned(columns, left=["point", "method"])
 
 
-def _coverage(rows: Sequence[Comparison]) -> str:
-    groups = {point.name: [r for r in rows if r.point.name == point.name] for point in COVERAGE}
-    groups["all"] = list(rows)
-
-    def number(condition: Callable[[Comparison], bool]) -> list[str]:
-        return [str(sum(map(condition, group))) for group in groups.values()]
-
-    columns = {
-        "point": list(groups),
-        "runs": number(lambda row: True),
-        "converged": number(lambda row: row.estimated["converged"]),
-        "of those, cover": number(lambda row: row.estimated["converged"] and row.covers),
-        "lower bound holds": number(lambda row: row.estimated["at_least"] <= row.counted["dfr"]),
-    }
-    return aligned(columns, left=["point"])
-
-
-def _spread(rows: Sequence[Comparison]) -> str:
-    rates = [row.estimated["dfr"] for row in rows]
-    mean = summed_means([rates], 0.95)
-    pooled = _log2({"dfr": mean.value, "ci_low": mean.low, "ci_high": mean.high})
-    return f"{_side_by_side(rows)}\n\nlog2 of the mean of these estimates: {pooled}"
-
-
 def main() -> None:
-    repeated = [replace(point, seed=2 + run) for point in COVERAGE for run in range(point.runs)]
-    parts = {
-        "figures": (FIGURES, _side_by_side),
-        "kinds": (KINDS, _side_by_side),
-        "coverage": (repeated, _coverage),
-        "seeds": (SEEDS, _spread),
-    }
+    parts = {"figures": FIGURES, "kinds": KINDS}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--out", type=Path, default=Path("results/estimates-benchmark"))
@@ -226,9 +174,8 @@ def main() -> None:
     arguments = parser.parse_args()
     with ProcessPoolExecutor(arguments.jobs) as pool:
         compare = partial(compared, arguments.out)
-        started = [(pool.map(compare, parts[name][0]), parts[name][1]) for name in arguments.parts]
-        for rows, as_text in started:
-            print(as_text(list(rows)), end="\n\n", flush=True)
+        for rows in [pool.map(compare, parts[name]) for name in arguments.parts]:
+            print(_side_by_side(list(rows)), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

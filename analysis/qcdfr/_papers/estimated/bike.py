@@ -4,16 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from qcdfr._base.files import replace_file
+from qcdfr._base.files import make_folder, replace_file
 from qcdfr._base.text import count
 from qcdfr._methods.causes.shares import with_causes
+from qcdfr._methods.rare.estimate import estimate_study
 from qcdfr._papers.estimated.common import Work, estimated_rows, log2, with_interval
 from qcdfr._report.estimates import Estimate
+from qcdfr._report.parts import Part
 from qcdfr._report.records import Row
-from qcdfr._report.replicas import OVERLAP_LADDER, SUBSET
 from qcdfr._report.rows import report_rows
 from qcdfr._runs.resources import Resources
 from qcdfr._runs.run import run_study
+from qcdfr._store.estimates import read_estimates, with_counts
+from qcdfr._store.folders import count_files
+from qcdfr._store.results import read_results
 from qcdfr._study.study import Study, read_study
 from qcdfr._study.task import Task
 from qcdfr._views.plots.draw import draw
@@ -23,28 +27,25 @@ from qcdfr._views.tables import markdown_table
 from qcdfr._views.templates import render
 
 _TARGET = 2.0**-128
-_LEVEL_1 = read_study("bike-level-1")
+_LEVEL_1, _DELTA_4 = read_study("bike-level-1"), read_study("bike-level-1-delta-4")
 
 
 @dataclass(frozen=True)
-class _Effort:
-    """What the page spends on one decoder."""
+class _Curve:
+    """What the page spends on the way to r = 12323, for one decoder."""
 
-    subset_replicas: int
-    floor_replicas: int
     trials: int  # at each counted size
-    replicas_by_size: dict[int, int]  # on the way to r = 12323
+    replicas_by_size: dict[int, int]
     counted_sizes: Sequence[int] = (9601, 9701, 9801, 9901, 10001)
-    most_for_subset_pilot: int = Work.pilot_limit
 
 
 _FEW_SIZES = {10253: 4, 10501: 2, 11003: 2}
-# For each task of the study in turn. PickyFix's pilot meets no failure however far it goes.
-_EFFORTS = [
-    _Effort(4, 1, 200_000, {10101: 16, 10253: 12, 10501: 8, 11003: 4, 11597: 2}),
-    _Effort(1, 1, 50_000, _FEW_SIZES),
-    _Effort(1, 1, 50_000, {11003: 2}, counted_sizes=(10201, 10301, 10401, 10501, 10601)),
-    _Effort(0, 1, 50_000, _FEW_SIZES, most_for_subset_pilot=3_000_000),
+# For each task of the study in turn.
+_CURVES = [
+    _Curve(200_000, {10101: 16, 10253: 12, 10501: 8, 11003: 4, 11597: 2}),
+    _Curve(50_000, _FEW_SIZES),
+    _Curve(50_000, {11003: 2}, counted_sizes=(10201, 10301, 10401, 10501, 10601)),
+    _Curve(50_000, _FEW_SIZES),
 ]
 
 
@@ -56,25 +57,35 @@ def _at_sizes(task: Task, sizes: Sequence[int], trials: int | None = None) -> St
     return Study(name, trials, None, tasks, labels)
 
 
-def _headline_row(task: Task, effort: _Effort, folder: Path) -> Row:
-    works = [
-        Work(_LEVEL_1, task, effort.subset_replicas, SUBSET, effort.most_for_subset_pilot),
-        Work(_LEVEL_1, task, effort.floor_replicas, OVERLAP_LADDER),
-    ]
-    return with_causes(estimated_rows(works, folder)[0])
+def _stored_row(task: Task, folder: Path) -> Row | None:
+    stored = with_counts(
+        read_estimates([folder]), read_results([folder]) if count_files(folder) else []
+    )
+    rows = report_rows([each for each in stored if each.id == task.id])
+    return next((row for row in rows if row.estimate and row.estimate.parts), None)
 
 
-def _curve_rows(task: Task, effort: _Effort, folder: Path) -> list[Row]:
-    sizes = effort.counted_sizes
-    study = _at_sizes(task, [*sizes, *effort.replicas_by_size], effort.trials)
+def _headline_row(study: Study, task: Task, folder: Path) -> Row:
+    """The default estimate of this task alone, unless the folder has it."""
+    if row := _stored_row(task, make_folder(folder)):
+        return with_causes([row])[0]
+    alone = replace(study, name=f"{study.name}-{task.id}", tasks=[task])
+    [row], _ = estimate_study(alone, Resources(), out=folder)
+    return row
+
+
+def _curve_rows(task: Task, curve: _Curve, folder: Path) -> list[Row]:
+    sizes = curve.counted_sizes
+    study = _at_sizes(task, [*sizes, *curve.replicas_by_size], curve.trials)
     counted, estimated = study.tasks[: len(sizes)], study.tasks[len(sizes) :]
     results, _ = run_study(replace(study, tasks=counted), Resources(), out=folder)
-    works = [Work(study, each, effort.replicas_by_size[each.code.r]) for each in estimated]
+    works = [Work(study, each, curve.replicas_by_size[each.code.r]) for each in estimated]
     return [*report_rows(results), *estimated_rows(works, folder)]
 
 
 def _name(row: Row) -> str:
-    return f"{row.decoder}, cap {row.cap}"
+    delta = f", delta {row.settings['threshold.delta']}" if row.decoder == "bike-flip-l1" else ""
+    return f"{row.decoder}, cap {row.cap}{delta}"
 
 
 def _estimates(rows: Sequence[Row]) -> list[Estimate]:
@@ -86,36 +97,33 @@ def _causes(estimate: Estimate) -> str:
     return ", ".join(f"{cause} {100 * share:.0f} %" for cause, share in shares if share >= 0.01)
 
 
-def _rests_on(estimate: Estimate) -> str:
-    kinds = {SUBSET: "subset simulation", OVERLAP_LADDER: "the floor alone"}
-    return " and ".join(f"{kinds[run.name]} ({len(run.replicas)})" for run, _ in estimate.parts)
-
-
 def _headline_table(rows: Sequence[Row]) -> str:
     estimates = _estimates(rows)
     columns = {
-        "decoder": [f"`{row.decoder}`" for row in rows],
-        "cap": [str(row.cap) for row in rows],
+        "decoder": list(map(_name, rows)),
         "log2 DFR, estimated": [with_interval(each.mean) for each in estimates],
         "at least": [log2(each.at_least, "low") for each in estimates],
-        "from (replicas)": list(map(_rests_on, estimates)),
         "converged": ["yes" if each.converged else "no" for each in estimates],
-        "causes": list(map(_causes, estimates)),
+        "how the failures end": list(map(_causes, estimates)),
     }
-    return markdown_table(columns, left=["decoder", "from (replicas)", "converged", "causes"])
+    return markdown_table(columns, left=["decoder", "converged", "how the failures end"])
 
 
-def _floor_table(rows: Sequence[Row]) -> str:
-    floors = [each.methods[OVERLAP_LADDER] for each in _estimates(rows)]
-    terms = [{at: term for at, term in (f.log2_by_rung or {}).items() if term} for f in floors]
-    columns = {
-        "decoder": [f"`{row.decoder}`" for row in rows],
-        "cap": [str(row.cap) for row in rows],
-        "log2 floor, estimated": [with_interval(each.mean) for each in floors],
-        "replicas": [str(each.replicas) for each in floors],
-        "overlap that adds most": [max(each, key=each.__getitem__) for each in terms],
-    }
-    return markdown_table(columns, left=["decoder"])
+def _part_cell(part: Part) -> str:
+    if part.log2_reached:
+        return f"none to {log2(2**part.log2_reached)}"
+    if part.log2_pilot_reading:
+        return f"pilot at {log2(2**part.log2_pilot_reading)}"
+    if not part.mean.value:
+        return "?"
+    figure = log2(part.mean.value)
+    return {"converged": f"**{figure}**", "negligible": figure}.get(part.state, f"{figure} ?")
+
+
+def _parts_table(rows: Sequence[Row]) -> str:
+    cells = [{part.name: _part_cell(part) for part in each.parts} for each in _estimates(rows)]
+    columns = {name: [own[name] for own in cells] for name in cells[0]}
+    return markdown_table({"decoder": list(map(_name, rows))} | columns, left=["decoder"])
 
 
 def _save_curves(curves: Sequence[Sequence[Row]], path: Path) -> None:
@@ -128,16 +136,21 @@ def _save_curves(curves: Sequence[Sequence[Row]], path: Path) -> None:
 
 
 def write_page(folder: Path) -> None:
-    efforts = list(zip(_LEVEL_1.tasks, _EFFORTS, strict=True))
-    headline = [_headline_row(*each, folder) for each in efforts]
-    curves = [[*_curve_rows(*e, folder), row] for e, row in zip(efforts, headline, strict=True)]
+    rows = [_headline_row(_LEVEL_1, task, folder) for task in _LEVEL_1.tasks]
+    curves = [
+        [*_curve_rows(task, curve, folder), row]
+        for task, curve, row in zip(_LEVEL_1.tasks, _CURVES, rows, strict=True)
+    ]
     _save_curves(curves, folder / "curves.png")
+    others = [_headline_row(_DELTA_4, task, folder) for task in _DELTA_4.tasks]
+    estimates = _estimates([*others, *(row for curve in curves for row in curve)])
+    rows += others
     page = render(
         "bike.md",
-        headline=_headline_table(headline),
-        floors=_floor_table(headline),
-        task=headline[0].task,
-        refuted=[_name(row) for row in headline if (row.dfr.at_least or 0) > _TARGET],
-        decodings=count(sum(each.decodings for rows in curves for each in _estimates(rows))),
+        headline=_headline_table(rows),
+        parts=_parts_table(rows),
+        task=rows[0].task,
+        refuted=[_name(row) for row in rows if (row.dfr.at_least or 0) > _TARGET],
+        decodings=count(sum(each.decodings for each in estimates)),
     )
     replace_file(folder / "README.md", page)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from qcdfr._methods.rare.allocation import SUBSET
 from qcdfr._report.records import Row
-from qcdfr._report.replicas import SUBSET
 from qcdfr._report.rows import report_rows
 from qcdfr._runs.replicas import PilotRequest, ReplicaRequest, SeriesRequest, run_replicas
-from qcdfr._runs.resources import Resources
+from qcdfr._runs.resources import Resources, installed_samplers
 from qcdfr._stats.replicas import Mean
 from qcdfr._store.estimates import read_estimates
 from qcdfr._store.requests import Request, requests_of
@@ -17,14 +17,16 @@ from qcdfr._study.study import Study
 from qcdfr._study.task import Task
 from qcdfr._views.style import Side, Style
 
+_PILOT_DECODINGS = 10**8
+
 
 @dataclass(frozen=True)
 class Work:
+    """Replicas of subset simulation."""
+
     study: Study
     task: Task
-    replicas: int  # with none, only the pilot runs
-    method: str = SUBSET
-    pilot_limit: int = 10**8  # in decodings
+    replicas: int
 
     @property
     def request(self) -> Request:
@@ -39,12 +41,13 @@ def _run(requests: Sequence[SeriesRequest], folder: Path) -> None:
 
 def estimated_rows(works: Sequence[Work], folder: Path) -> list[Row]:
     """Runs what the folder lacks. Each task has one row, in the order of the works."""
-    _run([PilotRequest(w.task, w.method, w.pilot_limit, w.request) for w in works], folder)
+    _run([PilotRequest(w.task, SUBSET, _PILOT_DECODINGS, w.request) for w in works], folder)
     stored = {each.id: each for each in read_estimates([folder])}
+    revision = installed_samplers()[SUBSET]
     requests = [
-        ReplicaRequest(work.task, work.method, pilot.plan, range(work.replicas), work.request)
+        ReplicaRequest(work.task, SUBSET, pilot.plan, range(work.replicas), work.request)
         for work in works
-        if (pilot := stored[work.task.id].pilot(work.method, 1)) and pilot.plan and work.replicas
+        if (pilot := stored[work.task.id].pilot(SUBSET, revision)) and pilot.plan
     ]
     _run(requests, folder)
     stored = {each.id: each for each in read_estimates([folder])}

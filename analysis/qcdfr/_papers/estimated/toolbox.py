@@ -8,11 +8,12 @@ from statistics import fmean
 
 from qcdfr._base.files import replace_file
 from qcdfr._base.text import count
+from qcdfr._methods.rare.allocation import SUBSET
 from qcdfr._papers.estimated.common import Work, estimated_rows, log2, with_interval
 from qcdfr._papers.figures import Figure, read_papers
 from qcdfr._papers.verdicts import judge_failures
+from qcdfr._report.evidence import Evidence
 from qcdfr._report.records import Row
-from qcdfr._report.replicas import SUBSET, MethodRun, dfr_of, method_runs
 from qcdfr._report.rows import report_rows
 from qcdfr._report.selection import grouped
 from qcdfr._runs.resources import Resources
@@ -20,7 +21,6 @@ from qcdfr._runs.run import run_study
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE, counted_rate
 from qcdfr._stats.rate import Rate
 from qcdfr._stats.replicas import Mean, summed_means
-from qcdfr._store.estimates import StoredEstimates
 from qcdfr._study.study import read_study
 from qcdfr._views.tables import markdown_table
 from qcdfr._views.templates import render
@@ -49,9 +49,9 @@ def _pooled(figures: Sequence[Figure]) -> Rate:
     return counted_rate(failures, sum(figure.trials for figure in figures))
 
 
-def _run_of(row: Row) -> MethodRun:
-    assert isinstance(row.source, StoredEstimates)
-    return method_runs(row.source)[SUBSET]
+def _run_of(row: Row) -> Evidence:
+    assert row.estimate
+    return row.estimate.methods[SUBSET].evidence
 
 
 def verdict(figures: Sequence[float], paper: Rate) -> str:
@@ -68,17 +68,17 @@ class _Reading:
     rows: Sequence[Row]  # one for each r, with equally many replicas
 
     @cached_property
-    def runs(self) -> list[MethodRun]:
+    def runs(self) -> list[Evidence]:
         return [_run_of(row) for row in self.rows]
 
     @property
     def mean(self) -> Mean:
-        values = [value for run in self.runs for value in run.values()]
+        values = [value for run in self.runs for value in run.values(1)]
         return summed_means([values], DEFAULT_CONFIDENCE)
 
     @property
     def mean_of_pilots(self) -> float:
-        return fmean(dfr_of(run.pilot) for run in self.runs)
+        return fmean(run.pilot_rate for run in self.runs)
 
     def cells(self, paper: Rate) -> dict[str, str]:
         settings = self.rows[0].settings
@@ -86,7 +86,7 @@ class _Reading:
             "restart after": str(settings.get("attempt_iterations", "never")),
             "update": settings["update"],
             "`delta`": str(settings["threshold.delta"]),
-            "replicas": str(len(self.runs[0].replicas)),
+            "replicas": str(len(self.runs[0].all_replicas)),
             **{f"r = {row.r}": log2(row.dfr.value) for row in self.rows},
             "mean": with_interval(self.mean),
             "pilots": log2(self.mean_of_pilots),
