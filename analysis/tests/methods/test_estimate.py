@@ -106,7 +106,8 @@ def test_a_budget_too_small_keeps_its_work_and_says_what_it_needs(cli, rare, sto
 def test_subset_simulation_stands_in_while_the_pilots_are_unfinished(cli, rare):
     [row] = estimate(cli, rare, "--budget", 3e5)
     assert "not examined" in [part["state"] for part in row["parts"]]
-    assert row["methods"]["subset"]["replicas"] >= 2
+    assert row["methods"]["subset"]["log2_dfr"]
+    assert row["methods"]["subset"]["decodings"] > 0.04 * 3e5
     assert row["decodings"] < 3.3e5
 
 

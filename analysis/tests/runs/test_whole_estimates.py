@@ -29,8 +29,8 @@ from running import (
 pytestmark = pytest.mark.slow
 
 BASH = shutil.which("bash")
-STUDY = TOY_STUDY.replace("t = 8", "t = 3")
-BUDGET = 600_000
+STUDY = TOY_STUDY.replace("t = 8", "t = 3").replace("r = 211", "r = 401")
+BUDGET = 1_200_000
 FLAGS = ["--budget", BUDGET, "--quiet"]
 
 

@@ -186,15 +186,16 @@ def _allocate(
     guess = max(sum(each.pilot_rate for each in finished), figure.mean.value if figure else 0)
     plain_share = _LEAST_PLAIN_SHARE if method else _plain_share(guess * decodings)
     planned = [each for each in finished if each.replica_cost]
+    trials = math.ceil(max(plain_share * left, _LEAST_PLAIN_SHARE * decodings))
     replicas = {}
     if not method:
         stands_in = not figure and _have_given_up(stored, leading, limit)
-        for_check = math.ceil(max(_CHECK_SHARE * decodings, stands_in * _STAND_IN_SHARE * left))
+        as_stand_in = _STAND_IN_SHARE * (left - trials) if stands_in else 0
+        for_check = math.ceil(max(_CHECK_SHARE * decodings, as_stand_in))
         check, pilots[SUBSET] = stored.get(SUBSET), for_check
         if check and check.pilot and check.replica_cost:
             replicas[SUBSET] = _replica_counts(check, max(for_check - check.pilot.decodings, 0), ())
         left -= for_check
-    trials = math.ceil(max(plain_share * left, _LEAST_PLAIN_SHARE * decodings))
     shared = _share_out(planned, max(left - trials, 0), figure)
     if not method and (not planned or guess * decodings >= 1):
         trials = max(left - sum(_cost(stored[name], n) for name, n in shared.items()), trials)
