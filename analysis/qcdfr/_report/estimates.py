@@ -23,6 +23,8 @@ ANNEALING = "annealing"
 DECISIVE_FAILURES = 100
 # Each series of replicas has a lower bound, and at least this many share the risk of a wrong one.
 _FEWEST_BOUNDS = 32
+# One replica can be a few times too high by chance, so it must be higher still to outrank several.
+_DISCOUNT_OF_A_LONE_REPLICA = 8
 
 
 @dataclass(frozen=True)
@@ -158,7 +160,8 @@ def _choose(candidates: Sequence[_Candidate]) -> tuple[_Candidate | None, list[_
             is_decisive = candidate.is_exact and mean.effective_count >= DECISIVE_FAILURES
             return True, is_decisive, mean.low / mean.high
         # A count of a few failures is mostly chance, and a sampler's figure is mostly too low.
-        return False, not candidate.is_exact, mean.value
+        discount = 1 if mean.has_interval else _DISCOUNT_OF_A_LONE_REPLICA
+        return False, not candidate.is_exact, mean.value / discount
 
     best = max(standing, key=rank, default=None)
     if best and not (best.is_exact or best.has_converged):

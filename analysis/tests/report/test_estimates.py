@@ -82,6 +82,12 @@ def test_an_unfinished_pilot_settles_only_a_part_far_below_the_total(readings, s
     assert estimate.columns()["log2_dfr"] == pytest.approx(-106)
 
 
+@pytest.mark.parametrize(("lone", "method"), [(2**-38, "subset"), (2**-36, "annealing")])
+def test_a_lone_replica_outranks_several_only_if_it_is_far_higher(lone, method):
+    estimate = figure(tilt(BULK, [replica(0, lone)], []), whole("subset", steady(2**-40)))
+    assert (estimate.method, estimate.converged) == (method, False)
+
+
 def test_rates_are_averaged_by_the_length_of_their_chains():
     estimate = figure(tilt(FLOOR, 1e-30), tilt(BULK, 1e-9, 6e-9))
     assert estimate.mean.value == pytest.approx(5e-9, rel=1e-9, abs=0)

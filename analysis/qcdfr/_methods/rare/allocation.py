@@ -177,7 +177,7 @@ def _allocate(
     # A pilot that has shown its part to be negligible need not finish.
     needless = [part.method for part in (figure.parts if figure else ()) if part.log2_pilot_reading]
     leading = [name for name in leading if name not in needless]
-    spent = [*finished, *(stored[name] for name in needless if name in stored)]
+    spent = [*finished, *(each for name, each in stored.items() if name in needless)]
     costs = [each.pilot.decodings for each in spent if each.pilot]
     limit = _pilot_limit(costs, len(leading) + len(needless), _PILOT_SHARE * decodings)
     pilots = dict.fromkeys(leading, limit)
