@@ -86,6 +86,7 @@ static edge_list list_edges(qcdfr_error_counters *self, uint32_t slot, uint32_t 
     edge_list edges = {.count = 1, .error = (uint16_t)self->code.t, .index = position};
     const slot_list *partners = NULL;
     if (slot >= self->first_error) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): r is never 0 */
         edges.own_list = self->errors + position / r;
         edges.index = position % r;
         edges.error = (uint16_t)(slot - self->first_error);

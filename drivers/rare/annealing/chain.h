@@ -66,7 +66,7 @@ typedef struct {
 } chain;
 
 /* The feature may change whenever a particle is loaded next. */
-void open_chain(chain *chain, const placed_tilt *placed, feature *feature);
+void open_chain(chain *self, const placed_tilt *placed, feature *feature);
 void close_chain(chain *chain);
 void load_particle(chain *chain, const particle *p);
 static inline double feature_value(const chain *chain) {

@@ -24,16 +24,16 @@ typedef struct {
 
 static inline double band_width(const qcdfr_code *code) { return (double)code->r / code->d; }
 
-void open_feature(feature *feature, const tilt *tilt);
+void open_feature(feature *self, const tilt *tilt);
 /* Must follow any change of the weights or the band. */
-void update_feature(feature *feature);
+void update_feature(feature *self);
 
-void measure_own_statistics(const feature *feature, const int32_t *sums, double *own);
-void measure_common_statistics(const feature *feature, qcdfr_counter_reading counters,
+void measure_own_statistics(const feature *self, const int32_t *sums, double *own);
+void measure_common_statistics(const feature *self, qcdfr_counter_reading counters,
                                double *statistics);
-void measure_decoys(const feature *feature, const particle *p, double *decoys);
+void measure_decoys(const feature *self, const particle *p, double *decoys);
 /* The feature is the sum of these two. The first leaves out the decoys, and is fast. */
-double quick_part(const feature *feature, const double *own, qcdfr_counter_reading counters);
-double part_of_decoys(const feature *feature, const particle *p);
+double quick_part(const feature *self, const double *own, qcdfr_counter_reading counters);
+double part_of_decoys(const feature *self, const particle *p);
 /* Near that reading. They are valid until the next call. */
-qcdfr_slopes slopes_of(feature *feature, const particle *p, qcdfr_counter_reading counters);
+qcdfr_slopes slopes_of(feature *self, const particle *p, qcdfr_counter_reading counters);

@@ -25,12 +25,12 @@ typedef struct {
 } pilot;
 
 /* Returns the first step. */
-step start_pilot(pilot *pilot);
-void close_pilot(pilot *pilot);
+step start_pilot(pilot *self);
+void close_pilot(pilot *self);
 /* Takes in a step that has ended, and replaces it by the next. False if the pilot is finished. */
-bool choose_next_step(pilot *pilot, annealer *annealer, generator *random, step *step,
+bool choose_next_step(pilot *self, annealer *annealer, generator *random, step *step,
                       double decodings, bool had_weight);
-json_t *result_of_pilot(const pilot *pilot, const annealer *annealer);
+json_t *result_of_pilot(const pilot *self, const annealer *annealer);
 
-json_t *save_pilot(const pilot *pilot);
-void restore_pilot(pilot *pilot, json_t *saved);
+json_t *save_pilot(const pilot *self);
+void restore_pilot(pilot *self, json_t *saved);

@@ -47,22 +47,22 @@ typedef struct {
     json_t *terms; /* the rate at each whole value of a sign */
 } annealer;
 
-void open_annealer(annealer *annealer, instance_space *space, size_t tilt);
-void close_annealer(annealer *annealer);
+void open_annealer(annealer *self, instance_space *space, size_t tilt);
+void close_annealer(annealer *self);
 
 static inline double copies_of(const annealer *annealer) {
     return annealer->chain.has_region ? annealer->placed->tilt.copies : 1;
 }
 
 /* Runs the step's next chain. A chain that `surveys` decodes at each visit, and sums statistics. */
-void run_chain(annealer *annealer, generator *random, const step *step, bool surveys);
+void run_chain(annealer *self, generator *random, const step *step, bool surveys);
 /* After the last chain. False, with nothing changed, if no visit had any weight. */
-bool end_step(annealer *annealer, generator *random, const step *step);
+bool end_step(annealer *self, generator *random, const step *step);
 /* After the step to strength 0, adds the failures to what has been found. */
-void add_failures(annealer *annealer, generator *random);
-void forget_failures(annealer *annealer);
+void add_failures(annealer *self, generator *random);
+void forget_failures(annealer *self);
 /* The members `dfr`, `failures` and `terms` of a result. */
-json_t *failures_as_json(const annealer *annealer);
+json_t *failures_as_json(const annealer *self);
 
 /* A visit looks at the signs of all regions. */
 enum { TRIES_TO_A_VISIT = 48 };

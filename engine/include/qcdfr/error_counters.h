@@ -16,13 +16,13 @@ typedef struct {
 
 /* Needs t < 2^16. */
 qcdfr_error_counters *qcdfr_new_error_counters(qcdfr_arena *arena, const qcdfr_code *code);
-void qcdfr_fill_slot(qcdfr_error_counters *counters, uint32_t slot, uint32_t position);
-void qcdfr_empty_slot(qcdfr_error_counters *counters, uint32_t slot);
-qcdfr_counter_reading qcdfr_read_counters(const qcdfr_error_counters *counters);
+void qcdfr_fill_slot(qcdfr_error_counters *self, uint32_t slot, uint32_t position);
+void qcdfr_empty_slot(qcdfr_error_counters *self, uint32_t slot);
+qcdfr_counter_reading qcdfr_read_counters(const qcdfr_error_counters *self);
 /* Of any position. */
-uint32_t qcdfr_counter_at(qcdfr_error_counters *counters, uint32_t position);
+uint32_t qcdfr_counter_at(qcdfr_error_counters *self, uint32_t position);
 /* What the reading would be if the empty slot were filled. This is faster than filling it. */
-qcdfr_counter_reading qcdfr_read_counters_with(qcdfr_error_counters *counters, uint32_t slot,
+qcdfr_counter_reading qcdfr_read_counters_with(qcdfr_error_counters *self, uint32_t slot,
                                                uint32_t position);
 
 /* A function of a reading, to first order: what it gains if one counter rises or falls by 1, by the
@@ -41,5 +41,5 @@ enum { QCDFR_MOST_SCORED = 2048 };
  * the error were filled at each of `count` positions. They begin at `first`, and go round its
  * block. This takes O(t * d) steps, and then far less for each position than a reading. The scores
  * are valid until the next call. */
-const int16_t *qcdfr_score_positions(qcdfr_error_counters *counters, uint32_t slot, uint32_t first,
+const int16_t *qcdfr_score_positions(qcdfr_error_counters *self, uint32_t slot, uint32_t first,
                                      uint32_t count, const qcdfr_slopes *slopes);
