@@ -1,8 +1,8 @@
 """How well `qcdfr estimate` agrees with rates that others, or plain sampling, have counted.
 
 Run it from a checkout: .venv/bin/python benchmarks/estimates.py [PART ...]
-All parts take about 40 core-minutes. Budgets are in decodings, so the output is the same on every
-machine. The work is kept in --out, and a second run resumes.
+Budgets are in decodings, so the output is the same on every machine.
+The work is kept in --out, and a second run resumes.
 """
 
 import argparse
