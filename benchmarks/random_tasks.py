@@ -28,7 +28,7 @@ from qcdfr._views.tables import aligned
 
 _LOWEST, _HIGHEST = 1e-6, 1e-4
 _FAILURES, _MOST_TRIALS, _LARGEST_R = 40, 10_000_000, 1500
-_MOST_DECODINGS = 12_000_000
+_MOST_DECODINGS = 60_000_000
 
 
 def _threshold(draw: random.Random, d: int) -> dict[str, Any]:

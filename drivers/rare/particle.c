@@ -11,6 +11,7 @@ void open_space(instance_space *space, const task *task, qcdfr_backend backend) 
     const qcdfr_code code = task->population.code;
     *space = (instance_space){.task = *task,
                               .code = code,
+                              .backend = backend,
                               .errors = error_family_of(&task->population),
                               .first_noise = code.n0 * code.d,
                               .first_error = code.n0 * code.d + code.noise,

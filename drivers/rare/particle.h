@@ -35,6 +35,7 @@ typedef struct {
 typedef struct {
     task task;
     qcdfr_code code;
+    qcdfr_backend backend;
     simulator simulator;
     key_density keys;
     error_family errors;

@@ -46,15 +46,19 @@ static void assert_plain_moves_keep_the_law(instance_space *space) {
 static void assert_chain_keeps_the_law(instance_space *space, size_t tilt) {
     annealer annealer;
     open_annealer(&annealer, space, tilt);
+    if (TILTS[tilt]->region && !annealer.placed->tilt.copies) {
+        close_annealer(&annealer);
+        return;
+    }
     chain *chain = &annealer.chain;
     annealer.feature.weights[CONTRAST] = -0.5;
-    annealer.feature.weights[FIRST_DECOYS] = 0.2;
+    annealer.feature.weights[FIRST_DECOYS] = TILTS[tilt]->watches_position ? 0 : 0.2;
     update_feature(&annealer.feature);
     generator random = {6};
     enum { WATCHED = 4 };
     sample drifts[WATCHED + 1] = {0};
     for (int start = 0; start < STARTS; start++) {
-        const chain_rules rules = {.tries = {2, 3}, .screen = 0.1, .guided_range = start % 2 * 2};
+        const chain_rules rules = {.tries = {2, 3}, .screen = 0.1, .is_guided = start % 2};
         double before[STATISTIC_COUNT], after[STATISTIC_COUNT];
         draw_particle(space, &random, annealer.starts);
         annealer.starts->copy = random_below(&random, annealer.placed->tilt.copies);
@@ -75,7 +79,7 @@ static void assert_chain_keeps_the_law(instance_space *space, size_t tilt) {
 
 static void assert_moves_keep_the_law(uint32_t n0, qcdfr_spec keys, qcdfr_spec errors,
                                       uint32_t noise) {
-    const task task = task_of((qcdfr_code){n0, 31, 5, 2 * n0, noise}, keys, errors);
+    const task task = task_of((qcdfr_code){n0, 29 + n0, 5, 2 * n0, noise}, keys, errors);
     instance_space space;
     open_space(&space, &task, qcdfr_fastest_backend());
     assert_plain_moves_keep_the_law(&space);
@@ -103,6 +107,65 @@ static void moves_keep_the_law_of_each_family(void **state) {
         assert_moves_keep_the_law(
             2, UNIFORM,
             (qcdfr_spec)SPEC("near-codeword", NUMBERS("set", set), NUMBERS("overlap", 3)), 0);
+}
+
+enum { COMPARED = 4 };
+
+static void sample_tilted_law(instance_space *space, chain_rules rules, sample *means) {
+    enum { BATCHES = 60, BATCH = 1500 };
+    const int compared[COMPARED] = {SYNDROME_WEIGHT, CONTRAST, FIRST_DECOYS, FIRST_DECOYS + 1};
+    size_t bulk = 0;
+    while (TILTS[bulk]->region) bulk++;
+    annealer annealer;
+    open_annealer(&annealer, space, bulk);
+    chain *chain = &annealer.chain;
+    annealer.feature.weights[FIRST_DECOYS] = 0.3;
+    annealer.feature.weights[FIRST_DECOYS + 1] = 0.8;
+    update_feature(&annealer.feature);
+    generator random = {7};
+    do {
+        draw_particle(space, &random, annealer.starts);
+        load_particle(chain, annealer.starts);
+    } while (!fails_in_region(chain));
+    for (int batch = 0; batch < BATCHES; batch++) {
+        double sums[COMPARED] = {0}, statistics[STATISTIC_COUNT];
+        for (int move = 0; move < BATCH; move++) {
+            make_move(chain, &random, &rules);
+            measure_state(chain, statistics);
+            for (int i = 0; i < COMPARED; i++) sums[i] += statistics[compared[i]] / BATCH;
+        }
+        for (int i = 0; i < COMPARED; i++) observe(means + i, sums[i]);
+    }
+    close_annealer(&annealer);
+}
+
+/* Of the statistics' means, in standard errors. */
+static double largest_gap(instance_space *space, chain_rules one, chain_rules other) {
+    sample first[COMPARED] = {0}, second[COMPARED] = {0};
+    sample_tilted_law(space, one, first);
+    sample_tilted_law(space, other, second);
+    double gap = 0;
+    for (int i = 0; i < COMPARED; i++)
+        gap = fmax(gap, fabs(mean_of(first[i]) - mean_of(second[i])) /
+                            hypot(standard_error_of(first[i]), standard_error_of(second[i])));
+    return gap;
+}
+
+static void guided_moves_keep_the_tilted_law_of_plain_ones(void **state) {
+    const task task = task_of((qcdfr_code){2, 79, 7, 6, 0}, UNIFORM, UNIFORM);
+    instance_space space;
+    open_space(&space, &task, qcdfr_fastest_backend());
+    for (int among_failures = 0; among_failures < 2; among_failures++) {
+        const chain_rules plain = {
+            .strength = 0.4, .tries = {4, 4}, .among_failures = among_failures};
+        chain_rules guided = plain;
+        guided.is_guided = true;
+        guided.screen = among_failures ? 0.2 : 0;
+        assert_true(largest_gap(&space, plain, guided) < 3.5);
+        guided.strength *= 1.25;
+        assert_true(largest_gap(&space, plain, guided) > 5);
+    }
+    close_space(&space);
 }
 
 /* From one start, every place in the window and outside it is reached, and equally often. */
@@ -145,6 +208,7 @@ static void the_portable_functions_agree_with_the_c_library(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(moves_keep_the_law_of_each_family),
+        cmocka_unit_test(guided_moves_keep_the_tilted_law_of_plain_ones),
         cmocka_unit_test(moves_spread_a_gathered_error_evenly),
         cmocka_unit_test(the_portable_functions_agree_with_the_c_library)};
     return cmocka_run_group_tests(tests, NULL, NULL);

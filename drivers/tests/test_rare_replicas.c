@@ -4,7 +4,8 @@
 
 enum { MOST_TILTS = 16 };
 
-static task every_key(void) { return task_of((qcdfr_code){2, 17, 3, 2, 0}, UNIFORM, UNIFORM); }
+/* An even r has the regions of every tilt. */
+static task every_key(void) { return task_of((qcdfr_code){2, 16, 3, 2, 0}, UNIFORM, UNIFORM); }
 
 static task one_key(void) {
     static const int32_t key[] = {0, 3, 11, 26, 40, 59, 72, 0, 5, 17, 24, 46, 64, 80};
@@ -185,7 +186,7 @@ static void each_tilt_is_unbiased_only_with_fair_moves_and_copies(void **state) 
     assert_null(TILTS[fair.failing_parts]);
 
     counts_every_copy = true;
-    const deviations counted_twice = anneal_every_tilt(&task, &exact, 60);
+    const deviations counted_twice = anneal_every_tilt(&task, &exact, 100);
     counts_every_copy = false;
     assert_true(counted_twice.of_sum > 5);
 

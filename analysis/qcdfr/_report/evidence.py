@@ -139,7 +139,7 @@ class Evidence:
         values = self.values(length)
         if len(values) < 4 or not all(values):
             return len(values) >= 4
-        return statistics.variance(map(math.log, values)) > 2
+        return statistics.variance(map(math.log, values)) > 1.5
 
 
 def _mean_terms(evidence: Evidence) -> dict[int, float]:

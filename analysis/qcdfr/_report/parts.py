@@ -10,14 +10,13 @@ from qcdfr._base.records import Columns, Record
 from qcdfr._report.evidence import Evidence, Region
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
 from qcdfr._stats.replicas import Mean, summed_means
-from qcdfr._store.estimates import Replica
 
 FEWEST_EFFECTIVE_REPLICAS = 12
 # A part with less than this share of the total needs fewer in proportion, but not below the second.
 _MAJOR_SHARE, _FEWEST_OF_A_MINOR_PART = 0.4, 4
 _NEGLIGIBLE_SHARE = 1 / 16
-# A fitted tilt that lacked a statistic has read up to 35 bits too low.
-_BITS_OF_DOUBT_IN_A_PILOT = 36
+# In bits, how much higher the longest chains may be: a share of the figure, within these ends.
+_RISE_SHARE, _LEAST_RISE, _MOST_RISE = 1 / 36, 1, 3
 # Of two tilts for one region, one that has converged speaks even if it is lower by this factor.
 _ADVANTAGE_OF_CONVERGING = 1.4
 # One figure refutes another if it lies above the other's interval by more than this factor.
@@ -53,7 +52,6 @@ class Part(Record):
     at_least: float = field(default=0.0, repr=False)
     share: float = 0.0  # of the sum of the parts
     log2_reached: float | None = field(default=None, repr=False)  # where nothing has failed
-    log2_pilot_reading: float | None = None  # where an unfinished pilot shows it to be negligible
     evidence: Evidence | None = field(default=None, repr=False)
     # About how many more decodings would settle it.
     shortfall: float = field(default=0.0, repr=False)
@@ -83,21 +81,16 @@ def _is_negligible(evidence: Evidence, total: float) -> bool:
     return level * max(rise, 1) < _NEGLIGIBLE_SHARE * total
 
 
-def _negligible_reading(pilot: Replica, total: float) -> float | None:
-    """Some pilots would take hours to finish, for a part that cannot matter. The bands that are
-    left may raise its reading as much again."""
-    if not (readings := pilot.result.get("log2_readings")):
-        return None
-    most = 2 * readings["best"] - readings["first"] + _BITS_OF_DOUBT_IN_A_PILOT
-    return float(readings["best"]) if 2**most < _NEGLIGIBLE_SHARE * total else None
-
-
 def _has_stopped_rising(evidence: Evidence) -> bool:
     """Short chains are typically low, and can look precise."""
     if not (lengths := evidence.two_longest(fewest_replicas=3)):
         return False
     short, long = (summed_means([each], DEFAULT_CONFIDENCE) for each in lengths)
-    return long.low <= short.high
+    if not long.value:
+        return False
+    # The interval of a few noisy replicas holds any rise, so the means must agree too.
+    bits = min(max(-_RISE_SHARE * math.log2(long.value), _LEAST_RISE), _MOST_RISE)
+    return long.low <= short.high and long.value <= 2**bits * short.value
 
 
 def _judged(evidence: Evidence, region: Region, total: float) -> Part:
@@ -110,8 +103,6 @@ def _judged(evidence: Evidence, region: Region, total: float) -> Part:
     )
     assert evidence.pilot
     if not evidence.is_pilot_finished:
-        if reading := _negligible_reading(evidence.pilot, total):
-            return replace(part, state="negligible", log2_pilot_reading=reading)
         return replace(part, shortfall=10 * evidence.decodings)
     if not (cost := evidence.replica_cost):
         return replace(part, state="no failure", log2_reached=evidence.pilot.result["log2_reached"])

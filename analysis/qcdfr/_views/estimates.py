@@ -28,8 +28,6 @@ def _interval(mean: Mean) -> str:
 
 
 def _state(part: Part) -> str:
-    if part.log2_pilot_reading:
-        return f"negligible, pilot at 2^{round(part.log2_pilot_reading)}"
     if not part.log2_reached:
         return part.state
     return f"no failure down to 2^{round(part.log2_reached)}"

@@ -64,21 +64,10 @@ def test_the_figure_and_its_lower_bound_are_sums_of_the_parts():
     assert estimate.upper == pytest.approx(3e-6, rel=0.01)
 
 
-@pytest.mark.parametrize(
-    ("readings", "state"),
-    [
-        (None, "not examined"),
-        ({"first": -150, "best": -145}, "not examined"),
-        ({"first": -200, "best": -165}, "not examined"),
-        ({"first": -200, "best": -184}, "negligible"),
-    ],
-)
-def test_an_unfinished_pilot_settles_only_a_part_far_below_the_total(readings, state):
-    pilot = Replica(0, {"gave_up": True, "decodings": 10**7, "log2_readings": readings}, 1)
-    unfinished = replace(tilt(BULK, 1), pilot=pilot, replicas={})
-    estimate = figure(tilt(FLOOR, 2**-106), unfinished)
-    assert states(estimate) == ["converged", state]
-    assert estimate.converged == (state == "negligible")
+def test_an_unfinished_pilot_settles_nothing():
+    pilot = Replica(0, {"gave_up": True, "decodings": 10**7, "log2_reached": -200}, 1)
+    estimate = figure(tilt(FLOOR, 2**-106), replace(tilt(BULK, 1), pilot=pilot, replicas={}))
+    assert (states(estimate), estimate.converged) == (["converged", "not examined"], False)
     assert estimate.columns()["log2_dfr"] == pytest.approx(-106)
 
 

@@ -89,9 +89,8 @@ static json_t *result(const void *state) {
 
 static json_t *describe(const void *state) {
     const annealing *self = state;
-    return json_pack("{ss? so so*}", "region", region_name(self->annealer.placed), "regions",
-                     regions_as_json(&self->annealer.partition), "log2_readings",
-                     self->result ? NULL : readings_of_bands(&self->pilot.bands));
+    return json_pack("{ss? so}", "region", region_name(self->annealer.placed), "regions",
+                     regions_as_json(&self->annealer.partition));
 }
 
 static json_t *save(const void *state) {
@@ -149,7 +148,7 @@ static void close_annealing(void *state) {
 
 static const char *method_name(size_t number) { return TILTS[number] ? TILTS[number]->name : NULL; }
 
-const sampler ANNEALING = {.revision = 2,
+const sampler ANNEALING = {.revision = 3,
                            .method_name = method_name,
                            .open = open_annealing,
                            .close = close_annealing,

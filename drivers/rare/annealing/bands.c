@@ -55,12 +55,6 @@ const band *add_band(band_list *bands, annealer *annealer) {
     return neighbour;
 }
 
-json_t *readings_of_bands(const band_list *bands) {
-    if (bands->count < 3 || (bands->count == 3 && !bands->at[2].plan)) return NULL;
-    return json_pack("{sf sf}", "first", M_LOG2E * bands->at[0].log_rate, "best",
-                     M_LOG2E * best_log_rate(bands));
-}
-
 json_t *plan_replica(const band_list *bands, const annealer *annealer) {
     json_t *planned = present(json_array());
     double cost = 0;

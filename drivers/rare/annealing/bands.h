@@ -30,10 +30,6 @@ bool band_matters(const band_list *bands, const band *band);
  * NULL if there is no such band. */
 const band *add_band(band_list *bands, annealer *annealer);
 
-/* The first band's rate and the best one's, as log2. NULL until both of the first band's neighbours
- * have been tried. */
-json_t *readings_of_bands(const band_list *bands);
-
 /* The plan of a replica of length 1. Its bands together hold every S. */
 json_t *plan_replica(const band_list *bands, const annealer *annealer);
 /* Restricts the annealer to one band of a plan, and gives it that band's weights. */

@@ -27,30 +27,33 @@ void empty_slot(chain *chain, uint32_t slot) {
     qcdfr_empty_slot(chain->counters, slot);
 }
 
-/* The counter of the position that is the particle's copy, or 0 if that holds an error. */
-static int32_t watched_counter(const chain *chain) {
-    const uint32_t position = chain->p->copy;
-    return marks_of(chain, (support){true, 0})[position]
-               ? 0
-               : (int32_t)qcdfr_counter_at(chain->counters, position);
+static bool has_error_on_copy(const chain *chain) {
+    return marks_of(chain, (support){true, 0})[chain->p->copy];
 }
 
-void find_sums_with(chain *chain, uint32_t slot, uint32_t position, int32_t *sums) {
-    memcpy(sums, chain->sums, sizeof chain->sums);
+glance glance_at(const chain *chain, uint32_t slot, uint32_t position) {
+    glance seen = {.counters = qcdfr_read_counters_with(chain->counters, slot, position)};
+    int32_t sums[MOST_SUMS];
+    memcpy(sums, chain->sums, sizeof sums);
     add_to_sums(chain, slot, position, 1, sums);
-    if (!chain->tilt->kind->watches_position) return;
-    qcdfr_fill_slot(chain->counters, slot, position);
-    const bool is_error_there = slot >= chain->space->first_error && position == chain->p->copy;
-    sums[0] = is_error_there ? 0 : watched_counter(chain);
-    qcdfr_empty_slot(chain->counters, slot);
-    chain->work.refills++;
+    if (chain->tilt->kind->watches_position) {
+        const bool puts_error_there =
+            slot >= chain->space->first_error && position == chain->p->copy;
+        sums[0] = puts_error_there || has_error_on_copy(chain) ? 0 : seen.counters.of_watched[0];
+    }
+    double own[MOST_OWN];
+    measure_own_statistics(chain->feature, sums, own);
+    seen.sign = own[0];
+    seen.quick_value = quick_part(chain->feature, own, seen.counters);
+    return seen;
 }
 
 /* All slots must be filled. */
 static void measure_own(const chain *chain, double *own) {
     int32_t sums[MOST_SUMS];
     memcpy(sums, chain->sums, sizeof sums);
-    if (chain->tilt->kind->watches_position) sums[0] = watched_counter(chain);
+    if (chain->tilt->kind->watches_position)
+        sums[0] = has_error_on_copy(chain) ? 0 : qcdfr_read_counters(chain->counters).of_watched[0];
     measure_own_statistics(chain->feature, sums, own);
 }
 
@@ -76,7 +79,9 @@ void open_chain(chain *self, const placed_tilt *placed, feature *feature) {
                     .highest_syndrome = space->code.r + 1.0};
     self->p = qcdfr_scratch(&self->arena, space->particle_bytes);
     self->is_taken = qcdfr_scratch(&self->arena, (2 * (size_t)space->code.n0 + 1) * space->code.r);
-    self->counters = qcdfr_new_error_counters(&self->arena, &space->code);
+    self->counters = qcdfr_new_error_counters(&self->arena, &space->code, space->backend);
+    self->candidates =
+        qcdfr_scratch(&self->arena, (size_t)space->code.n0 * space->code.r * sizeof(uint32_t));
     if (self->arena.error.problem) fail(EXIT_BROKEN, "%s", self->arena.error.problem);
 }
 
@@ -88,6 +93,7 @@ void load_particle(chain *chain, const particle *p) {
     for (uint32_t slot = 0; chain->is_loaded && slot < space->slot_count; slot++)
         empty_slot(chain, slot);
     chain->is_loaded = true;
+    qcdfr_watch(chain->counters, &p->copy, tilt->kind->watches_position);
     copy_particle(space, chain->p, p);
     pair_link links[MOST_LINKS];
     const uint32_t count =

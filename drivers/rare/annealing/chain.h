@@ -16,16 +16,13 @@ typedef struct {
     /* Among failures, a try that changes the feature by x is dropped undecoded, except with
      * probability exp(-screen * |x|), since it would seldom fail. That keeps the law too. */
     double screen;
-    /* If this is not 0, most moves are *guided*: they score many positions to first order, and try
-     * only some within this range of the present one. That pays where plain tries are seldom taken.
-     */
-    double guided_range;
+    /* Guided moves pay where plain tries are seldom taken. They need a strength or a screen. */
+    bool is_guided;
 } chain_rules;
 
 typedef struct {
     uint64_t tries[SIDES], accepted_tries[SIDES];
-    uint64_t refills; /* of a slot, for a try that watches a position */
-    uint64_t guided_moves, censuses;
+    uint64_t guided_moves, guided_tries, censuses;
     uint64_t moves, effective_moves; /* the second are those that changed the instance */
 } chain_work;
 
@@ -33,15 +30,18 @@ typedef struct {
 enum {
     TRIES_TO_A_DECODING = 64,
     TRIES_TO_EMPTY_A_SLOT = 4,
-    TRIES_TO_GUIDE = 48,
-    TRIES_TO_A_CENSUS = 24
+    TRIES_TO_GUIDE = 56,
+    TRIES_TO_A_CENSUS = 16
 };
 
+static inline uint64_t tries_for(const chain_work *work) {
+    return work->tries[OF_KEY] + work->tries[OF_ERROR] + work->guided_tries +
+           TRIES_TO_EMPTY_A_SLOT * work->moves + TRIES_TO_GUIDE * work->guided_moves +
+           TRIES_TO_A_CENSUS * work->censuses;
+}
+
 static inline double decodings_for(const chain_work *work) {
-    return (double)(work->tries[OF_KEY] + work->tries[OF_ERROR] +
-                    TRIES_TO_EMPTY_A_SLOT * (work->moves + work->refills) +
-                    TRIES_TO_GUIDE * work->guided_moves + TRIES_TO_A_CENSUS * work->censuses) /
-           TRIES_TO_A_DECODING;
+    return (double)tries_for(work) / TRIES_TO_A_DECODING;
 }
 
 typedef struct {
@@ -62,6 +62,7 @@ typedef struct {
     uint32_t end_count;
     uint8_t *is_taken; /* by position: of the key, the error and the noise, in turn */
     qcdfr_error_counters *counters;
+    uint32_t *candidates; /* room for the positions that a guided move may try */
     qcdfr_arena arena;
 } chain;
 

@@ -4,8 +4,8 @@
 
 /* A chain's effective moves for each slot, where one of them costs one decoding. */
 static const double SWEEPS = 0.6;
-/* Moves are guided once fewer tries than this are taken. The range is for a strength of 1. */
-static const double GUIDED_BELOW = 0.02, GUIDED_RANGE = 3;
+/* Moves are guided once fewer tries than this are taken. */
+static const double GUIDED_BELOW = 0.03;
 /* A step of the bulk's climb spends this much on an instance of up to so many slots. */
 static const double PROBING_DECODINGS = 10000, PROBING_SLOTS = 48;
 enum { MOST_TRIES = 96 };
@@ -40,10 +40,9 @@ step sized(step step, const annealer *annealer, const measured_step *last, doubl
     /* Once guided moves pay, they do so for the rest of the way. Few errors can reach a watched
      * position, and plain tries would not find those that reach it best. */
     const double mean_rate = (measures->try_rates[OF_KEY] + measures->try_rates[OF_ERROR]) / 2;
-    const bool is_guided =
-        step.strength + step.screen && (last->step.guided_range || mean_rate < GUIDED_BELOW ||
+    step.is_guided =
+        step.strength + step.screen && (last->step.is_guided || mean_rate < GUIDED_BELOW ||
                                         annealer->placed->tilt.kind->watches_position);
-    step.guided_range = is_guided ? GUIDED_RANGE / (step.strength + step.screen) : 0;
     /* Where tries aim, most of the others are taken and change nothing. */
     const int fewest_tries = annealer->placed->tilt.kind->list_links ? 4 : 1;
     double growth = 1;
@@ -52,8 +51,10 @@ step sized(step step, const annealer *annealer, const measured_step *last, doubl
             (uint32_t)MIN(MAX(0.5 / measures->try_rates[side], fewest_tries), MOST_TRIES);
         growth = MAX(growth, (double)step.tries[side] / MAX(last->step.tries[side], 1));
     }
-    const double move_rate = MAX(MIN(measures->move_rate * sqrt(growth), 0.9), FROZEN_RATE);
-    const double spacing = visit_spacing(annealer, step.kind, measures->memory);
+    const double gain = !step.is_guided ? sqrt(growth) : last->step.is_guided ? 1 : 3;
+    const double move_rate = MAX(MIN(measures->move_rate * gain, 0.9), FROZEN_RATE);
+    /* A step that comes with its visits is to look for failures. */
+    const double spacing = visit_spacing(annealer, step.visits ? SIFTING : step.kind, measures);
     const double of_chain = MAX(sweeps * moving_slots(annealer->space), step.visits * spacing);
     step.visits = (uint32_t)MAX(ceil(of_chain / spacing), FEWEST_VISITS);
     step.moves = (uint32_t)ceil(of_chain / step.visits / move_rate);
@@ -68,6 +69,6 @@ uint32_t probing_visits(const annealer *annealer, const step_measures *last, dou
                              MIN(PROBING_SLOTS / annealer->space->slot_count, 1) /
                              (annealer->chain.has_region ? 4 : 1);
     const double of_visit =
-        2 + visit_spacing(annealer, RISING, last->memory) * last->cost_of_move / last->move_rate;
+        2 + visit_spacing(annealer, SIFTING, last) * last->cost_of_move / last->move_rate;
     return (uint32_t)(effort * decodings / of_visit / CHAINS);
 }

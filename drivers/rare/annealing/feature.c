@@ -7,6 +7,11 @@ static const double WALL = 30;
 /* Up to about this many, the statistic of decoys is their number, up to a constant. */
 static const double FEW_DECOYS = 10;
 
+/* A logarithm, since the counts themselves could grow without bound under a tilt. */
+static double decoy_statistic(uint32_t count) {
+    return FEW_DECOYS * portable_log(FEW_DECOYS + count);
+}
+
 void open_feature(feature *self, const tilt *tilt) {
     const qcdfr_code *code = &tilt->space->code;
     const double bias = typical_bias(code);
@@ -14,6 +19,8 @@ void open_feature(feature *self, const tilt *tilt) {
                       .typical_syndrome_weight = code->r * (1 - bias) / 2,
                       .typical_counter = code->d * (1 + bias) / 2};
     memcpy(self->weights, tilt->kind->first_weights, sizeof self->weights);
+    for (uint32_t count = 0; count <= QCDFR_MOST_WATCHED; count++)
+        self->of_decoy_count[count] = decoy_statistic(count);
     /* By the normal law, some dozens of positions reach this level. */
     const double deviations = sqrt(2 * portable_log(MAX(code->n0 * code->r / 450.0, 1.5)));
     self->lowest_decoy_level = (uint32_t)ceil(
@@ -39,6 +46,7 @@ void update_feature(feature *self) {
 
 void measure_own_statistics(const feature *self, const int32_t *sums, double *own) {
     const tilt_kind *kind = self->tilt->kind;
+    memset(own, 0, MOST_OWN * sizeof *own);
     if (kind->measure)
         kind->measure(self->tilt, sums, own);
     else
@@ -65,15 +73,14 @@ void measure_common_statistics(const feature *self, qcdfr_counter_reading counte
     }
 }
 
-/* Logarithms, since the counts themselves could grow without bound under a tilt. */
 void measure_decoys(const feature *self, const particle *p, double *decoys) {
     const instance_space *space = self->tilt->space;
     const qcdfr_instance instance = instance_of(space, p);
     uint32_t counts[QCDFR_CENSUS_LEVELS];
-    qcdfr_take_census(space->census, &instance,
-                      (uint32_t)MAX((int32_t)self->lowest_decoy_level + self->band, 1), counts);
+    qcdfr_take_census(space->census, &instance, lowest_decoy_level(self), counts);
     for (size_t i = 0; i < QCDFR_CENSUS_LEVELS; i++)
-        decoys[i] = FEW_DECOYS * portable_log(FEW_DECOYS + counts[i]);
+        decoys[i] = counts[i] <= QCDFR_MOST_WATCHED ? self->of_decoy_count[counts[i]]
+                                                    : decoy_statistic(counts[i]);
 }
 
 double part_of_decoys(const feature *self, const particle *p) {
@@ -81,6 +88,24 @@ double part_of_decoys(const feature *self, const particle *p) {
     measure_decoys(self, p, decoys);
     for (size_t i = 0; i < QCDFR_CENSUS_LEVELS; i++)
         total += self->weights[FIRST_DECOYS + i] * decoys[i];
+    return total;
+}
+
+static uint32_t count_watched(qcdfr_counter_reading counters, uint32_t level) {
+    uint16_t count = 0;
+    for (uint32_t i = 0; i < counters.watched_count; i++)
+        count += counters.of_watched[i] >= (int16_t)level;
+    return count;
+}
+
+double part_of_watched_decoys(const feature *self, qcdfr_counter_reading counters,
+                              uint32_t watched_level) {
+    if (!self->weighs_decoys) return 0;
+    const uint32_t lowest = lowest_decoy_level(self);
+    double total = 0;
+    for (uint32_t i = watched_level + 1 - lowest; i < QCDFR_CENSUS_LEVELS; i++)
+        total += self->weights[FIRST_DECOYS + i] *
+                 self->of_decoy_count[count_watched(counters, lowest + i)];
     return total;
 }
 
@@ -115,32 +140,52 @@ double quick_part(const feature *self, const double *own, qcdfr_counter_reading 
     return total + part_of_syndrome(self, counters.syndrome_weight, summed_excess(self, counters));
 }
 
-static int16_t in_slope_units(double slope) {
-    const double units = MIN(MAX(slope / SLOPE_UNIT, -INT8_MAX * 8), INT8_MAX * 8);
-    return (int16_t)(units + (units < 0 ? -0.5 : 0.5));
+static int8_t in_units(double slope, double unit) {
+    const double units = MIN(MAX(slope / unit, -INT8_MAX / 2), INT8_MAX / 2);
+    return (int8_t)(units + (units < 0 ? -0.5 : 0.5));
 }
 
-qcdfr_slopes slopes_of(feature *self, const particle *p, qcdfr_counter_reading counters) {
+/* `rises` go by counter. A move may change a counter more than once, so neighbouring ones mix. */
+static void round_slopes(const double *rises, uint32_t d, double unit, qcdfr_slope *slopes) {
+    const double of_neighbour = 0.1;
+    for (uint32_t counter = 0; counter <= d; counter++) {
+        const double around = rises[MAX(counter, 1) - 1] + rises[MIN(counter + 1, d)];
+        slopes[counter].rise =
+            in_units((1 - 2 * of_neighbour) * rises[counter] + of_neighbour * around, unit);
+        slopes[counter].fall = (int8_t)(counter ? -slopes[counter - 1].rise : 0);
+    }
+}
+
+static void find_watched_rises(const feature *self, qcdfr_counter_reading counters,
+                               uint32_t watched_level, double *rises) {
+    const uint32_t d = self->tilt->space->code.d, lowest = lowest_decoy_level(self);
+    for (uint32_t counter = 0; counter <= d; counter++)
+        rises[counter] = self->tilt->kind->watches_position ? self->weights[OWN] : 0;
+    for (uint32_t level = watched_level + 1;
+         self->weighs_decoys && level <= d && level < lowest + QCDFR_CENSUS_LEVELS; level++)
+        rises[level - 1] = self->weights[FIRST_DECOYS + level - lowest] * FEW_DECOYS /
+                           (FEW_DECOYS + 1 + count_watched(counters, level));
+}
+
+qcdfr_slopes slopes_of(feature *self, qcdfr_counter_reading counters, bool moves_error,
+                       uint32_t watched_level, double unit) {
     const qcdfr_code *code = &self->tilt->space->code;
     const uint32_t weight = counters.syndrome_weight;
     const double excess = summed_excess(self, counters),
                  here = part_of_syndrome(self, weight, excess);
-    const double shared = part_of_syndrome(self, weight, excess + 1) - here,
-                 *part = self->of_counter;
-    for (uint32_t counter = 0; counter <= code->d; counter++) {
-        self->of_rise[counter] = in_slope_units(part[counter + 1] - part[counter] + shared);
-        if (counter) self->of_fall[counter] = (int16_t)-self->of_rise[counter - 1];
-    }
-    double mean_rise = 0;
+    const double shared = part_of_syndrome(self, weight, excess + 1) - here;
+    double rises[QCDFR_MAX_COLUMN_WEIGHT + 1], mean_rise = 0;
+    for (uint32_t counter = 0; counter <= code->d; counter++)
+        rises[counter] = self->of_counter[counter + 1] - self->of_counter[counter] + shared;
     for (uint32_t i = 0; i < code->t; i++)
-        mean_rise +=
-            self->of_rise[counters.of_errors[i]] + self->of_rise[MAX(counters.of_errors[i], 1) - 1];
-    const bool watches = self->tilt->kind->watches_position;
-    return (qcdfr_slopes){
-        .watched = watches ? p->copy : 0,
-        .of_watched = in_slope_units(watches ? self->weights[OWN] : 0),
-        .of_rise = self->of_rise,
-        .of_fall = self->of_fall,
-        .of_syndrome = in_slope_units(part_of_syndrome(self, weight + 1, excess) - here),
-        .of_new_error = in_slope_units(mean_rise * SLOPE_UNIT / 2 / MAX(code->t, 1))};
+        mean_rise += (rises[counters.of_errors[i]] + rises[MAX(counters.of_errors[i], 1) - 1]) / 2;
+    round_slopes(rises, code->d, unit, self->error_slopes);
+    find_watched_rises(self, counters, watched_level, rises);
+    round_slopes(rises, code->d, unit, self->watched_slopes);
+    /* Each check that the slot makes unsatisfied is one fewer that it makes satisfied. */
+    const double of_new_check = 2 * (part_of_syndrome(self, weight + 1, excess) - here) +
+                                (moves_error ? mean_rise / code->t : 0);
+    return (qcdfr_slopes){.of_errors = self->error_slopes,
+                          .of_watched = self->watched_slopes,
+                          .of_new_check = in_units(of_new_check, unit)};
 }

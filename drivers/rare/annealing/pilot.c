@@ -207,7 +207,7 @@ static step fit_further(pilot *self, annealer *annealer, const measured_step *do
                  without = distance_to_target(&self->fit, tally, FIRST_DECOYS);
     const bool are_decoys_far =
         without < far && with_decoys * with_decoys - without * without > far * far;
-    self->fits_decoys |= are_decoys_far && !annealer->chain.has_region;
+    self->fits_decoys |= are_decoys_far && !annealer->placed->tilt.kind->region;
     const uint32_t count = self->fits_decoys ? STATISTIC_COUNT : FIRST_DECOYS;
     improve_weights(&self->fit, tally, count, annealer->feature.weights);
     if (self->fits < FEWEST_FITS ||

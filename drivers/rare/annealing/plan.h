@@ -21,6 +21,6 @@ typedef struct {
 /* The slots that moves can change. It takes about so many effective moves to forget a state. */
 double moving_slots(const instance_space *space);
 /* In effective moves. */
-double visit_spacing(const annealer *annealer, step_kind kind, double memory);
+double visit_spacing(const annealer *annealer, step_kind kind, const step_measures *measures);
 /* The `steps` of a replica, with their `cost`, and the `weights` that they use. */
 json_t *plan_steps(const annealer *annealer, const measured_step *steps, size_t count);

@@ -48,12 +48,48 @@ static inline bool has_partner(const chain *chain, const pair_link *end, member 
            marks_of(chain, end->to)[linked_index(chain, end, member.index, end->shift)];
 }
 
-/* These take the slot's position from the particle. */
+/* Whether an entry of the key there puts a position of the family's pinned word on an error. Such
+ * an entry stays, and no other comes, so that the overlap stays too. */
+static inline bool pins_error(const chain *chain, uint32_t slot, uint32_t position) {
+    const instance_space *space = chain->space;
+    if (!space->errors.part_count || slot >= space->first_noise) return false;
+    const word_part *part = part_from_block(&space->errors, &chain->p->word, slot / space->code.d);
+    return part &&
+           marks_of(chain, (support){true, 0})[position_in_word(*part, position, space->code.r)];
+}
+
+/* Whether the empty slot may move there. */
+static inline bool is_open(const chain *chain, uint32_t slot, uint32_t position) {
+    return position != chain->p->positions[slot] && !marks_for_slot(chain, slot)[position] &&
+           !pins_error(chain, slot, position);
+}
+
+/* Once the particle holds the slot's new position. */
+static inline uint32_t key_density_after(const chain *chain, uint32_t slot) {
+    const key_density *keys = &chain->space->keys;
+    return slot < chain->space->first_noise ? keys->of(keys, chain->p->positions)
+                                            : chain->key_density;
+}
+
+/* What is quick to know about the state with its empty slot at some position. */
+typedef struct {
+    qcdfr_counter_reading counters;
+    double sign, quick_value;
+} glance;
+
+/* chain.c */
+
+/* These two take the slot's position from the particle. */
 void fill_slot(chain *chain, uint32_t slot);
 void empty_slot(chain *chain, uint32_t slot);
-/* The tilt's sums as they would be with the empty slot at that position. */
-void find_sums_with(chain *chain, uint32_t slot, uint32_t position, int32_t *sums);
+glance glance_at(const chain *chain, uint32_t slot, uint32_t position);
 /* The part of the feature that the particle's decoys give. */
 double weigh_decoys(chain *chain);
 /* Decodes the particle, which has that sign and syndrome, unless they rule it out. */
 bool fails_with(chain *chain, double sign, uint32_t syndrome_weight);
+
+/* guided.c */
+
+bool can_guide(const chain *chain, uint32_t slot);
+/* The slot must be empty. The particle receives its new position. */
+void try_guided(chain *chain, generator *random, const chain_rules *rules, uint32_t slot);

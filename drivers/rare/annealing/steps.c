@@ -45,7 +45,7 @@ static void move_to_next_visit(annealer *self, generator *random, const step *st
                                .tries = {step->tries[OF_KEY], step->tries[OF_ERROR]},
                                .among_failures = step->kind == FALLING,
                                .screen = step->screen,
-                               .guided_range = step->guided_range};
+                               .is_guided = step->is_guided};
     const uint64_t moved_before = chain->work.effective_moves;
     copy_particle(self->space, self->last_visit, chain->p);
     for (uint32_t i = 0; i < step->moves && !halting; i++) make_move(chain, random, &rules);
@@ -165,15 +165,14 @@ json_t *failures_as_json(const annealer *self) {
 }
 
 json_t *step_as_json(const step *step) {
-    return json_pack("[iffffiiii]", step->kind, step->strength, step->next_strength, step->screen,
-                     step->guided_range, step->visits, step->moves, step->tries[OF_KEY],
+    return json_pack("[ifffbiiii]", step->kind, step->strength, step->next_strength, step->screen,
+                     step->is_guided, step->visits, step->moves, step->tries[OF_KEY],
                      step->tries[OF_ERROR]);
 }
 
 step read_step(json_t *saved) {
     step step = {0};
-    unpack(saved, "[iFFFFiiii]", &step.kind, &step.strength, &step.next_strength, &step.screen,
-           &step.guided_range, &step.visits, &step.moves, step.tries + OF_KEY,
-           step.tries + OF_ERROR);
+    unpack(saved, "[iFFFbiiii]", &step.kind, &step.strength, &step.next_strength, &step.screen,
+           &step.is_guided, &step.visits, &step.moves, step.tries + OF_KEY, step.tries + OF_ERROR);
     return step;
 }

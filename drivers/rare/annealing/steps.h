@@ -15,7 +15,8 @@ typedef enum {
 
 typedef struct {
     uint32_t kind;
-    double strength, next_strength, screen, guided_range;
+    double strength, next_strength, screen;
+    int is_guided;
     uint32_t visits, moves, tries[SIDES]; /* of a chain, between two visits, and in a move */
 } step;
 

@@ -3,12 +3,14 @@
 #include "tilt.h"
 
 extern const tilt_kind GATHERED_TILT, NEAR_CODEWORD_TILT, MULTIPLICITY_TILT,
-    CROSS_MULTIPLICITY_TILT, DECOY_TILT, LOW_CONTRAST_TILT;
+    CROSS_MULTIPLICITY_TILT, SUBGROUP_TILT, RESIDUE_TILT, DECOY_TILT, LOW_CONTRAST_TILT;
 
 const tilt_kind *const TILTS[] = {&GATHERED_TILT,
                                   &NEAR_CODEWORD_TILT,
                                   &MULTIPLICITY_TILT,
                                   &CROSS_MULTIPLICITY_TILT,
+                                  &SUBGROUP_TILT,
+                                  &RESIDUE_TILT,
                                   &DECOY_TILT,
                                   &LOW_CONTRAST_TILT,
                                   NULL};

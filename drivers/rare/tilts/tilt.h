@@ -89,6 +89,15 @@ struct tilt {
 
 extern const tilt_kind *const TILTS[]; /* ends with NULL */
 
+/* The least factor of r if it is 2, 3 or 5, and otherwise 1. Such a factor makes one copy of some
+ * signs far likelier than the thousands of others. No draw would find that copy, so it gets a tilt
+ * of its own. */
+static inline uint32_t small_factor(uint32_t r) {
+    for (uint32_t factor = 2; factor <= 5 && factor < r; factor++)
+        if (r % factor == 0) return factor;
+    return 1;
+}
+
 /* links.c */
 
 /* A `log_chance` for a sign that has a Poisson law with the tilt's `mean_sign`. */

@@ -4,6 +4,7 @@
 #include "few.h"
 #include "filter.h"
 #include "polynomial.h"
+#include "scores.h"
 #include "sets.h"
 
 extern const qcdfr_tile_kernels QCDFR_TILE_KERNELS;
@@ -29,4 +30,8 @@ const qcdfr_kernels QCDFR_KERNELS = {
     .draw_subset = draw_subset,
     .draw_candidates = draw_candidates,
     .shifts_reach = shifts_reach,
+    .choose_gains = choose_gains,
+    .score = score,
+    .list_within = list_within,
+    .pack_masks = pack_masks,
 };

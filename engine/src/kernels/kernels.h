@@ -104,6 +104,15 @@ typedef struct {
     size_t pool_used, pool_filled;
 } qcdfr_candidates;
 
+/* A position's score is the sum of the gains at its offsets, and of the masked gains whose masks
+ * are set at theirs. Scoring reads and writes up to SCORING_OVERRUN bytes past the end. */
+enum { SCORING_OVERRUN = 8 * MAX_VECTOR_BYTES };
+typedef struct {
+    const uint8_t *gains, *masks, *masked_gains;
+    const uint32_t *offsets, *masked_offsets;
+    uint32_t count, masked_count;
+} qcdfr_scoring;
+
 /* The kernels that count whole tiles. They are compiled with flags of their own. */
 typedef struct {
     /* For each threshold a set, one after the other, of the positions whose counter reaches it.
@@ -178,6 +187,16 @@ typedef struct {
     uint32_t (*draw_candidates)(qcdfr_candidates *batch, stream *draws);
     /* Whether some shift of a candidate meets another candidate's string `threshold` times. */
     bool (*shifts_reach)(const qcdfr_candidates *batch, size_t candidate, const uint8_t *string);
+    /* From 2r sums of slopes, which it clears, takes each check's rise or fall. */
+    void (*choose_gains)(uint16_t *sums, const uint8_t *even_masks, uint8_t of_even_check, size_t r,
+                         uint8_t *gains);
+    void (*score)(const qcdfr_scoring *scoring, size_t length, uint8_t *scores);
+    /* As qcdfr_list_scored. */
+    uint32_t (*list_within)(const uint8_t *scores, uint32_t length, uint8_t lowest, uint8_t span,
+                            uint32_t *places);
+    /* The wrapped polynomial whose coefficients are 0 where the masks are set. These must go on
+     * past r as they began. */
+    void (*pack_masks)(const qcdfr_layout *layout, const uint8_t *masks, uint8_t *wrapped);
 } qcdfr_kernels;
 
 static inline size_t sweep_scratch_bytes(const qcdfr_layout *layout) {

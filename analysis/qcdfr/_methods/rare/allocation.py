@@ -27,7 +27,7 @@ MOST_FAILURES, _MOST_REPLICAS = 10_000, 4096
 # A tilt's replicas in the order in which they are bought, as lengths and how many have each so far.
 # The first look compares two lengths, and longer chains follow as the budget grows.
 _FIRST_LOOK = ((1, 3), (4, 2))
-_STAGES = (*_FIRST_LOOK, (1, 8), (4, 32), (16, 64), (64, _MOST_REPLICAS))
+_STAGES = (*_FIRST_LOOK, (4, 16), (16, 40), (64, 48), (256, _MOST_REPLICAS))
 _FIRST_LOOK_COST = sum(length * count for length, count in _FIRST_LOOK)
 _MOST_AT_A_NOISY_LENGTH = 6
 _MOST_FOR_A_GLANCE = 20_000
@@ -163,6 +163,13 @@ def _have_given_up(stored: Mapping[str, Evidence], names: Sequence[str], limit: 
     return bool(unfinished) and all(each and each.decodings > limit for each in unfinished)
 
 
+def _check_work(check: Evidence | None, decodings: int) -> dict[str, dict[int, int]]:
+    """The replicas of subset simulation that its pilot leaves room for."""
+    if not (check and check.pilot and check.replica_cost):
+        return {}
+    return {SUBSET: _replica_counts(check, max(decodings - check.pilot.decodings, 0), ())}
+
+
 def _allocate(
     stored: Mapping[str, Evidence], decodings: int, method: str | None, figure: Estimate | None
 ) -> Allocation:
@@ -174,32 +181,30 @@ def _allocate(
     finished = [
         stored[name] for name in leading if name in stored and stored[name].is_pilot_finished
     ]
-    # A pilot that has shown its part to be negligible need not finish.
-    needless = [part.method for part in (figure.parts if figure else ()) if part.log2_pilot_reading]
-    leading = [name for name in leading if name not in needless]
-    spent = [*finished, *(each for name, each in stored.items() if name in needless)]
-    costs = [each.pilot.decodings for each in spent if each.pilot]
-    limit = _pilot_limit(costs, len(leading) + len(needless), _PILOT_SHARE * decodings)
+    costs = [each.pilot.decodings for each in finished if each.pilot]
+    limit = _pilot_limit(costs, len(leading), _PILOT_SHARE * decodings)
     pilots = dict.fromkeys(leading, limit)
     left = decodings - sum(costs) - limit * (len(leading) - len(finished))
+    planned = [each for each in finished if each.replica_cost]
+    least_trials = math.ceil(_LEAST_PLAIN_SHARE * decodings)
+    if method:
+        shared = _share_out(planned, max(left - least_trials, 0), figure)
+        return Allocation(pilots=pilots, replicas=shared, trials=least_trials)
 
     guess = max(sum(each.pilot_rate for each in finished), figure.mean.value if figure else 0)
-    plain_share = _LEAST_PLAIN_SHARE if method else _plain_share(guess * decodings)
-    planned = [each for each in finished if each.replica_cost]
-    trials = math.ceil(max(plain_share * left, _LEAST_PLAIN_SHARE * decodings))
-    replicas = {}
-    if not method:
-        stands_in = not figure and _have_given_up(stored, leading, limit)
-        as_stand_in = _STAND_IN_SHARE * (left - trials) if stands_in else 0
-        for_check = math.ceil(max(_CHECK_SHARE * decodings, as_stand_in))
-        check, pilots[SUBSET] = stored.get(SUBSET), for_check
-        if check and check.pilot and check.replica_cost:
-            replicas[SUBSET] = _replica_counts(check, max(for_check - check.pilot.decodings, 0), ())
-        left -= for_check
+    trials = max(math.ceil(_plain_share(guess * decodings) * left), least_trials)
+    stands_in = not figure and _have_given_up(stored, leading, limit)
+    as_stand_in = _STAND_IN_SHARE * (left - trials) if stands_in else 0
+    for_check = math.ceil(max(_CHECK_SHARE * decodings, as_stand_in))
+    left -= for_check
     shared = _share_out(planned, max(left - trials, 0), figure)
-    if not method and (not planned or guess * decodings >= 1):
+    if not planned or guess * decodings >= 1:
         trials = max(left - sum(_cost(stored[name], n) for name, n in shared.items()), trials)
-    return Allocation(pilots=pilots, replicas=replicas | shared, trials=trials)
+    return Allocation(
+        pilots=pilots | {SUBSET: for_check},
+        replicas=_check_work(stored.get(SUBSET), for_check) | shared,
+        trials=trials,
+    )
 
 
 def allocate(

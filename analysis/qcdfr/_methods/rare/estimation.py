@@ -179,8 +179,7 @@ class Estimation:
     def _next_round(self, decodings: float, figure: Estimate) -> float:
         if not (leading := self._leading(figure)):
             return 2 * decodings
-        settled = [part.evidence for part in figure.parts if part.is_settled]
-        has_pilots = all(each.is_pilot_finished or each in settled for each in leading)
+        has_pilots = all(each.is_pilot_finished for each in leading)
         if not (figure.converged or (has_pilots and figure.mean.value)):
             return (
                 _GROWTH_OF_SHORT_ROUNDS if decodings < _SHORT_ROUND_DECODINGS else 2

@@ -113,8 +113,6 @@ def _headline_table(rows: Sequence[Row]) -> str:
 def _part_cell(part: Part) -> str:
     if part.log2_reached:
         return f"none to {log2(2**part.log2_reached)}"
-    if part.log2_pilot_reading:
-        return f"pilot at {log2(2**part.log2_pilot_reading)}"
     if not part.mean.value:
         return "?"
     figure = log2(part.mean.value)
