@@ -13,6 +13,12 @@ option(QCDFR_TESTS "Build the C tests" ON)
 option(QCDFR_STRICT "Treat warnings as errors" OFF)
 option(QCDFR_SANITIZE "Build with ASan and UBSan" OFF)
 
+if(NOT (CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 8
+        OR CMAKE_C_COMPILER_ID MATCHES "Clang|IntelLLVM"))
+  message(FATAL_ERROR "qcdfr needs GCC 8 or later, or Clang, but ${CMAKE_C_COMPILER} is "
+    "${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}. Name another in CC: see docs/install.md.")
+endif()
+
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()

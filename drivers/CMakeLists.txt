@@ -5,6 +5,13 @@ find_package(HDF5 1.10.2 COMPONENTS C)
 # Some environment modules announce a library only in these variables.
 find_path(JANSSON_INCLUDE jansson.h HINTS ENV CPATH ENV C_INCLUDE_PATH)
 find_library(JANSSON_LIBRARY jansson HINTS ENV LIBRARY_PATH ENV LD_LIBRARY_PATH)
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_DEFINITIONS -D_GNU_SOURCE)
+check_symbol_exists(memfd_create "sys/mman.h;sys/random.h" HAS_RECENT_LIBC)
+if(NOT HAS_RECENT_LIBC)
+  string(APPEND problems "  The C library lacks memfd_create or getrandom. That takes Linux with "
+    "glibc 2.27 or later, as in RHEL 8. On an older system, use a static runner.\n")
+endif()
 if(NOT OpenMP_FOUND)
   string(APPEND problems "  The compiler ${CMAKE_C_COMPILER} has no OpenMP.\n")
 endif()

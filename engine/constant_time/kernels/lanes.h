@@ -45,14 +45,17 @@ typedef struct {
 } word_skipper;
 
 INLINE word_skipper skipping_words(uint32_t words) {
+    word_skipper skipper = {0};
 #if defined(QCDFR_ISA_avx512)
-    return (word_skipper){.order = (vec){0, 1, 2, 3, 4, 5, 6, 7} + vec_secret(words)};
+    skipper.order = (vec){0, 1, 2, 3, 4, 5, 6, 7} + vec_secret(words);
 #elif defined(QCDFR_ISA_avx2)
     const vec index = (vec){0, 1, 2, 3} + vec_secret(words), half = index << 1;
-    return (word_skipper){.order = half | (half + 1) << 32, .from_next = -(index >> 2)};
+    skipper.order = half | (half + 1) << 32;
+    skipper.from_next = -(index >> 2);
 #else
-    return (word_skipper){.from_next = vec_secret(ct_mask_of_bit(words))};
+    skipper.from_next = vec_secret(ct_mask_of_bit(words));
 #endif
+    return skipper;
 }
 
 /* The result begins in the vector of the call before. */

@@ -22,6 +22,8 @@ if(NOT VALGRIND OR NOT VALGRIND_INCLUDE OR QCDFR_SANITIZE OR CMAKE_CROSSCOMPILIN
 endif()
 add_library(secrets OBJECT secrets.c)
 target_link_libraries(secrets PUBLIC constant_time comparison)
+# A compiler with a system root of its own does not look there, and must not prefer that folder.
+target_compile_options(secrets PUBLIC -idirafter ${VALGRIND_INCLUDE})
 qcdfr_ct_find_tests(names secrets)
 foreach(name IN LISTS names)
   add_executable(secrets_${name} secrets_${name}.c)

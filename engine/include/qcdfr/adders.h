@@ -11,9 +11,12 @@ typedef struct {
     vec a, b;
 } pair;
 
+/* GCC 8 does not take the result of a vector operator as a member's initializer. */
+INLINE pair pair_of(vec a, vec b) { return (pair){a, b}; }
+
 #ifdef TERNARY
 
-INLINE pair make_pair(vec x, vec y) { return (pair){x, y}; }
+INLINE pair make_pair(vec x, vec y) { return pair_of(x, y); }
 
 /* Returns the carry. */
 INLINE vec add_pair(vec *sum, pair in) {
@@ -32,7 +35,7 @@ INLINE pair add_pairs(vec *sum, pair first, pair second) {
 
 /* Held as (x, x ^ y), two full adders take 8 gates instead of 10 (Demenkov, Kojevnikov, Kulikov
  * and Yaroslavtsev, 2010). */
-INLINE pair make_pair(vec x, vec y) { return (pair){x, x ^ y}; }
+INLINE pair make_pair(vec x, vec y) { return pair_of(x, x ^ y); }
 
 INLINE vec add_pair(vec *sum, pair in) {
     const vec mixed = in.b | (in.a ^ *sum);
@@ -44,7 +47,7 @@ INLINE pair add_pairs(vec *sum, pair first, pair second) {
     const vec middle = *sum ^ first.b;
     const vec one = first.b | (first.a ^ *sum), other = ~second.b & (second.a ^ middle);
     *sum = middle ^ second.b;
-    return (pair){one ^ middle, one ^ other};
+    return pair_of(one ^ middle, one ^ other);
 }
 
 #endif

@@ -76,8 +76,9 @@ INLINE uint32_t *append_numbers(uint32_t *next, numbers values, uint32_t choice)
 #elif defined(QCDFR_ISA_avx2)
     const __m256i indices = _mm256_set_m128i((__m128i)CHOSEN_OF_FOUR[choice >> 4],
                                              (__m128i)CHOSEN_OF_FOUR[choice & 15]);
-    _mm256_storeu2_m128((float *)next + count_numbers(choice & 15), (float *)next,
-                        _mm256_permutevar_ps((__m256)values, indices));
+    const __m256 halves = _mm256_permutevar_ps((__m256)values, indices);
+    _mm_storeu_ps((float *)next, _mm256_castps256_ps128(halves));
+    _mm_storeu_ps((float *)next + count_numbers(choice & 15), _mm256_extractf128_ps(halves, 1));
     return next + count_numbers(choice);
 #else
     for (size_t i = 0; i < NUMBERS; i++, choice >>= 1) {

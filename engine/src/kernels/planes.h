@@ -21,15 +21,16 @@ typedef struct {
 
 #define EACH_VECTOR(count) _Pragma("GCC unroll 13") for (size_t v = 0; v < (count); v++)
 /* A value of this type, whose part `v` is the expression. A loop would compile far more slowly. */
-#define PART(index, expression)                                                                    \
+#define PART(type, index, expression)                                                              \
     ({                                                                                             \
         const size_t v __attribute__((unused)) = index;                                            \
-        expression;                                                                                \
+        const __typeof__(((type *)0)->of[0]) typed = expression; /* GCC 8 needs this very type */  \
+        typed;                                                                                     \
     })
 #if VEC_BYTES == 64
-#define BY_VECTOR(type, expression) ((type){{PART(0, expression), PART(1, expression)}})
+#define BY_VECTOR(type, expression) ((type){{PART(type, 0, expression), PART(type, 1, expression)}})
 #else
-#define BY_VECTOR(type, expression) ((type){{PART(0, expression)}})
+#define BY_VECTOR(type, expression) ((type){{PART(type, 0, expression)}})
 #endif
 #define LANES(expression) BY_VECTOR(lanes, expression)
 
