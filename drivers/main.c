@@ -11,6 +11,7 @@
 #include "schedule/coordinator.h"
 #include "schedule/workers.h"
 #include "store/hdf5_file.h"
+#include "store/notes.h"
 #include "trial/scheme.h"
 
 static json_t *describe_software(void) {
@@ -134,6 +135,7 @@ int main(int argc, char **argv) {
 
     const mode *mode = choose_mode(job);
     refuse_bad_launch(mode, &options);
+    if (!job->mode_settings) note_any_failure(job, &options, cluster_rank() == 0);
     const int status = run_job(mode, job, &options, cpus);
     if (status == EXIT_STOPPED && !mode->snapshot)
         fail(EXIT_STOPPED, "the runner was stopped before it had decoded everything");

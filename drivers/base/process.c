@@ -9,6 +9,7 @@
 
 atomic_bool halting;
 bool prints_events;
+void (*on_failure)(const char *message);
 void (*end_process)(int status) = _Exit;
 
 static void halt(int signal_number) { halting = true; }
@@ -49,6 +50,7 @@ void emit(json_t *object) {
 static void say(const char *level, int status, const char *format, va_list arguments) {
     char text[8192];
     vsnprintf(text, sizeof text, format, arguments);
+    if (status && on_failure) on_failure(text);
     /* NULL if a path in the text is not UTF-8. */
     json_t *event = json_pack("{ss si}", level, text, "status", status);
     if (prints_events && event) {

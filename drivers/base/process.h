@@ -22,6 +22,8 @@ enum { EXIT_DONE = 0, EXIT_BROKEN = 1, EXIT_BAD_INPUT = 2, EXIT_STOPPED = 3 };
 extern atomic_bool halting;
 /* Messages go to standard output as JSON lines, for the Python package, not to standard error. */
 extern bool prints_events;
+/* Unless it is NULL, `fail` first gives this its message. */
+extern void (*on_failure)(const char *message);
 /* How `fail` ends the process. */
 extern void (*end_process)(int status);
 

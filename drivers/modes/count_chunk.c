@@ -56,6 +56,7 @@ static bool count_key(worker *worker, counter *counter, span trials, uint64_t re
 void count_chunk(worker *worker, chunk *chunk, FILE *output) {
     const task *task = &worker->job->tasks[chunk->backlog];
     prepare_simulator(worker->simulators, task, worker->options->backend);
+    confirm_behaviour(worker->simulators);
     counter counter = {.of_key = zeroed(task->max_iterations + 1, sizeof(outcome)),
                        .of_chunk = zeroed(task->max_iterations + 1, sizeof(outcome))};
     worker->started = seconds_now();

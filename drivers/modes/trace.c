@@ -47,6 +47,7 @@ static void trace_item(worker *worker, json_t *item, detail detail, FILE *output
     qcdfr_decoder_finish(simulator->decoder);
     offer_for_recheck(&worker->rechecker, simulator, (uint64_t)trial, given);
     print_state(simulator, true, output);
+    fprintf(output, ",\"path\":%u", simulator->status->path_digest);
     if (detail.instance) {
         print_list("key", instance.key, (size_t)code->n0 * code->d, output);
         print_list("error", instance.error, code->t, output);

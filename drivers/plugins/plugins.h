@@ -19,9 +19,10 @@ struct plugin {
     const plugin_form *form;
     const char *task_id, *label;
     size_t task_index, code_index;
-    json_t *code;     /* Python source, or a shared library in hexadecimal */
-    json_t *settings; /* by name */
-    json_t *python;   /* the command that starts a Python process */
+    json_t *code;             /* Python source, or a shared library in hexadecimal */
+    json_t *settings;         /* by name */
+    json_t *python;           /* the command that starts a Python process */
+    atomic_bool is_confirmed; /* to behave as the job says */
 };
 
 extern const plugin_form C_FORM, BLACK_BOX_FORM, PYTHON_FORM;

@@ -153,7 +153,7 @@ static void load(const plugin *plugin) {
     json_t *task = json_pack("{ss s[iiiiii]}", "source", json_string_value(plugin->code), "code",
                              code->n0, code->r, code->d, code->t, code->n, code->noise);
     /* jansson marks an object while it writes it, so threads cannot write the same one. */
-    json_object_set_new(task, "settings", json_copy(plugin->settings));
+    json_object_set_new(task, "settings", json_deep_copy(plugin->settings));
     char *text = present(json_dumps(task, JSON_COMPACT));
     json_decref(task);
     enter_user_code(plugin, 0, 0);

@@ -101,7 +101,8 @@ static void scan_files(folder *folder, latest_requests *latest) {
     size_t common_files = 0;
     for (const struct dirent *entry = NULL; (entry = readdir(listing));) {
         const char *name = entry->d_name, *suffix = strrchr(name, '.');
-        if (!suffix || strcmp(suffix, ".h5") != 0) continue;
+        /* Hidden files are those of systems and editors, such as the ._NAME of macOS. */
+        if (name[0] == '.' || !suffix || strcmp(suffix, ".h5") != 0) continue;
         const shard writer = shard_in_name(name);
         const bool is_common = writer.count == 1 || writer.count != folder->shard.count;
         if (!is_common && writer.index != folder->shard.index) continue;

@@ -11,3 +11,5 @@ void write_note(const folder *folder, const char *name, json_t *note);
 void write_status(const folder *folder, json_t *note);
 /* NULL if there is none. */
 json_t *read_note(const folder *folder, const char *name);
+/* From now on, `fail` leaves its message beside the status. An earlier run's message goes. */
+void note_any_failure(const job *job, const options *options, bool is_first_rank);

@@ -1,6 +1,7 @@
 #include "trial/recheck.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -69,6 +70,28 @@ void confirm_failure(rechecker *rechecker, const task *task, json_t *instance) {
     const uint64_t trial = (uint64_t)json_integer_value(json_object_get(instance, "trial"));
     if (decode_again(rechecker, task, trial, instance)->status->residual_weight == 0)
         report_mismatch(rechecker, task, trial);
+}
+
+void confirm_behaviour(const simulator *simulator) {
+    enum { TRIALS = 16, DIGITS = 4 };
+    const task *task = simulator->task;
+    plugin *own = (plugin *)plugin_of(task);
+    const char *expected = json_string_value(json_object_get(task->request, "behaviour"));
+    if (!own || !expected || own->is_confirmed) return;
+    char seen[TRIALS * DIGITS + 1];
+    for (size_t trial = 0; trial < TRIALS; trial++) {
+        start_decoding(simulator, trial, NULL);
+        qcdfr_decoder_finish(simulator->decoder);
+        snprintf(seen + trial * DIGITS, DIGITS + 1, "%04x", simulator->status->path_digest >> 16);
+    }
+    if (strncmp(seen, expected, sizeof seen - 1) != 0)
+        fail(EXIT_BROKEN,
+             "decoder '%s' (task %s) decoded its first trials in two different ways, here and "
+             "where the job was written. Either something besides its code differs, such as a data "
+             "file or a package, or it is not deterministic. It must keep nothing between trials, "
+             "and take random choices from qcdfr alone",
+             own->label, task->id);
+    own->is_confirmed = true;
 }
 
 uint64_t recheck(rechecker *rechecker, double seconds_worked) {

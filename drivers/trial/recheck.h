@@ -43,6 +43,10 @@ static inline void offer_for_recheck(rechecker *rechecker, const simulator *fast
  * ends the process unless the reference fails on it. */
 void confirm_failure(rechecker *rechecker, const task *task, json_t *instance);
 
+/* Ends the process if a user's decoder does not decode the first trials as its request says that it
+ * did where the job was written. This is done once for each task. */
+void confirm_behaviour(const simulator *simulator);
+
 /* Earns credit for work done, spends it, and returns the number of trials rechecked.
  * A mismatch ends the process. */
 uint64_t recheck(rechecker *rechecker, double seconds_worked);

@@ -172,13 +172,18 @@ def decode(
 
 @public
 def failures(
-    *folders: Results, task: str | None = None, limit: int | None = None, run_code: bool = False
+    *folders: Results,
+    task: str | None = None,
+    where: Where = None,
+    limit: int | None = None,
+    run_code: bool = False,
 ) -> pd.DataFrame:
     """Decodes each recorded failure again, and explains it.
 
     Args:
         *folders: Results folders, or DataFrames such as `load` returns.
         task: A decoder's name, or the start of a task id. By default, every task.
+        where: Keeps only the tasks that have these values, as in `{"r": 12323}`.
         limit: Explains this many failures of each task. By default, the 10,000 that are recorded,
             with a warning if there are more; the others are found by running their trials again.
         run_code: Whether the code of a user's decoder in the results may be run.
@@ -195,7 +200,7 @@ def failures(
         0     62  stall                6
         1    147  stall                2
     """
-    results, most = choose_tasks(origins(folders), task), read_limit(limit)
+    results, most = choose_tasks(origins(folders), task, where), read_limit(limit)
     remember((stored_of(result).id, result) for result in results)
     return frame(
         row for result in results for row in explain_failures(result, most, run_code=run_code)
@@ -207,6 +212,7 @@ def replay(
     *folders: Results,
     trial: int,
     task: str | None = None,
+    where: Where = None,
     decoder: StudySource | None = None,
     run_code: bool = False,
 ) -> pd.DataFrame:
@@ -216,6 +222,7 @@ def replay(
         *folders: Results folders, or DataFrames such as `load` returns.
         trial: The index of the trial.
         task: A decoder's name, or the start of a task id. By default, every task.
+        where: Keeps only the tasks that have these values, as in `{"r": 12323}`.
         decoder: A decoder preset, or a study, whose decoders also decode the trial.
         run_code: Whether the code of a user's decoder in the results may be run.
 
@@ -230,7 +237,7 @@ def replay(
         [8, 6, 4, 2, 0]
     """
     replays = replay_trial(
-        origins(folders), trial=trial, task=task, decoder=decoder, run_code=run_code
+        origins(folders), trial=trial, task=task, where=where, decoder=decoder, run_code=run_code
     )
     return frame(step for each in replays for step in each.steps)
 

@@ -95,7 +95,7 @@ def status(folder: Folder) -> dict[str, Any]:
         folder: A results folder.
 
     Returns:
-        The fields of `qcdfr status --format json`, with `tasks` and `shards` as tables. `command`
+        The fields of `qcdfr status --format json`, with its three lists as tables. `command`
         is the shell command that finishes what no running job will, or None.
 
     Example:
@@ -108,7 +108,11 @@ def status(folder: Folder) -> dict[str, Any]:
         (['finished', 'not started'], 'qcdfr run half --shard 1/2')
     """
     found = read_status(folder)
-    return found.columns() | {"tasks": frame(found.tasks), "shards": frame(found.shards)}
+    return found.columns() | {
+        "tasks": frame(found.tasks),
+        "shards": frame(found.shards),
+        "planned": frame(found.planned),
+    }
 
 
 @public

@@ -38,10 +38,10 @@ def replace_file(path: Path, content: str | bytes, *, raises: type[Exception] = 
             temporary.unlink()
 
 
-def replace_keeping_earlier(path: Path, content: str) -> Path | None:
+def replace_keeping_earlier(path: Path, content: str | bytes) -> Path | None:
     """For what cannot be made again. Another file of that name moves to NAME.1.ext, or the like."""
-    kept = None
-    if path.is_file() and (earlier := path.read_bytes()) != content.encode():
+    kept, content = None, content.encode() if isinstance(content, str) else content
+    if path.is_file() and (earlier := path.read_bytes()) != content:
         names = (path.with_stem(f"{path.stem}.{number}") for number in itertools.count(1))
         kept = next(name for name in names if not os.path.lexists(name))
         replace_file(kept, earlier)

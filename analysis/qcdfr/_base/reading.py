@@ -1,15 +1,18 @@
 """Files and numbers as people write them."""
 
-import codecs
 import numbers
 import re
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
 
+from bs4 import UnicodeDammit
+
 from qcdfr._base.errors import InputError, located
 
 MAX_TRIALS = 2**62
-_POWER = re.compile(r"(?:([\d.]+)\s*[*x]\s*)?(\d{1,9})\s*(?:\^|\*\*)\s*[{(]?([+-]?\d{1,3})[)}]?")
+_POWER = re.compile(
+    r"(?:([\d.]+)\s*[*x]\s*)?(\d{1,9})\s*(?:\^|\*\*)\s*[{(]?([+-]?\d{1,3}(?:\.\d{1,20})?)[)}]?"
+)
 # A single dot may be a decimal point, so it takes two to mark thousands.
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:([,\s'])\d{3}(?:\1\d{3})*|(?:\.\d{3}){2,})")
 # What a number that was copied from a paper has in place of - and *.
@@ -27,15 +30,10 @@ def read_text(path: Path, *, max_bytes: int | None = None) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if max_bytes is not None and len(data) > max_bytes:
         raise InputError(f"{path} is larger than the limit of {max_bytes / 2**20:g} MiB")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ["utf-16"] if wide else ["utf-8-sig", "cp1252"]:
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise InputError(f"{path} is not a text file; save it as UTF-8")
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
+        raise InputError(f"{path} is not a text file; save it as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def shown(value: object) -> str:
@@ -52,7 +50,7 @@ def read_number(value: object) -> Decimal:
         try:
             power = _POWER.fullmatch(text)
             number = (
-                Decimal(power[1] or 1) * Decimal(power[2]) ** int(power[3])
+                Decimal(power[1] or 1) * Decimal(power[2]) ** Decimal(power[3])
                 if power
                 else Decimal(text)
             )

@@ -26,7 +26,7 @@ _LISTED = 20
 
 
 def configure(parser: ArgumentParser) -> None:
-    flags.add_shared(parser, "folders", "task")
+    flags.add_shared(parser, "folders", "task", "where")
     flags.add(parser, "--limit N", "the first N failures of each task (default: 10,000)")
     flags.add_shared(parser, "run-code")
     flags.add_format(parser, "jsonl")
@@ -108,7 +108,7 @@ def _section(source: FailureSource, rows: list[Failure], limit: int | None) -> s
 
 def main(arguments: Namespace) -> None:
     limit = read_limit(arguments.limit)
-    results = choose_tasks(arguments.folders, arguments.task)
+    results = choose_tasks(arguments.folders, arguments.task, arguments.where)
 
     def explained(result: FailureSource, limit: int | None) -> Iterator[Failure]:
         total = None

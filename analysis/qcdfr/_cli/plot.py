@@ -9,7 +9,7 @@ from qcdfr._views.style import RATES
 
 def configure(parser: ArgumentParser) -> None:
     flags.add_shared(parser, "folders")
-    flags.add(parser, "--out FILE", ".png, .svg or .pdf (default: %(default)s)", default="dfr.png")
+    flags.add(parser, "--out FILE", ".png, .svg or .pdf (default: dfr.png)")
     parser.add_argument(
         "--kind", metavar="|".join(KINDS), help="default: dfr, or pareto with --costs"
     )
@@ -26,10 +26,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    figure_format(arguments.out)
+    path = "dfr.png" if arguments.out is None else arguments.out
+    figure_format(path)
     look = Look.read(arguments.rates, arguments.target, arguments.width)
     how = {name: getattr(arguments, name) for name in ("kind", "x", "y", "title", "model")}
     chosen = {name: getattr(arguments, name) for name in ("where", "cap", "confidence", "costs")}
     axes = draw_results(arguments.folders, chosen, look=look, **how)
-    save_figure(figure_of(axes), arguments.out)
-    print(arguments.out)
+    save_figure(figure_of(axes), path, is_named=arguments.out is not None)
+    print(path)

@@ -16,7 +16,7 @@ _SHOWN = [
 
 
 def configure(parser: ArgumentParser) -> None:
-    flags.add_shared(parser, "folders")
+    flags.add_shared(parser, "folders", "where")
     flags.add(parser, "--trial I", "the trial's index", required=True)
     flags.add_shared(parser, "task")
     flags.add(parser, "--decoder D", "also under a decoder preset, or the decoders of a study")

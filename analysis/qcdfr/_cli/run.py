@@ -22,6 +22,7 @@ def configure(parser: ArgumentParser) -> None:
     flags.add(parser, "--max-time T", "commit and exit 3 after T, such as 30m")
     flags.add(parser, "--shard I/N", "run only shard I of N, counted from 0")
     flags.add_shared(parser, "run-code")
+    flags.add_format(parser)
 
 
 def main(arguments: Namespace) -> int:
@@ -29,7 +30,7 @@ def main(arguments: Namespace) -> int:
     resources = Resources.read(**{name: given.pop(name) for name in _RESOURCES})
     results, outcome = run_study_or_folder(resources=resources, **given)
     if results:
-        print(as_table(report_rows(results)))
+        flags.show(arguments, report_rows(results), as_table)
     if outcome.finished:
         return 0
     print("qcdfr: stopped early, with the counts committed; run again to resume", file=sys.stderr)

@@ -112,7 +112,7 @@ def _estimated_paragraph(row: SizeAnswer) -> str:
         "upper": [rate(probe.row.by_name["upper"]) for probe in probes],
         "target": [probe.verdict for probe in probes],
     }
-    found = f"r = {row.r} is the smallest" if row.r else "there is no r in the range"
+    found = f"r = {row.r} is the smallest" if row.r else f"there is no r up to {probes[-1].row.r}"
     claim = (
         f"whose plain trials show a DFR of at most {row.target:.3g}."
         if row.rests_on == "count"
@@ -120,6 +120,8 @@ def _estimated_paragraph(row: SizeAnswer) -> str:
         "bound, so it cannot show that the target is met."
     )
     lines = [f"{row.series}: {found} {claim}"]
+    if not row.r and probes[-1].verdict == "undecided":
+        lines.append("No larger r was tried, since this budget would leave it undecided too.")
     if any(probe.verdict == "undecided" for probe in probes):
         lines.append("An undecided r may do too; a larger --budget would go on from here.")
     elif all(probe.suffices for probe in probes):
@@ -140,7 +142,7 @@ def _counted_paragraph(row: SizeAnswer) -> str:
     lines = [
         f"{row.series}: r = {row.r} is the smallest {goal}."
         if row.r
-        else f"{row.series}: no r in the range is {goal}."
+        else f"{row.series}: no r up to {probes[-1].row.r} is {goal}."
     ]
     if any(probe.verdict == "undecided" for probe in probes):
         lines.append("An undecided r may meet it too; more --trials would go on from here.")

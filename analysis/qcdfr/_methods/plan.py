@@ -8,7 +8,8 @@ from qcdfr._base import grid
 from qcdfr._base.files import Folder, make_folder, replace_keeping_earlier
 from qcdfr._base.records import Columns, Record
 from qcdfr._report.records import Subject
-from qcdfr._runs.job import write_job
+from qcdfr._runs.behaviour import with_behaviours
+from qcdfr._runs.job import lasting_copy, write_job
 from qcdfr._runs.progress import duration, warn, warn_all
 from qcdfr._runs.resources import Resources
 from qcdfr._runs.run import orders_for, stored_results
@@ -35,7 +36,7 @@ def plan_study(
 ) -> tuple[list[PlannedTask], Path]:
     """The cost of each task, and the job file, which is written into the results folder."""
     folder = Path(out or study.default_folder)
-    orders = orders_for(study, first_trial, folder)
+    orders = orders_for(with_behaviours(study, folder, resources), first_trial, folder)
     warn_all(study.notes)
     stored = stored_results(orders, folder)
     job = make_folder(folder) / "job.json"
@@ -72,8 +73,11 @@ def write_script(
 def write_sbatch(
     study: Study, job: Path, allocation: Allocation, *, backend: str | None, core_hours: float
 ) -> Path:
-    """Writes job.sbatch beside the job."""
-    script, text = job.with_suffix(".sbatch"), count_script(job, study.name, allocation, backend)
+    """Writes job.sbatch beside the job. It runs a copy, which no later plan replaces."""
+    script, text = (
+        job.with_suffix(".sbatch"),
+        count_script(lasting_copy(job), study.name, allocation, backend),
+    )
     write_script(script, text, allocation, core_hours=core_hours, may_end_sooner=bool(study.stop))
     if any(task.decoder["kind"] == "python" for task in study.tasks):
         warn("a decoder is written in Python, so the nodes need this Python, at the same path")

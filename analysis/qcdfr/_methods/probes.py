@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from qcdfr._base.files import Folder
@@ -13,6 +13,7 @@ from qcdfr._methods.rare.estimate import estimate_study
 from qcdfr._methods.targets import verdict_on, verdict_on_estimate, verdict_on_lower_bound
 from qcdfr._report.records import Row
 from qcdfr._report.rows import row_for
+from qcdfr._runs.behaviour import behaviours_in
 from qcdfr._runs.job import Order
 from qcdfr._runs.launch import count
 from qcdfr._runs.resources import Resources
@@ -87,8 +88,10 @@ class Prober:
     def count(self, task: Task, label: str, most_trials: int, confidence: float) -> Probe:
         # This rule never stops a run early. It tells reports that the failures chose the trials.
         stop = StopRule(failures=most_trials)
+        behaviour = behaviours_in([(label, task)], self.folder, self.resources).get(task.id, "")
+        asked = Request(study=self.study_name, label=label, behaviour=behaviour, stop=stop)
         for trials in self._checks(most_trials, task.trials_per_key):
-            request = Request(study=self.study_name, label=label, windows=((0, trials),), stop=stop)
+            request = replace(asked, windows=((0, trials),))
             outcome = count([Order(task, request)], self.folder, self.resources, quiet=True)
             if not outcome.finished or outcome.stop_signal:
                 raise KeyboardInterrupt

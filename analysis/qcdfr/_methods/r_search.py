@@ -19,7 +19,7 @@ from qcdfr._runs.resources import Resources
 from qcdfr._stats.bounds import is_ruled_out
 from qcdfr._study.kinds import DECODER
 from qcdfr._study.schema import Settings, without_defaults
-from qcdfr._study.study import Study, read_study
+from qcdfr._study.study import Study, as_written, read_study
 from qcdfr._study.task import Task
 from qcdfr._theory.block_sizes import admissible
 
@@ -63,7 +63,7 @@ class SizeAnswer(Record):
 
 def _at(task: Task, r: int) -> Settings:
     """The task as a study at another r. Defaults are left out, since they may depend on r."""
-    population = task.population
+    population = as_written(task.population)
     decoder = without_defaults(DECODER, task.decoder, task.code)
     return population | {"code": population["code"] | {"r": r}, "decoder": decoder}
 

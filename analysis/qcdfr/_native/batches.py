@@ -1,4 +1,7 @@
-"""Instances, counters and decodings of one task, as arrays with one row for each instance."""
+"""Instances, counters and decodings of one task, as arrays with one row for each instance.
+
+They are 64 bits wide and signed, since arithmetic on narrower ones silently wraps.
+"""
 
 import os
 from dataclasses import dataclass
@@ -77,6 +80,10 @@ def _trials(given: Any, count: int | None) -> Array:
 class Batches:
     task: Task
 
+    def __reduce__(self) -> tuple[type["Batches"], tuple[Task]]:
+        """The engine's structures hold pointers, so a copy builds its own."""
+        return Batches, (self.task,)
+
     @cached_property
     def _population(self) -> Population:
         return population_of(self.task, self.task.code.t)
@@ -97,7 +104,9 @@ class Batches:
             raise InputError("keys: only a run can draw qcbits keys; use uniform keys")
         if not hasattr(trials, "__len__"):
             raise InputError("trials: needs the trials' indices, such as range(1000)")
-        _check_fits_in_memory(len(trials), code.r + 4 * (code.n0 * code.d + code.t + noise + 16))
+        _check_fits_in_memory(
+            len(trials), 9 * code.r + 12 * (code.n0 * code.d + code.t + noise + 16)
+        )
         indices = _trials(trials, None)
         shapes = [(code.n0, code.d), (code.t,), (noise,)]
         supports = [np.empty((len(indices), *shape), np.int32) for shape in shapes]
@@ -106,17 +115,17 @@ class Batches:
         call("qcdfr_batch_syndromes", self._population, [indices, *supports], syndromes)
         for each in supports:
             each.sort()
-        return Instances(supports[0], supports[1], supports[2], syndromes)
+        return Instances(*(each.astype(np.int64) for each in [*supports, syndromes]))
 
     def counters(self, keys: Any, syndromes: Any) -> Array:
         code, keys = self.task.code, self._keys(keys)
-        _check_fits_in_memory(len(keys), 2 * code.n)
+        _check_fits_in_memory(len(keys), 10 * code.n)
         checks = _integers("syndromes", syndromes, (len(keys), code.r), 2)
         counters = np.empty((len(keys), code.n), np.int16)
         batch = [np.empty(len(keys), np.uint64), keys]
         checks = np.ascontiguousarray(checks, np.uint8)
         call("qcdfr_batch_counters", self._population, batch, checks, counters)
-        return counters
+        return counters.astype(np.int64)
 
     def decode(self, keys: Any, errors: Any, noise: Any, trials: Any) -> Decodings:
         code, keys = self.task.code, self._keys(keys)
@@ -135,5 +144,5 @@ class Batches:
         population = self._population if weight == code.t else population_of(self.task, weight)
         outcomes = np.empty((count, 3), np.int32)
         call("qcdfr_decode_batch", population, batch, self._decoder, outcomes)
-        iterations, syndrome_weight, residual_weight = outcomes.T
+        iterations, syndrome_weight, residual_weight = outcomes.T.astype(np.int64)
         return Decodings(residual_weight == 0, iterations, syndrome_weight, residual_weight)

@@ -21,10 +21,11 @@ from qcdfr._runs.resources import Resources
 from qcdfr._runs.run import read_first_trial, run_orders, run_study, time_limited, window_of
 from qcdfr._store.countfile import StoredTask
 from qcdfr._store.estimates import estimate_files
-from qcdfr._store.folders import count_files, read_requests
+from qcdfr._store.folders import count_files, read_folders, read_requests
 from qcdfr._store.requests import Request
 from qcdfr._store.results import Result, result_of
 from qcdfr._store.shards import part_for
+from qcdfr._study.plugins import is_plugin
 from qcdfr._study.study import StudySource, read_study
 
 # The tasks that one command asked for, each with its request.
@@ -38,14 +39,6 @@ def recorded_runs(tasks: Sequence[StoredTask]) -> list[RecordedRun]:
         for request in stored.pieces.values():
             runs[request.time_ns, request.study, stored.task.seed].append((stored, request))
     return [sorted(runs[key], key=lambda asked: asked[1].position) for key in sorted(runs)]
-
-
-def also_names_a_study(folder: str) -> bool:
-    """Such a name means the study, unless it ends with a slash."""
-    return not folder.endswith(os.sep) and (
-        Path(f"{Path(folder)}.toml").is_file()
-        or folder.lower().removesuffix(".toml") in shipped_studies()
-    )
 
 
 def _orders(
@@ -80,6 +73,8 @@ def _run_folder(
         raise InputError(
             f"{folder} holds estimates and no run; `qcdfr status DIR` shows how to go on"
         )
+    if any(is_plugin(stored.task.decoder) for stored in tasks):
+        tasks = read_folders([part if count_files(part) else folder])  # with the trials to check
     runs = recorded_runs(tasks)
     jobs = list(filter(None, (_orders(run, resources, count, first_trial) for run in runs)))
     if not jobs:
@@ -96,16 +91,23 @@ def _run_folder(
     return list(results.values()), outcome
 
 
-def _results_folder(source: StudySource, resources: Resources, out: Folder | None) -> Path | None:
+def _also_names_a_study(folder: str) -> bool:
+    return not folder.endswith(os.sep) and (
+        Path(f"{Path(folder)}.toml").is_file()
+        or folder.lower().removesuffix(".toml") in shipped_studies()
+    )
+
+
+def _results_folder(source: StudySource, out: Folder | None) -> Path | None:
+    """A folder is never run into another, so with `out` a study of its name is meant."""
     if isinstance(source, Mapping) or not os.path.isdir(source):  # noqa: PTH112 (never raises)
         return None
     folder, name = Path(source), os.fspath(source)
-    has_counts = bool(count_files(part_for(resources.shard, folder)) or count_files(folder))
-    if also_names_a_study(name):
-        if has_counts and not out:
-            warn(f"{name} is taken as a study; for the results folder of that name, write {name}/")
+    if not (count_files(folder) or estimate_files(folder)) or (out and _also_names_a_study(name)):
         return None
-    return folder if has_counts or estimate_files(folder) else None
+    if _also_names_a_study(name):
+        warn(f"{name} is taken as a results folder; for the study, write {Path(name)}.toml")
+    return folder
 
 
 def run_study_or_folder(
@@ -118,7 +120,7 @@ def run_study_or_folder(
     first_trial: object = None,
     quiet: bool = False,
 ) -> tuple[list[Result], Outcome]:
-    folder = _results_folder(study, resources, out)
+    folder = _results_folder(study, out)
     if not folder:
         read = read_study(study, trials=trials, seed=seed)
         return run_study(read, resources, out=out, first_trial=first_trial, quiet=quiet)

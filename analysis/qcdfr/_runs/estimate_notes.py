@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from qcdfr._base.errors import InputError, RunError
 from qcdfr._store.estimates import SUBFOLDER, Series, StoredEstimates, estimate_files
-from qcdfr._store.notes import RUNNING, STOPPED, Note, TaskNote, write_note
+from qcdfr._store.notes import FAILED, RUNNING, STOPPED, Note, TaskNote, write_note
 from qcdfr._store.requests import Request
 from qcdfr._store.shards import Shard, common_bytes, part_for, shard_in_name
 from qcdfr._study.schema import Settings
@@ -88,6 +89,9 @@ class EstimateNotes:
         """Otherwise a signal between two stages would leave a note that says `running`."""
         try:
             yield
+        except (InputError, RunError) as error:
+            self.write(FAILED, reason=str(error))
+            raise
         except BaseException:
             if self._report:
                 self.write(STOPPED)
@@ -102,7 +106,9 @@ class EstimateNotes:
         computed = (self._computed_before + in_stage).total()
         return left * (now - self._started) / computed if computed else None
 
-    def write(self, state: str) -> None:
+    def write(self, state: str, reason: str | None = None) -> None:
+        if not (self.folder / SUBFOLDER).is_dir():
+            return
         now, study, interval = time.monotonic(), self.study, self._report.get("interval", 0)
         self._next_note = now + interval
         replicas, decodings = self._in_stage()
@@ -125,6 +131,7 @@ class EstimateNotes:
                 )
                 for task in study.tasks
             ],
+            reason=reason,
             seconds_left=self._seconds_left(decodings, now),
             arguments=[str(study.path.absolute()), f"--seed={seed}", *self.flags]
             if study.path

@@ -1,5 +1,6 @@
 """Writes job.json, the runner's input (drivers/job/). It is internal, and carries a version."""
 
+import hashlib
 import json
 import struct
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ from qcdfr._base.files import replace_file
 from qcdfr._runs.plugins import code_for_runner, python_command
 from qcdfr._store.requests import Request
 from qcdfr._study.kinds import EngineSettings
-from qcdfr._study.plugins import is_plugin
+from qcdfr._study.plugins import is_plugin, own_settings
 from qcdfr._study.schema import Settings
 from qcdfr._study.stop import StopRule
 from qcdfr._study.task import Task, digest_of_tables
@@ -34,6 +35,14 @@ def write_job(path: Path, orders: Sequence[Order]) -> None:
     if path.is_file() and not path.read_bytes().startswith(b'{"job_version":'):
         raise InputError(f"{path} exists and is no job of qcdfr; choose another --out")
     replace_file(path, job_text(orders))
+
+
+def lasting_copy(job: Path) -> Path:
+    """Its name follows from its content."""
+    content = job.read_bytes()
+    copy = job.with_stem(f"job-{hashlib.sha256(content).hexdigest()[:16]}")
+    replace_file(copy, content)
+    return copy
 
 
 def job_text(orders: Sequence[Order], **mode: Settings) -> str:
@@ -69,7 +78,7 @@ def job_text(orders: Sequence[Order], **mode: Settings) -> str:
         if is_plugin(task.decoder):
             label = request.label or task.decoder["kind"]
             index = plugin_code.setdefault(code_for_runner(task.decoder, label), len(plugin_code))
-            own = {"code": index, "settings": task.decoder["settings"], "label": label}
+            own = {"code": index, "settings": own_settings(task.decoder), "label": label}
             described["decoder"]["plugin"] = own
         if request.stop:
             plan = (request.stop, request.end_trial, task.trials_per_key)

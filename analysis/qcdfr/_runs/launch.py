@@ -19,6 +19,7 @@ from qcdfr._runs.job import Order, job_text
 from qcdfr._runs.progress import RunnerDisplay, RunProgress
 from qcdfr._runs.resources import Resources
 from qcdfr._runs.signals import handling_stop_signals
+from qcdfr._store.requests import Request
 from qcdfr._study.schema import Settings
 from qcdfr._study.task import Task
 
@@ -180,10 +181,13 @@ def trace(
     instance: bool = False,
     steps: bool = False,
     step_residuals: bool = False,
+    labels: Sequence[str] = (),
 ) -> Iterator[Settings]:
     """Decodes items {task: index, trial, and optionally key, error, noise}, in order."""
     detail = {"instance": instance, "steps": steps, "step_residuals": step_residuals}
-    text = job_text([Order(task) for task in tasks], trace={"items": items} | detail)
+    named = zip(tasks, labels or [""] * len(tasks), strict=True)
+    orders = [Order(task, Request(label=label)) for task, label in named]
+    text = job_text(orders, trace={"items": items} | detail)
     with (
         tempfile.TemporaryDirectory(prefix="qcdfr-") as folder,
         _started(text, Path(folder), resources) as (_, events),

@@ -20,7 +20,7 @@ _MOST_LINES_SHOWN = 30
 
 
 def python_command() -> list[str]:
-    """Without the current folder on its path: a task's id would not cover the modules there."""
+    """Without the current folder on its path: a decoder's source holds the modules from there."""
     one_thread = ["OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1"]
     # Otherwise the order of a set of texts, and what depends on it, would differ between processes.
     variables = [*one_thread, "PYTHONHASHSEED=0"]

@@ -4,19 +4,24 @@ It is started as a script, and imports nothing of qcdfr, so that it starts quick
 orders, and answers requests. Both begin with four numbers, of which the first says what is meant.
 """
 
+import ast
 import ctypes
 import functools
+import importlib
 import inspect
 import json
-import linecache
 import operator
 import os
+import re
 import signal
 import struct
 import sys
+import tempfile
 import traceback
 import types
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +34,13 @@ _LOAD, _STEP = range(2)
 _DONE, _FAULT, _FLIP, _GIVE_UP, _COUNTERS, _KEY, _SYNDROME, _ESTIMATE, _RANDOM = range(9)
 _PR_SET_PDEATHSIG = 1
 _LONGEST_FAULT = 1000
+# As _study/helper_files.py writes it.
+_HELPER_HEADING = re.compile(r"\n# qcdfr helper file: ((?:[^./\n][^/\n]*/)*[^/\n]+\.py)\n")
+
+
+@functools.cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="qcdfr-")
 
 
 class Code(NamedTuple):
@@ -57,6 +69,7 @@ class _Runner:
     def read_into(self, room: Any) -> None:
         self._to.flush()
         if self._from.readinto(room) < memoryview(room).nbytes:
+            _scratch().cleanup()
             os._exit(0)  # the run is over, also for any threads that a decoder has started
 
     def read(self, size: int) -> bytearray:
@@ -72,7 +85,10 @@ class _Runner:
 
 
 class State:
-    """One decoding, as `step` sees it. docs/your-decoder.md lists what is public."""
+    """One decoding, as `step` sees it. docs/your-decoder.md lists what is public.
+
+    Its numbers are 64 bits wide and signed, since arithmetic on narrower ones silently wraps.
+    """
 
     __slots__ = ("_counted", "_initial_weight", "_iteration", "_key", "_runner", "code", "memory")
 
@@ -115,9 +131,9 @@ class State:
         return self._key
 
     @property
-    def syndrome(self) -> NDArray[np.uint8]:
+    def syndrome(self) -> NDArray[np.int64]:
         self._runner.tell(_SYNDROME)
-        syndrome = self._runner.array(np.uint8, self.code.r)
+        syndrome = self._runner.array(np.uint8, self.code.r).astype(np.int64)
         syndrome.flags.writeable = False
         return syndrome
 
@@ -129,8 +145,8 @@ class State:
         estimate.flags.writeable = False
         return estimate
 
-    def counters(self) -> NDArray[np.int16]:
-        return self._weight_and_counters()[1].copy()
+    def counters(self) -> NDArray[np.int64]:
+        return self._weight_and_counters()[1].astype(np.int64)
 
     def flip(self, positions: ArrayLike) -> None:
         listed = _as_positions(np.asarray(positions), self.code.n)
@@ -168,26 +184,74 @@ def _as_positions(given: NDArray[Any], n: int) -> NDArray[Any]:
     return listed
 
 
-@functools.cache
-def _step_of(source: str) -> Callable[..., object]:
-    module = types.ModuleType(f"decoder_{len(sys.modules)}")
-    sys.modules[module.__name__] = module
-    name = f"<{module.__name__}>"
-    linecache.cache[name] = len(source), None, [f"{line}\n" for line in source.split("\n")], name
-    exec(compile(source, name, "exec"), vars(module))
-    step: Callable[..., object] | None = getattr(module, "step", None)
-    if not callable(step):
-        raise _MisuseError("defines no function `step`")
-    return step
+def _import_submodules(source: str, names: dict[str, Any]) -> None:
+    """A notebook may have imported `a.b` in another cell, while the source only says `import a`."""
+
+    def value_of(node: ast.expr) -> object:
+        if isinstance(node, ast.Name):
+            return names.get(node.id)
+        if not isinstance(node, ast.Attribute):
+            return None
+        package = value_of(node.value)
+        if not (isinstance(package, types.ModuleType) and hasattr(package, "__path__")):
+            return None
+        if node.attr not in vars(package):
+            with suppress(ModuleNotFoundError):
+                importlib.import_module(f"{package.__name__}.{node.attr}")
+        return vars(package).get(node.attr)
+
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Attribute):
+            value_of(node)
 
 
-def _load(task: dict[str, Any]) -> tuple[Callable[[State], object], Code]:
-    step, settings = _step_of(task["source"]), task["settings"]
+class _Program:
+    """A decoder's source and its helper files. They are real files, which Numba's cache needs."""
+
+    _active: "_Program | None" = None
+
+    def __init__(self, source: str) -> None:
+        own, *helpers = _HELPER_HEADING.split(source)
+        self._folder = Path(tempfile.mkdtemp(dir=_scratch().name))
+        self._names = {re.split(r"[./]", name)[0] for name in helpers[::2]}
+        self._modules: dict[str, types.ModuleType] = {}
+        module_name = f"qcdfr_decoder_{len(sys.modules)}"
+        files = [f"{module_name}.py", own, *helpers]
+        for name, text in zip(files[::2], files[1::2], strict=True):
+            (self._folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self._folder / name).write_text(text, encoding="utf-8")
+        self.activate()
+        module = sys.modules[module_name] = types.ModuleType(module_name)
+        exec(compile(own, str(self._folder / files[0]), "exec"), vars(module))
+        _import_submodules(own, vars(module))
+        if not callable(step := getattr(module, "step", None)):
+            raise _MisuseError("defines no function `step`")
+        self.step: Callable[..., object] = step
+
+    def activate(self) -> None:
+        """Two decoders may have different helper files of one name."""
+        if (other := _Program._active) is self:
+            return
+        if other and other._names:
+            sys.path.remove(str(other._folder))
+            loaded = [name for name in sys.modules if name.partition(".")[0] in other._names]
+            other._modules = {name: sys.modules.pop(name) for name in loaded}
+        if self._names:
+            sys.path.insert(0, str(self._folder))
+            sys.modules.update(self._modules)
+        _Program._active = self
+
+
+_program_of = functools.cache(_Program)
+
+
+def _load(task: dict[str, Any]) -> tuple[_Program, dict[str, Any], Code]:
+    program, settings = _program_of(task["source"]), task["settings"]
     try:
-        inspect.signature(step).bind(None, **settings)
+        inspect.signature(program.step).bind(None, **settings)
     except TypeError as error:
         raise _MisuseError(f"has a `step` that does not fit its `settings`: {error}") from None
-    return functools.partial(step, **settings), Code(*task["code"])
+    return program, settings, Code(*task["code"])
 
 
 def _described(error: BaseException) -> str:
@@ -195,7 +259,7 @@ def _described(error: BaseException) -> str:
     if not isinstance(error, _MisuseError):
         text = f"raised {type(error).__name__}{text and ': '}{text}"
     frames = traceback.extract_tb(error.__traceback__)
-    own = [f" at line {f.lineno}, `{f.line}`" for f in frames if f.filename.startswith("<decoder_")]
+    own = [f" at line {f.lineno}, `{f.line}`" for f in frames if "qcdfr_decoder_" in f.filename]
     return " ".join((text[: _LONGEST_FAULT // 2] + "".join(own[-1:])).split())[:_LONGEST_FAULT]
 
 
@@ -207,12 +271,13 @@ def _follow_orders(runner: _Runner) -> None:
         if order == _LOAD:
             tasks[task] = _load(json.loads(runner.read(a)))
             continue
-        step, code = tasks[task]
+        program, settings, code = tasks[task]
+        program.activate()
         if a == 1:
             state = State(runner, code, initial_weight=b)
         state._iteration = a
         state._read_counters()
-        if step(state) is not None:
+        if program.step(state, **settings) is not None:
             raise _MisuseError("returned a value; `step` must call state.flip, and return nothing")
 
 
@@ -225,6 +290,7 @@ def main() -> None:
     except BaseException as error:
         try:
             text = _described(error).encode("ascii", "backslashreplace")
+            _scratch().cleanup()
             runner.tell(_FAULT, len(text), data=text)
             runner.read(1)
         finally:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from qcdfr._base.errors import InputError
 from qcdfr._base.grid import Span
+from qcdfr._runs.behaviour import checked_behaviours, has_evidence
 from qcdfr._runs.job import Order
 from qcdfr._runs.launch import count
 from qcdfr._runs.resources import Resources
@@ -40,6 +41,8 @@ def runnable(stored: StoredTask | StoredEstimates, resources: Resources) -> Task
             f"{where} holds the code of its own decoder, and this would run that code with your "
             "rights. `qcdfr report DIR --format code` shows it; if you trust it, add --run-code"
         )
+    if is_plugin(task.decoder) and has_evidence(stored):
+        checked_behaviours([(stored.request.label, task)], {task.id: [stored]}, resources)
     return task
 
 

@@ -8,6 +8,7 @@ from qcdfr._base.errors import InputError
 from qcdfr._base.files import Folder
 from qcdfr._base.grid import Span
 from qcdfr._base.reading import MAX_TRIALS, read_integer
+from qcdfr._runs.behaviour import with_behaviours
 from qcdfr._runs.job import Order
 from qcdfr._runs.launch import Outcome, count
 from qcdfr._runs.progress import warn, warn_all
@@ -112,6 +113,7 @@ def run_study(
     quiet: bool = False,
 ) -> tuple[list[Result], Outcome]:
     folder = Path(out or study.default_folder)
+    study = with_behaviours(study, folder, resources)
     orders = orders_for(study, first_trial, part_for(resources.shard, folder))
     warn_all(study.notes)
     return run_orders(orders, folder, resources, quiet=quiet)

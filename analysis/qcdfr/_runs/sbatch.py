@@ -12,11 +12,14 @@ from pathlib import Path
 from qcdfr._base.errors import InputError, located
 from qcdfr._base.installed import find_runner, workflows_folder
 from qcdfr._base.reading import read_integer, read_seconds, shown
+from qcdfr._runs.progress import warn
 from qcdfr._runs.resources import MAX_SHARDS, Resources, runner_path
 from qcdfr._study.study import Study
 
 _DEFAULT_THREADS, _DEFAULT_MINUTES = 16, 240
 _WARNING_SECONDS = 60
+# Slurm's default MaxArraySize allows the indices 0 to 1000.
+_LARGEST_ARRAY = 1000
 # Slurm may send its warning a minute earlier than it was asked to.
 _FEWEST_MINUTES = 3
 
@@ -63,6 +66,13 @@ class Allocation:
         each = Resources.read(threads=threads, ranks=ranks)
         runner_path(mpi=each.ranks > 1)  # refuses ranks without MPI
         jobs = 1 if shards is None else read_integer(shards, 1, MAX_SHARDS, "--shards")
+        if jobs > _LARGEST_ARRAY:
+            warn(
+                f"Slurm allows an array of {_LARGEST_ARRAY:,} jobs by default, so the script has "
+                f"as many shards. Where it allows more, submit it as SHARDS={jobs} sbatch --array "
+                f"0-{jobs - 1}"
+            )
+            jobs = _LARGEST_ARRAY
         with located("--time"):
             minutes = _DEFAULT_MINUTES if time is None else _read_minutes(time)
         return cls(jobs, each.ranks, each.threads or _DEFAULT_THREADS, minutes)

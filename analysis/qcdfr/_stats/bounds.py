@@ -179,18 +179,32 @@ def counted_rate(
     )
 
 
+def _hoeffding_limit(total: float, count: float, tail: float) -> float:
+    """On the common mean of so many independent values between 0 and 1 that have this sum."""
+    low, high = (mean := total / count), 1.0
+    for _ in range(100):
+        middle = (low + high) / 2
+        divergence = special.rel_entr(mean, middle) + special.rel_entr(1 - mean, 1 - middle)
+        low, high = (low, middle) if count * divergence > -math.log(tail) else (middle, high)
+    return high
+
+
 def rate_from_totals(
     failures: int, trials: int, trials_per_key: int, confidence: float, sequential: bool
 ) -> Rate:
-    """For totals that do not say how many keys failed. Each end then takes its worst case."""
+    """For totals that do not say how many keys failed. The keys' own rates are independent."""
     rate = counted_rate(failures, trials, confidence, sequential=sequential)
     if trials_per_key == 1:
         return rate
     method = confidence_sequence if sequential else clopper_pearson
     keys = -(-trials // trials_per_key)
     low = method(-(-failures // trials_per_key), keys, confidence).low * keys / trials
-    most = method(min(failures, keys), keys, confidence)
-    return replace(rate, method="over-keys", low=low, high=most.high, upper=most.upper)
+    in_keys, alpha = (failures / trials_per_key, trials / trials_per_key), 1 - confidence
+    if sequential:  # its martingale is convex in each value, so that it serves them too
+        high = upper = confidence_sequence(*in_keys, confidence).high
+    else:
+        high, upper = (_hoeffding_limit(*in_keys, tail) for tail in (alpha / 2, alpha))
+    return replace(rate, method="over-keys", low=low, high=high, upper=upper)
 
 
 def read_counts(failures: object, trials: object) -> tuple[int, int]:

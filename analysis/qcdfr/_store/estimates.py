@@ -17,7 +17,7 @@ from qcdfr._base.files import Folder, make_folder
 from qcdfr._store.countfile import distinct
 from qcdfr._store.folders import is_wanted
 from qcdfr._store.hdf5 import FileFormat
-from qcdfr._store.requests import Request, withdrawal_times
+from qcdfr._store.requests import Request, check_same_behaviour, withdrawal_times
 from qcdfr._store.results import Result
 from qcdfr._store.shards import hdf5_files
 from qcdfr._study.schema import Settings
@@ -207,6 +207,7 @@ def check_same_tables(stored: StoredEstimates, digest: str, other: object) -> No
 
 def _combine(parts: Sequence[StoredEstimates]) -> StoredEstimates:
     by_key: dict[SeriesKey, list[tuple[Path, Series]]] = defaultdict(list)
+    check_same_behaviour(parts[0].id, ((part.files[0], part.request) for part in parts))
     for part in parts:
         check_same_tables(parts[0], part.tables_digest, part.files[0])
         for series in part.series:
@@ -240,7 +241,12 @@ def with_counts(
     estimates: Iterable[StoredEstimates], results: Iterable[Result]
 ) -> list[StoredEstimates]:
     by_id = {result.stored.id: result for result in results}
-    return [replace(stored, counted=by_id.get(stored.id)) for stored in estimates]
+    joined = [replace(stored, counted=by_id.get(stored.id)) for stored in estimates]
+    for each in joined:
+        if counts := each.counted and each.counted.stored:
+            of_counts = [(counts.files[0], request) for request in counts.requests]
+            check_same_behaviour(each.id, [(each.files[0], each.request), *of_counts])
+    return joined
 
 
 def describe(tasks: Sequence[StoredEstimates]) -> Settings:

@@ -11,7 +11,7 @@ from qcdfr._base.errors import InputError
 from qcdfr._base.files import Folder
 from qcdfr._store.countfile import StoredTask, distinct, read_countfile
 from qcdfr._store.ranges import Ranges
-from qcdfr._store.requests import withdrawal_times
+from qcdfr._store.requests import check_same_behaviour, withdrawal_times
 from qcdfr._store.shards import hdf5_files
 
 
@@ -49,6 +49,7 @@ def _combine(parts: list[StoredTask]) -> StoredTask:
                 f"{first.files[0]} and {part.files[0]} hold task {first.id} with different "
                 "threshold tables, so their counts cannot be added; keep them apart"
             )
+    check_same_behaviour(first.id, ((p.files[0], each) for p in parts for each in p.requests))
     ranges = Ranges.joined([part.ranges for part in parts])
     if span := ranges.first_contradiction():
         files = ", ".join(str(part.files[0]) for part in parts if span in part.ranges.spans)
@@ -88,7 +89,7 @@ def read_folders(folders: Iterable[Folder]) -> list[StoredTask]:
     for folder in folders:
         files = count_files(folder)
         if not files:
-            inner = next(Path(folder).glob("*/*.h5"), None)
+            inner = next(Path(folder).glob("*/[!.]*.h5"), None)
             hint = (
                 f"name the folders inside, such as {inner.parent}" if inner else "run a study first"
             )

@@ -7,15 +7,15 @@ import socket
 import tempfile
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from qcdfr._base.files import replace_file
 from qcdfr._store.requests import Request
 from qcdfr._store.shards import Shard
 
-RUNNING, FINISHED, STOPPED = "running", "finished", "stopped"
-_PREFIX = ".status-"
+RUNNING, FINISHED, STOPPED, FAILED = "running", "finished", "stopped", "failed"
+_PREFIX, _FAILURE_PREFIX = ".status-", ".failure-"
 # Enough for a slow commit, for the caches of a network file system, and for clocks that differ.
 _MISSED_NOTES, _MARGIN_SECONDS = 3, 60
 
@@ -47,6 +47,7 @@ class Note:
     # Only estimates have these two. The arguments of `qcdfr estimate` repeat the run.
     seconds_left: float | None = None
     arguments: list[str] | None = None
+    reason: str | None = None  # why it has failed
     age: float = 0  # in seconds, when it was read
 
     @property
@@ -54,7 +55,7 @@ class Note:
         return self.state == RUNNING and self.age <= _MISSED_NOTES * self.interval + _MARGIN_SECONDS
 
 
-def _time_in(directory: Path) -> float:
+def time_in(directory: Path) -> float:
     """By the clock that dates the folder's files, which on NFS is the server's and not ours."""
     try:
         with tempfile.TemporaryFile(dir=directory, prefix=".", suffix=".tmp") as probe:
@@ -76,14 +77,21 @@ def _read_note(path: str, now: float) -> Note:
     return Note(**fields | {"shard": (index, count), "tasks": tasks, "age": max(now - written, 0)})
 
 
+def _with_failure(note: Note, path: Path) -> Note:
+    """Any rank may leave its reason beside the note. The shard's next run removes it."""
+    return replace(note, state=FAILED, reason=str(json.loads(path.read_bytes())["reason"]))
+
+
 def read_notes(directory: Path) -> list[Note]:
     """The newest first. Notes are not synced, so a crash may leave one that cannot be read."""
-    now, notes = _time_in(directory), []
+    now, notes = time_in(directory), []
     with os.scandir(directory) as entries:
-        for entry in entries:
-            if entry.name.startswith(_PREFIX):
-                with suppress(OSError, ValueError, LookupError, TypeError):
-                    notes.append(_read_note(entry.path, now))
+        paths = {entry.name: entry.path for entry in entries}
+    for name in filter(lambda each: each.startswith(_PREFIX), paths):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            notes.append(_read_note(paths[name], now))
+            if failure := paths.get(name.replace(_PREFIX, _FAILURE_PREFIX)):
+                notes[-1] = _with_failure(notes[-1], Path(failure))
     return sorted(notes, key=lambda note: note.age)
 
 

@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
+from qcdfr._base.errors import InputError
 from qcdfr._base.grid import Span
 from qcdfr._study.schema import Settings
 from qcdfr._study.stop import StopRule
@@ -22,6 +24,7 @@ class Request:
     # The tasks that have left the study, so that no stored file has to change: by id, the time of
     # their last request.
     withdraws: Mapping[str, int] = field(default_factory=dict)
+    behaviour: str = ""  # of a user's decoder; see _runs/behaviour.py
 
     # The rest is only for trials.
     windows: tuple[Span, ...] = ()
@@ -38,6 +41,7 @@ class Request:
             position=settings.get("position", 0),
             time_ns=settings.get("time_ns", 0),
             withdraws=settings.get("withdraws", {}),
+            behaviour=settings.get("behaviour", ""),
             windows=tuple((first, end) for first, end in settings.get("windows", ())),
             stop=StopRule(**stop, gives_up=settings.get("gives_up", False)) if stop else None,
             for_estimate=settings.get("for_estimate", False),
@@ -54,6 +58,7 @@ class Request:
         optional = {
             "gives_up": self.stop and self.stop.gives_up,
             "withdraws": dict(sorted(self.withdraws.items())),
+            "behaviour": self.behaviour,
             "for_estimate": self.for_estimate,
             "adaptive": self.adaptive,
         }
@@ -85,7 +90,12 @@ def requests_of(
     seed, or another dictionary, adds to a study and does not replace it.
     """
     requests = {
-        task.id: Request(study=study.name, label=study.labels[task.id], position=position)
+        task.id: Request(
+            study=study.name,
+            label=study.labels[task.id],
+            position=position,
+            behaviour=study.behaviours.get(task.id, ""),
+        )
         for position, task in enumerate(study.tasks)
     }
     first = study.tasks[0]
@@ -95,6 +105,17 @@ def requests_of(
         if request.study == study.name and task.seed == first.seed
     }
     return requests | {first.id: replace(requests[first.id], withdraws=withdraws)}
+
+
+def check_same_behaviour(task_id: str, stored: Iterable[tuple[Path, Request]]) -> None:
+    files = {request.behaviour: file for file, request in stored if request.behaviour}
+    if len(files) > 1:
+        first, second, *_ = files.values()
+        raise InputError(
+            f"{first} and {second} hold task {task_id}, but its decoder behaved differently for "
+            "them, perhaps through a data file, a package or a compiler flag. Their results cannot "
+            "be combined; keep them apart"
+        )
 
 
 def withdrawal_times(requests: Iterable[Request]) -> dict[str, dict[str, int]]:

@@ -47,6 +47,7 @@ def hdf5_files(directory: Path, folder: Folder) -> list[Path]:
             directory / entry.name
             for entry in entries
             if entry.name.endswith(".h5")
+            and not entry.name.startswith(".")  # such as the ._NAME that macOS puts beside a file
             and (not isinstance(folder, PartOfFolder) or folder.keeps(entry.name))
             and not entry.is_dir()
         )

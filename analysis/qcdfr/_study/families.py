@@ -5,7 +5,16 @@ import math
 from qcdfr._base.errors import InputError
 from qcdfr._study.given_instances import read_key
 from qcdfr._study.kinds import CORRECTABLE, EngineSettings
-from qcdfr._study.schema import Choice, Field, Fields, Option, integer, name_or_none, one_of
+from qcdfr._study.schema import (
+    Choice,
+    Field,
+    Fields,
+    Option,
+    Settings,
+    integer,
+    name_or_none,
+    one_of,
+)
 from qcdfr._theory.code import MAX_COLUMN_WEIGHT, Code, possible_overlaps, word_weight
 from qcdfr._theory.spectrum import estimate_ledacrypt_pass_rate, estimate_pass_rates
 
@@ -130,7 +139,11 @@ _KEY_FAMILIES: dict[str, Option[EngineSettings]] = {
         {"m": integer(_forced_overlap, lambda code: code.d - 1, high_is="d - 1")}, _as_given
     ),
     "weak-3": Option({"m": integer(_forced_overlap, lambda code: code.d, high_is="d")}, _as_given),
-    "gathering": Option(_GATHERING | {"anchor": name_or_none("one")}, _gathering, _check_gathering),
+    "gathering": Option(
+        _GATHERING | {"anchor": name_or_none("one", when_omitted="one")},
+        _gathering,
+        _check_gathering,
+    ),
     "ledacrypt": Option({"correctable": CORRECTABLE}, _as_given, _check_ledacrypt),
     "qcbits": Option({}, _as_given, _check_qcbits),
 }
@@ -151,3 +164,12 @@ INSTANCES: Fields = {
     "errors": ERRORS,
     "syndrome_noise": integer(0, lambda code: code.r, 0, high_is="r"),
 }
+
+
+def instances_as_written(instances: Settings) -> Settings:
+    """A task leaves `anchor` out where it has none, and a study where it has one."""
+    if instances.get("keys", {}).get("family") != "gathering":
+        return instances
+    return instances | {
+        "keys": instances["keys"] | {"anchor": instances["keys"].get("anchor", "none")}
+    }

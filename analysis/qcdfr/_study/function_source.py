@@ -1,23 +1,31 @@
 """Writes a function, with all that it uses of its notebook or script, as a Python file.
 
-A pickle would run too, but nobody could read it, and it differs from one session to the next.
+A pickle would run too, but nobody could read it, and it differs from one session to the next. So
+only those values are pickled that cannot be written down.
 """
 
 import ast
+import base64
 import dis
 import inspect
 import math
+import pickle
 import sys
 import textwrap
 from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 
+import cloudpickle
 import numpy as np
 
 from qcdfr._base.errors import InputError
 
 _REMEDY = "put the decoder in a file of its own"
 _MOST_ELEMENTS = 2**18
+
+
+class _UnwritableError(Exception):
+    """The value has no source."""
 
 
 def _global_names(code: CodeType) -> Iterator[str]:
@@ -32,7 +40,9 @@ _LOADS = ("LOAD_GLOBAL", "LOAD_NAME")
 
 def _used_by(function: FunctionType) -> dict[str, object]:
     known, code = function.__globals__, function.__code__
-    used = {name: known[name] for name in _global_names(code) if name in known}
+    # Tools that rewrite a function, as pytest does, add names that its source cannot have.
+    names = filter(str.isidentifier, _global_names(code))
+    used = {name: known[name] for name in names if name in known}
     cells = zip(code.co_freevars, function.__closure__ or (), strict=True)
     return used | {name: cell.cell_contents for name, cell in cells}
 
@@ -57,7 +67,11 @@ def _literal(value: object, name: str) -> str:
         return f"[{', '.join(_literal(each, name) for each in value)}]"
     if type(value) is tuple:
         return f"({''.join(f'{_literal(each, name)}, ' for each in value)})"
-    raise InputError(f"`{name}` holds a {type(value).__name__}, which has no source; {_REMEDY}")
+    raise _UnwritableError
+
+
+def _import_as(module: str, own_name: str, name: str) -> str:
+    return f"from {module} import {own_name}" + ("" if name == own_name else f" as {name}")
 
 
 def _import_of(value: object, name: str, home: str) -> str | None:
@@ -71,19 +85,54 @@ def _import_of(value: object, name: str, home: str) -> str | None:
         or getattr(sys.modules.get(module or ""), own_name, 0) is not value
     ):
         return None
-    return f"from {module} import {own_name}" + f" as {name}" * (name != own_name)
+    return _import_as(str(module), own_name, name)
 
 
-def _definition(function: FunctionType, name: str) -> str:
-    """Its defaults become values, and its annotations go, since either may name anything."""
-    if function.__name__ == "<lambda>":
-        raise InputError(f"`{name}` is a lambda; define it with def")
+def _import_by_search(value: object, name: str, home: str) -> str | None:
+    """For what a library exports without saying so, such as SciPy's functions and laws."""
+    own_name = getattr(value, "__name__", None) or getattr(value, "name", name)
+    holders = [
+        module_name
+        for module_name, module in list(sys.modules.items())
+        if module_name != home
+        and not any(part.startswith("_") for part in module_name.split("."))
+        and getattr(module, "__dict__", {}).get(str(own_name)) is value
+    ]
+    if not holders:
+        return None
+    return _import_as(min(holders, key=lambda each: (each.count("."), each)), own_name, name)
+
+
+def _pickled(value: object, name: str) -> str:
+    try:
+        data = base64.b64encode(cloudpickle.dumps(value)).decode()
+    except (TypeError, pickle.PicklingError) as error:
+        raise InputError(f"`{name}` cannot go to another process ({error}); {_REMEDY}") from None
+    # Helper files are found by the imports in the source, and a pickle hides its own.
+    used = _used_by(value).items() if isinstance(value, FunctionType) else ()
+    modules = {getattr(each, "__module__", None) for each in [value, *dict(used).values()]}
+    modules |= {each.__name__ for _, each in used if isinstance(each, ModuleType)}
+    known = sorted(each for each in modules if each in sys.modules and each != "__main__")
+    imports = "".join(f"import {each} as _\n" for each in known)
+    return f"{imports}{name} = __import__('pickle').loads(__import__('base64').b64decode('{data}'))"
+
+
+def _definition(value: object, name: str) -> tuple[str, dict[str, object]]:
+    """With the variables that it uses. Its defaults become values, and its annotations go, since
+    either may name anything."""
+    function = inspect.unwrap(value) if callable(value) else None
+    if not isinstance(function, FunctionType):
+        raise _UnwritableError
     try:
         [tree] = ast.parse(textwrap.dedent(inspect.getsource(function.__code__))).body
-    except (OSError, SyntaxError):
-        raise InputError(f"Python has not kept the source of `{name}`; {_REMEDY}") from None
-    if not isinstance(tree, ast.FunctionDef) or tree.decorator_list:
-        raise InputError(f"`{name}` is not a plain function; {_REMEDY}")
+    except (OSError, SyntaxError, ValueError):
+        raise _UnwritableError from None
+    if not isinstance(tree, ast.FunctionDef) or tree.name != function.__code__.co_name:
+        raise _UnwritableError
+    decorating = [node for each in tree.decorator_list for node in ast.walk(each)]
+    names = [node.id for node in decorating if isinstance(node, ast.Name)]
+    if bool(names) == (function is value) or not set(names) <= set(function.__globals__):
+        raise _UnwritableError
 
     def expression(value: object) -> ast.expr:
         return ast.parse(_literal(value, f"a default of {name}"), mode="eval").body
@@ -98,13 +147,14 @@ def _definition(function: FunctionType, name: str) -> str:
     for node in ast.walk(arguments):
         if isinstance(node, ast.arg):
             node.annotation = None
-    return ast.unparse(tree)
+    return ast.unparse(tree), _used_by(function) | {n: function.__globals__[n] for n in names}
 
 
 def source_of(step: object) -> str:
     """A file that defines the function as `step`, with the values that its variables have now."""
-    if not isinstance(step, FunctionType):
-        raise InputError(f"must be a function defined with def, not a {type(step).__name__}")
+    if not callable(step):
+        raise InputError(f"must be a function, not a {type(step).__name__}")
+    home = getattr(step, "__module__", "__main__")
     values: dict[str, object] = {}
     lines: list[str] = []
     functions: list[str] = []
@@ -115,13 +165,19 @@ def source_of(step: object) -> str:
                 raise InputError(f"`{name}` stands for two things; rename one")
             continue
         values[name] = value
-        if value is not step and (line := _import_of(value, name, step.__module__)):
+        if value is not step and (line := _import_of(value, name, home)):
             lines.append(line)
-        elif isinstance(value, FunctionType):
-            functions.append(_definition(value, name))
-            waiting += _used_by(value).items()
-        else:
-            lines.append(f"{name} = {_literal(value, name)}")
+            continue
+        try:
+            if callable(value):
+                definition, used = _definition(value, name)
+                functions.append(definition)
+                waiting += used.items()
+            else:
+                lines.append(f"{name} = {_literal(value, name)}")
+        except _UnwritableError:
+            found = value is not step and _import_by_search(value, name, home)
+            lines.append(found or _pickled(value, name))
     parts = ["\n".join(sorted(lines)), *reversed(functions)]
     source = "\n\n\n".join(filter(None, parts)) + "\n"
     try:

@@ -95,7 +95,14 @@ def counter_rates(code: Code, errors: Array) -> tuple[Array, Array]:
     return (1 + x) / (code.d * u), (w - 1 - x) / (code.d * (n - u))
 
 
-def _vasseur_row(code: Code, errors: int, wrong: float, right: float) -> Table:
+def _saturated_pairs(code: Code, errors: int, right: float, limit: int) -> list[tuple[int, int]]:
+    """From the S at which pi1 reaches 1: the least T that fewer than one right position is at."""
+    by_rate = _alpha_steps(code, code.r / (code.n - errors))
+    pairs = [(max(math.ceil(start / right), limit), value) for start, value in by_rate]
+    return [pair for pair in dict(pairs).items() if pair[0] <= code.r]
+
+
+def _vasseur_row(code: Code, errors: int, wrong: float, right: float, *, of_2019: bool) -> Table:
     """k fits where k ln(pi1/pi0) - odds >= (d - k) ln((1-pi0)/(1-pi1)), which is monotone in S."""
     d, odds = code.d, math.log((code.n - errors) / errors)
     # From here on pi1 or pi0 is no probability.
@@ -115,14 +122,20 @@ def _vasseur_row(code: Code, errors: int, wrong: float, right: float) -> Table:
         last_fit = np.floor(excess / (wrong * excess + wrong - right)).astype(int)
         pairs = [(0, 0), *zip((last_fit + 1).tolist(), range(1, d + 1), strict=True)]
     pairs = [pair for pair in pairs if pair[0] < limit]
-    return steps(Input.SYNDROME, pairs + [(limit, d)] * (limit <= code.r))
+    if of_2019:
+        pairs = [(start, min(max(value, code.majority + 1), d)) for start, value in pairs]
+    if of_2019 and 0 < right < wrong:
+        pairs += _saturated_pairs(code, errors, right, limit)
+    elif limit <= code.r:
+        pairs.append((limit, d))
+    return steps(Input.SYNDROME, pairs)
 
 
-def vasseur_rows(code: Code, errors: list[int]) -> list[Table]:
+def vasseur_rows(code: Code, errors: list[int], *, of_2019: bool = False) -> list[Table]:
     usable = np.clip(errors, 1, code.n - 1)
     wrong, right = (rates.tolist() for rates in counter_rates(code, usable))
     return [
-        _vasseur_row(code, u, a, b) if 0 < u < code.n else code.d
+        _vasseur_row(code, u, a, b, of_2019=of_2019) if 0 < u < code.n else code.d
         for u, a, b in zip(errors, wrong, right, strict=True)
     ]
 

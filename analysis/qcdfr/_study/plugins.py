@@ -10,7 +10,7 @@ import itertools
 import math
 import numbers
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 from functools import lru_cache
 from pathlib import Path
@@ -21,7 +21,16 @@ import numpy as np
 from qcdfr._base.errors import InputError, located
 from qcdfr._base.reading import read_real, read_text, shown
 from qcdfr._study.function_source import source_of
-from qcdfr._study.schema import Field, Settings, as_list, check_sweep_size, plain_name, swept_values
+from qcdfr._study.helper_files import own_folders, with_helpers
+from qcdfr._study.schema import (
+    Field,
+    Settings,
+    as_list,
+    check_sweep_size,
+    is_list,
+    plain_name,
+    swept_values,
+)
 from qcdfr._theory.code import Code
 
 PLUGIN_KINDS = ("python", "c", "black-box")
@@ -44,17 +53,21 @@ def _digest(code: str) -> str:
 
 def with_code_abridged(decoder: Settings) -> Settings:
     """For tables and labels: a hash stands for the code."""
-    return decoder | {key: _digest(decoder[key]) for key in CODE_KEYS if key in decoder}
+    if not is_plugin(decoder):
+        return decoder
+    hashes = {key: _digest(decoder[key]) for key in CODE_KEYS if key in decoder}
+    return decoder | hashes | {"settings": own_settings(decoder)}
 
 
-def check_size_of_code(decoders: Iterable[Settings]) -> None:
-    if sum(len(each.get(key, "")) for each in decoders for key in CODE_KEYS) > (
-        _MOST_BYTES_OF_A_STUDY
-    ):
+def with_size_of_code(size: int, decoder: Settings) -> int:
+    """Adds to the bytes of a study's code so far, and refuses too many."""
+    size += sum(len(decoder.get(key, "")) for key in CODE_KEYS)
+    if size > _MOST_BYTES_OF_A_STUDY:
         raise InputError(
             "each task stores its decoder's code, and together they exceed the limit of 32 MiB; "
             "split the study, or strip the library"
         )
+    return size
 
 
 def _read_source(value: Any, code: Code) -> str:
@@ -73,7 +86,9 @@ def _read_binary(value: Any, code: Code) -> str:
     return str(value)
 
 
-def _read_value(value: Any) -> bool | int | float | str:
+def _read_value(value: Any) -> Any:
+    if is_list(value):
+        return [_read_value(each) for each in value]
     if isinstance(value, bool | np.bool_):
         return bool(value)
     if isinstance(value, str) and value.isprintable():
@@ -84,12 +99,25 @@ def _read_value(value: Any) -> bool | int | float | str:
             raise InputError(f"{shown(value)} is beyond the limit of 2^53")
         return int(value)
     if not isinstance(value, Decimal | numbers.Real):
-        raise InputError(f"must be a number, true, false or a line of text, not {shown(value)}")
+        raise InputError(
+            f"must be a number, true, false, a line of text, or a list of those, not {shown(value)}"
+        )
     return read_real(value) + 0.0
 
 
+def own_settings(decoder: Settings) -> Settings:
+    """The values that the decoder gets."""
+    return {
+        name: value[0] if isinstance(value, list) else value
+        for name, value in decoder["settings"].items()
+    }
+
+
 def _sweep_settings(table: Any) -> list[Settings]:
-    """Takes any names, as they are written. A list of tables sweeps, too."""
+    """Takes any names, as they are written. A list of tables sweeps, too.
+
+    A value that is a list stays inside a list of one, so that reading it again does not sweep it.
+    """
     combinations: list[Settings] = []
     for each in swept_values(table) if not isinstance(table, Mapping) else [table]:
         if not isinstance(each, Mapping):
@@ -99,7 +127,8 @@ def _sweep_settings(table: Any) -> list[Settings]:
             if not (isinstance(name, str) and name.isidentifier()):
                 raise InputError(f"{shown(name)} cannot name a variable; use letters and _")
             with located(name):
-                columns[name] = [_read_value(one) for one in swept_values(value)]
+                values = map(_read_value, swept_values(value))
+                columns[name] = [[one] if isinstance(one, list) else one for one in values]
         check_sweep_size(len(combinations) + math.prod(map(len, columns.values())))
         rows = itertools.product(*columns.values())
         combinations += [dict(zip(columns, row, strict=True)) for row in rows]
@@ -117,7 +146,7 @@ C_FIELDS = {
 
 def check_c_settings(code: Code, *, settings: Settings, **_: Any) -> None:
     for name, value in settings.items():
-        if isinstance(value, str):
+        if isinstance(value, str | list):
             raise InputError(f"settings: {name}: a decoder in C takes numbers, not {shown(value)}")
 
 
@@ -134,6 +163,7 @@ def _source_in(path: Path, kind: str) -> str:
             compile(source, str(path), "exec", dont_inherit=True)
         except SyntaxError as error:
             raise InputError(f"{path}, line {error.lineno}: {error.msg}") from None
+        return with_helpers(source, [path.parent], path)
     return source
 
 
@@ -152,7 +182,9 @@ def _binary_in(path: Path) -> str:
 
 def _code_at(key: str, place: object, kind: str, folder: Path) -> tuple[str, Settings]:
     if key == "step":
-        return getattr(place, "__name__", kind), {"source": source_of(place)}
+        return getattr(place, "__name__", kind), {
+            "source": with_helpers(source_of(place), own_folders())
+        }
     if not isinstance(place, str | os.PathLike) or "\0" in str(place):
         raise InputError(f"must be a path, not {shown(place)}")
     path = folder / place
@@ -178,6 +210,10 @@ def with_code_read(decoder: Settings, folder: Path) -> list[tuple[str | None, Se
     if key in CODE_KEYS:
         return [(None, decoder)]
     rest = {name: value for name, value in decoder.items() if name not in places}
+    found, size = list[tuple[str | None, Settings]](), 0
     with located(key):
-        found = [_code_at(key, each, kind, folder) for each in swept_values(decoder[key])]
-    return [(name, rest | code) for name, code in found]
+        for place in swept_values(decoder[key]):
+            name, code = _code_at(key, place, kind, folder)
+            size = with_size_of_code(size, code)
+            found.append((name, rest | code))
+    return found

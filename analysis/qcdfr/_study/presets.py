@@ -84,7 +84,7 @@ _BIKE_FLIP = {
     5: (15.430866686308178, 0.0036083738659016262),
 }
 _BY_LEVEL = [
-    ("bgf", "bike", "BIKE rounds 3 and 4", "black-gray", 5, "affine", _BIKE),
+    ("bgf", "bike", "BIKE 4.0 to 5.1", "black-gray", 5, "affine", _BIKE),
     ("bike-flip", "bike", "BIKE 5.2", "bitflip", 7, "bike-flip", _BIKE_FLIP),
     ("pickyfix", "bike", "Paiva and Terada", "pickyfix", 5, "affine", _BIKE),
     ("one-round", "bike-r1", "BIKE round 1", "one-round", None, "affine", _ROUND_1),

@@ -7,6 +7,7 @@ from collections import ChainMap
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -123,6 +124,8 @@ def _check_syndrome(code: Code, *, form: str, errors: str, **_: Any) -> None:
         _needs_errors(code)
     elif errors == "estimate":
         check_table_size(code.t * code.d, "t * d")
+    elif form == "vasseur-2019" and errors == "oracle":
+        raise InputError('the form vasseur-2019 has no oracle; use errors = "estimate"')
     elif errors == "oracle":
         check_table_size(code.n, "n0 * r")
 
@@ -130,17 +133,18 @@ def _check_syndrome(code: Code, *, form: str, errors: str, **_: Any) -> None:
 @rule(
     "syndrome",
     check=_check_syndrome,
-    form=one_of("vasseur", "arpin", default="vasseur"),
+    form=one_of("vasseur", "vasseur-2019", "arpin", default="vasseur"),
     errors=one_of("initial", "estimate", "oracle", default="initial"),
 )
 def syndrome(code: Code, *, form: str, errors: str) -> Table:
     if form == "arpin":
         return models.arpin_table(code)
+    rows_for = partial(models.vasseur_rows, code, of_2019=form == "vasseur-2019")
     if errors == "initial":
-        return models.vasseur_rows(code, [code.t])[0]
+        return rows_for([code.t])[0]
     if errors == "estimate":
-        return models.by_estimate(code, models.vasseur_rows(code, models.estimated_errors(code)))
-    return steps(Input.RESIDUAL, enumerate(models.vasseur_rows(code, list(range(code.n + 1)))))
+        return models.by_estimate(code, rows_for(models.estimated_errors(code)))
+    return steps(Input.RESIDUAL, enumerate(rows_for(list(range(code.n + 1)))))
 
 
 def _bike_flip_line(

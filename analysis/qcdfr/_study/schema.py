@@ -29,6 +29,8 @@ class Field:
     depth: int = 0
     # For a value that sweeps in a way of its own: gives the values to read.
     sweep: Callable[[Any], list[Any]] | None = None
+    # What a study gets by leaving it out, if not the default. Ids go on leaving out the default.
+    when_omitted: Any = None
 
 
 @dataclass(frozen=True)
@@ -104,9 +106,13 @@ def one_of(*names: str, default: Any = REQUIRED) -> Field:
     return Field(lambda value, code: read_name(value, names), default)
 
 
-def name_or_none(name: str) -> Field:
+def name_or_none(name: str, when_omitted: str | None = None) -> Field:
     """A setting that is left out unless it has this name. A sweep can ask for that as "none"."""
-    return Field(lambda value, code: {name: name}.get(read_name(value, ["none", name])), None)
+    return Field(
+        lambda value, code: {name: name}.get(read_name(value, ["none", name])),
+        None,
+        when_omitted=when_omitted,
+    )
 
 
 def list_of(item: Field, default: Any = REQUIRED, *, longest: int) -> Field:
@@ -147,16 +153,16 @@ def read_table(table: object, known: Iterable[str] | None = None, *, option: str
     return read
 
 
-def _is_list(value: object) -> bool:
+def is_list(value: object) -> bool:
     return isinstance(value, list | tuple | range) or np.ndim(value) > 0  # type: ignore[arg-type]
 
 
 def as_list(value: Any) -> list[Any]:
-    return list(value) if _is_list(value) else [value]
+    return list(value) if is_list(value) else [value]
 
 
 def _depth(value: Any) -> int:
-    return 1 + _depth(next(iter(value), None)) if _is_list(value) else 0
+    return 1 + _depth(next(iter(value), None)) if is_list(value) else 0
 
 
 def check_sweep_size(count: int) -> None:
@@ -207,7 +213,9 @@ def expand(fields: Fields, table: object, code: Code, *, option: str = "") -> li
     given = read_table(table, fields, option=option)
     columns = {}
     for key, field in fields.items():
-        value = default_of(field, code) if given.get(key) is None else given[key]
+        value = given.get(key)
+        if value is None:
+            value = getattr(field, "when_omitted", None) or default_of(field, code)
         if value is REQUIRED:
             raise InputError(f"{key!r} is missing{option and f'; {option} needs it'}")
         if value is not None:
@@ -222,7 +230,7 @@ def expand(fields: Fields, table: object, code: Code, *, option: str = "") -> li
 
 def expand_choice(choice: Choice[Any], value: Any, code: Code) -> list[Settings]:
     combinations: list[Settings] = []
-    for each in swept_values(value) if _is_list(value) else [value]:
+    for each in swept_values(value) if is_list(value) else [value]:
         table = {choice.tag: each} if isinstance(each, str) else read_table(each)
         tags = table.pop(choice.tag, choice.default_option)
         if tags is None:

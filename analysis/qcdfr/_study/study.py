@@ -14,8 +14,9 @@ from qcdfr._base.errors import InputError, located, suggestion
 from qcdfr._base.installed import shipped_studies
 from qcdfr._base.reading import MAX_TRIALS, read_integer, read_text
 from qcdfr._study.expansion import expand_tasks, read_label
+from qcdfr._study.families import instances_as_written
 from qcdfr._study.kinds import DECODER
-from qcdfr._study.plugins import check_size_of_code
+from qcdfr._study.plugins import is_plugin, with_size_of_code
 from qcdfr._study.presets import Fit
 from qcdfr._study.schema import Settings, as_list, check_sweep_size, read_table
 from qcdfr._study.stop import StopRule, read_stop_rule
@@ -54,6 +55,7 @@ class Study:
     fits: dict[str, Fit] = field(default_factory=dict)  # by task id, for decoders with a preset
     repeats: list[str] = field(default_factory=list)  # a warning for each task given twice
     path: Path | None = None  # None for a dictionary
+    behaviours: Mapping[str, str] = field(default_factory=dict)  # by task id, once they are known
 
     @property
     def notes(self) -> list[str]:
@@ -96,11 +98,11 @@ def _build(
         stop = read_stop_rule(document["stop"]) if "stop" in document else None
     study = Study(read_label(document.get("name", name)), trials or own_trials, stop)
 
-    expanded = []
+    expanded, bytes_of_code = [], 0
     for entry in expand_tasks(document, own_seed if seed is None else seed, folder, read_tasks):
         expanded.append(entry)
         check_sweep_size(len(expanded))
-    check_size_of_code(task.decoder for *_, task in expanded)
+        bytes_of_code = with_size_of_code(bytes_of_code, entry[-1].decoder)
     for where, label, fit, task in expanded:
         if task.id in study.labels:
             if label != study.labels[task.id]:
@@ -174,10 +176,22 @@ def read_study(source: StudySource, *, trials: object = None, seed: object = Non
     seed = None if seed is None else read_integer(seed, 0, MAX_SEED, "--seed")
     if isinstance(source, Mapping):
         return _build(dict(source), "study", trials, seed, Path(), _tasks_of_preset)
-    return _read_file(_find(source), trials, seed, _tasks_of_preset)
+    study = _read_file(_find(source), trials, seed, _tasks_of_preset)
+    # Both may have come from someone else, and the user may have meant the folder.
+    if os.path.isdir(source) and any(is_plugin(task.decoder) for task in study.tasks):  # noqa: PTH112 (never raises)
+        raise InputError(
+            f"{source} is a folder; to run the code that the study {study.path} names, give that "
+            "file's whole name"
+        )
+    return study
+
+
+def as_written(settings: Settings) -> Settings:
+    """A study that gives the task with these settings again."""
+    return settings | {"instances": instances_as_written(settings["instances"])}
 
 
 def reread_task(stored: Task) -> Task:
     """Checks a task that came from a file, and fills in the defaults of options added since."""
-    [task] = _build(stored.settings, "stored", None, None, Path(), None).tasks
+    [task] = _build(as_written(stored.settings), "stored", None, None, Path(), None).tasks
     return task

@@ -8,6 +8,7 @@ from typing import TypeAlias
 from qcdfr._base.errors import InputError
 from qcdfr._base.installed import shipped_studies
 from qcdfr._study.kinds import DECODER
+from qcdfr._study.plugins import is_plugin
 from qcdfr._study.presets import DECODERS, DecoderPreset
 from qcdfr._study.schema import read_name, without_defaults
 from qcdfr._study.task import Task
@@ -48,6 +49,8 @@ def read_decoder_preset(
     if len(tasks) != 1:
         raise InputError(f"{path} has {len(tasks)} tasks, and a preset needs a study with one")
     [task] = tasks
+    if is_plugin(task.decoder) and path != folder / str(value):
+        raise InputError(f"{path} holds the code of a decoder; to run it, name that file itself")
     settings = without_defaults(DECODER, task.decoder, task.code)
     label = path.resolve().parent.name if path.name == TUNED_FILE else path.stem
     return label, DecoderPreset(task.code, str(path), settings)

@@ -75,10 +75,16 @@ def _names_in(records: Sequence[Columns]) -> list[str]:
     return list({name: None for record in records for name in record})
 
 
-def _with_logarithm(record: Columns) -> Columns:
-    """Counts have no field `log2_dfr`, and yet a table may show it."""
-    rate = record.get("dfr")
-    return {"log2_dfr": math.log2(rate)} | record if rate else record
+def _with_logarithms(record: Columns) -> Columns:
+    """Counts have no fields for logarithms, and yet a table may show them."""
+    rates = {"log2_dfr": "dfr", "log2_low": "ci_low", "log2_high": "ci_high"}
+    if record.get("basis") == "model":
+        return record
+    return {
+        name: math.log2(record[of]) if record[of] else None
+        for name, of in rates.items()
+        if of in record
+    } | record
 
 
 def _differing_settings(records: Sequence[Columns]) -> list[str]:
@@ -122,6 +128,8 @@ def _needed_labels(records: Sequence[Columns], names: Sequence[str]) -> list[str
         needed.append("converged")
     if len({bool(r.get("imported")) for r in records}) > 1 and not {"decoder", "series"} & {*names}:
         needed.append("imported")
+    if "floor" in names and any(record.get("floor_is_lower_bound") for record in records):
+        needed.append("floor_is_lower_bound")
     return [name for name in needed if name not in names]
 
 
@@ -149,9 +157,11 @@ def chosen_records(records: Sequence[Columns], style: Style) -> list[Columns]:
     """For CSV and JSON: with only the chosen fields, each under its heading."""
     if not style.columns or not records:
         return list(records)
-    records = list(map(_with_logarithm, records))
+    records = list(map(_with_logarithms, records))
     with located("--columns"):
         chosen = _chosen_fields(records, style.columns, [])
+        if "share" in chosen and any(record.get("share") == 0 for record in records):
+            chosen.setdefault("share_high", None)
         names = _by_heading({name: heading or name for name, heading in chosen.items()})
     return [{heading: record.get(name) for heading, name in names.items()} for record in records]
 
@@ -174,8 +184,9 @@ def _interval(name: str, record: Columns, style: Style) -> str:
         return "not converged"
     if record.get(low) is None and record.get(high) is None:
         return "-"
+    least = "-inf" if name.startswith("log2") else "0"
     ends = ["inf" if record.get(end) is None else _cell(end, record, style) for end in (low, high)]
-    return as_interval("0" if record.get(low) is None else ends[0], ends[1])
+    return as_interval(least if record.get(low) is None else ends[0], ends[1])
 
 
 def _cell(name: str, record: Columns, style: Style) -> str:
@@ -184,6 +195,8 @@ def _cell(name: str, record: Columns, style: Style) -> str:
     value = record.get(name)
     if name == "decoder" and record.get("imported"):
         return f"{value} (imported)"
+    if name == "share" and value == 0:  # nothing failed, so only its upper end is known
+        return Figures(f"<{style.rate(record['share_high'], 'high')}")
     if name == "cap" and record.get("last_cap") not in (None, value):
         return f"{value} to {record['last_cap']}"
     if isinstance(value, bool):
@@ -206,15 +219,21 @@ def _notes(records: Sequence[Columns]) -> list[str]:
         notes.append(ESTIMATE_NOTE)
     if len(sampled) < len(records):
         notes.append(PLAIN_TRIALS_NOTE)
-    warnings = [warning for each in values("warnings") for warning in each]
-    return [*notes, *dict.fromkeys([*values("caveat", "assumptions", "summary"), *warnings])]
+    return [*notes, *dict.fromkeys(values("caveat", "assumptions"))]
+
+
+def _remarks(records: Sequence[Columns]) -> list[str]:
+    """These may hold users' text."""
+    summaries = [each["summary"] for each in records if each.get("summary")]
+    warnings = [warning for each in records for warning in each.get("warnings") or ()]
+    return list(dict.fromkeys([*summaries, *warnings]))
 
 
 def sheet_of_fields(records: Sequence[Columns], style: Style) -> Sheet:
     if not records:
         raise InputError("there are no rows to make a table of")
     wanted = style.columns or dict.fromkeys(_usual_columns(records))
-    records = list(map(_with_logarithm, records))
+    records = list(map(_with_logarithms, records))
     present = _names_in(records)
     usual = _HEADINGS | ({"log2_dfr": "extrapolated log2 DFR"} if "extrapolated" in present else {})
     with located("--columns"):
@@ -229,4 +248,5 @@ def sheet_of_fields(records: Sequence[Columns], style: Style) -> Sheet:
         {heading: [_cell(name, r, style) for r in records] for heading, name in names.items()},
         [h for h, name in names.items() if any(isinstance(r.get(name), str) for r in records)],
         _notes(records) + attack_model_notes(records, names.values()),
+        _remarks(records),
     )

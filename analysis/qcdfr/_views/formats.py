@@ -93,5 +93,5 @@ def report_text(
     if not provenance:
         return formatted(rows, style)
     options = chosen | {"all": all, "collapse_caps": collapse_caps, "model": model}
-    commands = remaking_commands(folders, rows, options, style)
+    commands = remaking_commands(folders, options, style)
     return formatted(rows, style, provenance_notes(rows), commands)

@@ -31,9 +31,26 @@ def _weight(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}"
 
 
+def _too_low(rows: Sequence[Row]) -> list[str]:
+    """The names of the models that lie below what a count or a lower bound of their task shows."""
+    shown = {
+        (row.task, row.cap): row.dfr.at_least or 0 if row.is_sampled else row.dfr.low
+        for row in rows
+        if not row.model
+    }
+    modelled = [(row, row.model) for row in rows if row.model and row.dfr.value]
+    return sorted(
+        {m.model for r, m in modelled if (r.dfr.value or 0) < shown.get((r.task, r.cap), 0)}
+    )
+
+
 def model_notes(rows: Sequence[Row]) -> list[str]:
     models = [row.model for row in rows if row.model]
     notes = list(dict.fromkeys(each.assumptions for each in models))
+    notes += [
+        f"The data refute the model {name} in some rows, where it is too low."
+        for name in _too_low(rows)
+    ]
     if any((each.prediction.endings or {}).get("diverged", 0) > 0.5 for each in models):
         notes.append(
             "Most failures of a chain here have `diverged`: they only reached t_fail errors. "

@@ -8,8 +8,10 @@ from typing import Any
 
 from qcdfr._report.models import Modelled
 from qcdfr._report.records import Origin, Row, stored_records
+from qcdfr._report.rows import read_sources
 from qcdfr._stats.bounds import DEFAULT_CONFIDENCE
 from qcdfr._store.imported.record import Imported
+from qcdfr._study.plugins import is_plugin
 from qcdfr._views.style import Style
 
 
@@ -57,7 +59,7 @@ def _as_flags(options: Mapping[str, Any], style: Style) -> list[str]:
 
 
 def remaking_commands(
-    origins: Sequence[Origin], rows: Sequence[Row], options: Mapping[str, Any], style: Style
+    origins: Sequence[Origin], options: Mapping[str, Any], style: Style
 ) -> list[str]:
     """`verify` computes the stored work again, from the settings that are stored with it.
 
@@ -67,6 +69,11 @@ def remaking_commands(
     if len(folders) < len(origins):
         return []
     folders = ["./" * each.startswith("-") + each for each in folders]
-    commands = [["verify", *folders, "--max-time=365d"]] * (not all(row.imported for row in rows))
+    verify = ["verify", *folders, "--max-time=365d"]
+    # It covers every task of the folders, also those that the table leaves out.
+    stored = [each for each in read_sources(folders) if not isinstance(each, Imported)]
+    if any(is_plugin(each.task.decoder) for each in stored):
+        verify.append("--run-code")
+    commands = [verify] if stored else []
     commands.append(["report", *folders, *_as_flags(options, style)])
     return [shlex.join(["qcdfr", *command]) for command in commands]

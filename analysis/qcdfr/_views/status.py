@@ -3,14 +3,15 @@
 import itertools
 from collections.abc import Callable, Sequence
 
+from qcdfr._methods.status.plans import Planned
 from qcdfr._methods.status.shards import SILENT, STATES, ShardStatus, index_spans
 from qcdfr._methods.status.status import Status, TaskStatus
 from qcdfr._runs.progress import duration
-from qcdfr._store.notes import RUNNING
+from qcdfr._store.notes import FAILED, RUNNING
 from qcdfr._views.dfr_table import identity_columns
 from qcdfr._views.terminal import fitted, wrapped
 
-_MOST_HOSTS = 5
+_MOST_HOSTS, _MOST_REASONS = 5, 3
 
 
 def _cell(value: float | None, form: Callable[[float], str] = "{:,}".format) -> str:
@@ -70,6 +71,9 @@ def _run(shards: Sequence[ShardStatus], *, shows_seed: bool) -> str:
     name = f"{'The estimate' if first.first_trial is None else 'The run'} of {first.study!r}"
     name += f" with seed {first.seed}" * shows_seed
     name += f" from trial {first.first_trial:,}" if first.first_trial else ""
+    reasons = list(dict.fromkeys(each.reason for each in shards if each.reason))[:_MOST_REASONS]
+    if first.shard_count == 1 and first.state == FAILED:
+        return "\n".join(wrapped([f"{name} has failed: {first.reason}"]))
     if first.shard_count == 1:
         return f"{name} is {first.state}{f' ({_last_heard(shards)})' * (first.state == SILENT)}."
     lines = [f"{name} has {first.shard_count:,} shards:"]
@@ -77,7 +81,13 @@ def _run(shards: Sequence[ShardStatus], *, shows_seed: bool) -> str:
         if own := [each for each in shards if each.state == state]:
             detail = f" ({_last_heard(own)})" if state == SILENT else ""
             lines.append(f"  {len(own):>7,} {state:<11}  {_indices(own)}{detail}")
-    return "\n".join(lines)
+    return "\n".join([*lines, *wrapped([f"A shard has failed: {each}" for each in reasons])])
+
+
+def _planned(planned: Planned) -> str:
+    if (trials := planned.missing_trials) is None:
+        return f"{planned.file} plans an estimate, and no job has begun on it."
+    return f"{planned.file} plans {trials:,} more trials, and no job has begun on them."
 
 
 def _advice(status: Status) -> list[str]:
@@ -88,7 +98,8 @@ def _advice(status: Status) -> list[str]:
         notes.append(
             "Times are estimates, from the speed so far and the jobs that are running now."
         )
-    if status.complete:
+    notes += map(_planned, status.planned)
+    if status.complete and not status.planned:
         notes.append("Nothing is left to run.")
     if any(task.complete is None for task in status.tasks):
         notes.append(
@@ -100,7 +111,7 @@ def _advice(status: Status) -> list[str]:
             "The running jobs will finish the rest." if is_running else "Repeat the call to finish."
         )
     if status.runs_code:
-        notes.append("--run-code runs the decoder's code that the folder holds, with your rights.")
+        notes.append("The command below runs the code of a user's decoder, with your rights.")
     if status.command:
         notes.append("To finish the rest, unless its jobs are still in a queue:")
     return wrapped(notes) + ([f"  {status.command}"] if status.command else [])

@@ -7,4 +7,4 @@ def save_plot(tuning: Tuning) -> None:
     from qcdfr._views.plots.draw import draw
     from qcdfr._views.plots.figures import figure_of, save_figure
 
-    save_figure(figure_of(draw(tuning.rows, kind="cap")), tuning.folder / PLOT_FILE)
+    save_figure(figure_of(draw(tuning.rows, kind="cap")), tuning.folder / PLOT_FILE, is_named=False)

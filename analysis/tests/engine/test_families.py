@@ -52,7 +52,7 @@ def key_ways(r, d, keys):
             return [k for k in product(blocks, blocks) if passes_ledacrypt(k, r, z)]
         case {"family": "gathering", "window": window, "outside": outside}:
             gathered = [h for h in blocks if sum(i >= window for i in h) == outside]
-            gathered = [h for h in gathered if h[0] == 0 or "anchor" not in keys]
+            gathered = [h for h in gathered if h[0] == 0 or keys.get("anchor") == "none"]
             return list(product([moved(h, r, z) for h in gathered for z in range(r)], blocks))
         case {"family": "weak-1", "f": f}:
             plain = [moved(h, r, z) for h in blocks if h[f - 1] == f - 1 for z in range(r)]
@@ -74,9 +74,9 @@ def key_ways(r, d, keys):
         (6, 3, {"family": "weak-2", "m": 1}),
         (7, 3, {"family": "weak-3", "m": 3}),
         (5, 3, {"family": "weak-3", "m": 2}),
-        (7, 2, {"family": "gathering", "window": 3, "outside": 0}),
-        (6, 3, {"family": "gathering", "window": 2, "outside": 1}),
-        (6, 3, {"family": "gathering", "window": 3, "outside": 1, "anchor": "one"}),
+        (7, 2, {"family": "gathering", "window": 3, "outside": 0, "anchor": "none"}),
+        (6, 3, {"family": "gathering", "window": 2, "outside": 1, "anchor": "none"}),
+        (6, 3, {"family": "gathering", "window": 3, "outside": 1}),
         (6, 2, {"family": "ledacrypt", "correctable": 1}),
     ],
     ids=str,
@@ -119,7 +119,7 @@ def near(name, overlap):
         (7, 3, near("2N", 2)),
         (7, 3, near("C", 3)),
         (8, 3, near("half-codeword", 2)),
-        (7, 4, {"family": "gathered", "window": 3, "outside": 0}),
+        (7, 4, {"family": "gathered", "window": 3, "outside": 0, "anchor": "none"}),
         (11, 6, {"family": "pairs", "distance": 3}),
         (10, 4, {"family": "pairs", "distance": 5}),
     ],

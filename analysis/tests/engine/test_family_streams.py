@@ -29,7 +29,7 @@ def key_of(draws, family, f=0, m=0, window=0, outside=0, anchor=None, correctabl
         while not passes_ledacrypt(key := [draws.subset(R, D) for _ in range(2)], R, correctable):
             pass
         return key
-    if anchor:
+    if anchor == "one":
         return [draws.subset(R, D), anchored(draws, D, window, outside)][::-1]
     special = {"weak-3": 1, "gathering": 0}.get(family)
     special = draws.below(2) if special is None else special
@@ -88,7 +88,7 @@ FAMILIES = [
         [[0, 2, 3, 78, 82], [8, 10, 23, 32, 34]],
     ),
     (
-        {"keys": {"family": "gathering", "window": 10, "outside": 1}},
+        {"keys": {"family": "gathering", "window": 10, "outside": 1, "anchor": "none"}},
         "b27dfa210f0beeda",
         [[0, 21, 24, 25, 29], [30, 31, 88, 91, 97]],
     ),

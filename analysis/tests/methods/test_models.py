@@ -88,15 +88,18 @@ def test_each_block_of_a_fixed_key_counts_half():
     assert dfr(perfect, other) == pytest.approx((usual + unusual) / 2)
 
 
-def test_the_bound_of_ledacrypt_says_which_keys_it_covers():
+def test_the_model_of_ledacrypt_says_which_keys_it_covers():
     def model_is(keys):
         return qcdfr.model({"decoder": "ledacrypt-l1-dfr64", "instances": {"keys": keys}}).model_is[
             0
         ]
 
-    assert model_is({"family": "ledacrypt", "correctable": 10}) == "bound"
-    assert model_is({"family": "ledacrypt", "correctable": 9}) == "bound for filtered keys only"
-    assert model_is("uniform") == "bound for filtered keys only"
+    assert model_is({"family": "ledacrypt", "correctable": 10}) == "approximation"
+    assert (
+        model_is({"family": "ledacrypt", "correctable": 9})
+        == "approximation for filtered keys only"
+    )
+    assert model_is("uniform") == "approximation for filtered keys only"
 
 
 def test_the_syndrome_weight_needs_no_particular_decoder(model):

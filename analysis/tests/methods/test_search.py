@@ -93,13 +93,13 @@ def test_only_a_lower_bound_decides_before_the_whole_budget(
 
 def test_a_budget_too_small_for_any_estimate_finds_no_r(cli, toy):
     done = cli("search", "r", toy, "--target", "2^-128", "--between", 900, 900, "--budget", 100)
-    assert "there is no r in the range" in done.out
+    assert "there is no r up to 900" in done.out
     assert "a larger --budget" in done.out
 
 
 def test_any_r_may_be_tried_and_none_may_meet_the_target(cli, toy):
     done = cli("search", "r", toy, "--target", 0.01, "--between", 100, 120, "--step", 10)
-    assert "no r in the range" in done.out
+    assert "no r up to 120" in done.out
     assert "r = 120: misses" in done.err
 
 

@@ -1,6 +1,7 @@
 """Whatever a user's decoder does wrong gives one message, and loses nothing."""
 
 import re
+import threading
 from pathlib import Path
 
 import pytest
@@ -190,11 +191,11 @@ def make_step(value):
         ({"kind": "c", "source": "x", "settings": {"a": "b"}}, "takes numbers"),
         ({"kind": "black-box", "source": "x", "max_iterations": 5}, "one iteration"),
         (LARGEST | {"settings": {"a-b": 1}}, "cannot name a variable"),
-        (LARGEST | {"settings": {"a": [[1, 2]]}}, "must be a number"),
+        (LARGEST | {"settings": {"a": [[1, {}]]}}, "must be a number"),
         (LARGEST | {"settings": {"a": range(200), "b": range(200)}}, "10,000 tasks"),
         ({"kind": "c", "source": "x" * 10**6, "settings": {"a": range(40)}}, "limit of 32 MiB"),
-        ({"step": lambda state: None}, "is a lambda"),
-        ({"step": make_step(object())}, "`value` holds a.* object"),
+        ({"step": 7}, "must be a function"),
+        ({"step": make_step(threading.Lock())}, "`value` cannot go to another process"),
     ],
 )
 def test_a_bad_decoder_table_is_refused(decoder, text, tmp_path, monkeypatch):

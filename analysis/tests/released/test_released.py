@@ -51,6 +51,9 @@ def test_the_released_answer_still_holds(title, released_files):
 
 @pytest.mark.parametrize("study", STUDIES)
 def test_a_new_run_gives_the_released_counts(study, released_files, capsys):
+    # The changelog's upgrade step for `gathering` keys.
+    file = Path(f"inputs/{study}.toml")
+    file.write_text(file.read_text().replace('"gathering",', '"gathering", anchor = "none",'))
     status, _ = execute(f"run inputs/{study}.toml --out new --threads 1")
     if "built without" in capsys.readouterr().err:
         pytest.skip("built without OpenSSL and libsodium")

@@ -102,6 +102,15 @@ def test_a_precise_part_must_have_stopped_rising(long):
 
 
 @pytest.mark.parametrize(
+    ("rate", "rise", "state"),
+    [(1e-6, 1.5, "converged"), (1e-6, 3, "not converged"), (2**-100, 3, "converged")],
+)
+def test_a_few_noisy_short_replicas_excuse_only_a_small_rise(rate, rise, state):
+    short = [replica(i, rate * factor) for i, factor in enumerate([0.1, 0.4, 2.5])]
+    assert states(figure(tilt(FLOOR, 2**-200), tilt(BULK, short, rise * rate)))[1] == state
+
+
+@pytest.mark.parametrize(
     ("short", "long", "pilot", "state"),
     [
         (2**-111, 2**-110, None, "negligible"),

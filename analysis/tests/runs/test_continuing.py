@@ -73,10 +73,10 @@ def test_a_users_decoder_in_the_folder_runs_only_when_allowed(cli):
     assert [row["trials"] for row in report(cli, "out")] == [2, 2]
 
 
-def test_a_study_of_the_same_name_comes_first(cli, toy):
+def test_a_folder_comes_before_a_study_of_its_name(cli, toy):
     run(cli, toy, "toy", "--trials", 256)
-    assert "write toy/" in go_on(cli, "toy", "--trials", 300).err
-    go_on(cli, "toy/", "--trials", 512)
+    assert "write toy.toml" in go_on(cli, "toy", "--trials", 512).err
+    go_on(cli, "toy.toml", "--trials", 300)
     assert [report(cli, each)[0]["trials"] for each in ("results/toy", "toy")] == [300, 512]
 
 

@@ -175,11 +175,9 @@ def test_an_estimate_has_replicas_shards_and_a_command(cli, toy, monkeypatch, fe
 
 def test_what_holds_no_run_is_refused(cli, toy):
     Path("empty").mkdir()
-    write_job(toy, Path("planned"), 10)
     for folder, words in {
         "absent": "cannot read results",
         "empty": "holds no results",
-        "planned": "no run has begun",
         toy: "is a file",
         RELEASED / "imported": "only imported counts",
     }.items():

@@ -157,7 +157,9 @@ def test_a_setting_never_has_the_name_of_a_result(cli, imported, column):
 )
 def test_shared_keys_widen_the_bound(imported, column, value):
     [row] = imported(f"{column},trials,failures\n{value},200000,40\n").json
-    assert (row["upper"], row["upper_method"]) == (qcdfr.bounds(40, 200)["upper"], "over-keys")
+    # One key in 100 could always fail, and still be missing among 200. One in 50 could hardly.
+    assert 1 - 0.05 ** (1 / 200) < row["upper"] < 1 / 50
+    assert row["upper_method"] == "over-keys"
     [given] = imported("trials,failures\n200000,40\n", f"--set={column}={value}").json
     assert given["upper"] == row["upper"]
 

@@ -14,6 +14,7 @@ from qcdfr._methods.pairs import FailingTrials
 from qcdfr._report.kept_failures import kept_failures
 from qcdfr._report.records import Origin, Subject
 from qcdfr._report.rows import read_origins
+from qcdfr._report.selection import Where, select
 from qcdfr._runs.launch import trace
 from qcdfr._runs.progress import warn
 from qcdfr._runs.recount import runnable
@@ -76,9 +77,12 @@ def stored_of(source: FailureSource) -> StoredTask | StoredEstimates:
     return source.stored if isinstance(source, Result) else source
 
 
-def choose_tasks(folders: Sequence[Origin], wanted: str | None) -> list[FailureSource]:
+def choose_tasks(
+    folders: Sequence[Origin], wanted: str | None, where: Where
+) -> list[FailureSource]:
     """The folders' tasks that have the label `wanted`, or whose id begins with it."""
-    sources = [each.source for each in read_origins(folders)]
+    found = select(folders, where=where) if where else read_origins(folders)
+    sources = [each.source for each in found]
     own = [each for each in sources if isinstance(each, FailureSource)]
     results = list({id(stored_of(each)): each for each in own}.values())  # not once for each cap
     if not results:

@@ -11,6 +11,7 @@ from qcdfr._base.records import Record
 from qcdfr._methods.causes.failures import FailureSource, Instance, choose_tasks, stored_of
 from qcdfr._report.kept_failures import kept_failures
 from qcdfr._report.records import Origin, Subject
+from qcdfr._report.selection import Where
 from qcdfr._runs.launch import trace
 from qcdfr._runs.progress import warn_all
 from qcdfr._runs.recount import runnable
@@ -18,7 +19,7 @@ from qcdfr._runs.resources import Resources
 from qcdfr._store.estimates import StoredEstimates
 from qcdfr._study import presets
 from qcdfr._study.schema import Settings
-from qcdfr._study.study import StudySource, read_study
+from qcdfr._study.study import StudySource, as_written, read_study
 from qcdfr._study.task import Task
 
 
@@ -72,7 +73,7 @@ def _other_decoders(source: StudySource, task: Task) -> list[tuple[str, Task]]:
     warn_all(study.notes_on(lambda _: [task.code]))
     fitting = [each for each in study.tasks if each.code == task.code] or study.tasks
     others = [(study.labels[each.id], replace(task, decoder=each.decoder)) for each in fitting]
-    checked = [(label, read_study(other.settings).tasks[0]) for label, other in others]
+    checked = [(label, read_study(as_written(other.settings)).tasks[0]) for label, other in others]
     return list({other.id: (label, other) for label, other in checked}.values())
 
 
@@ -93,9 +94,10 @@ def replay_trial(
     trial: object,
     task: str | None,
     decoder: StudySource | None,
+    where: Where = None,
     run_code: bool = False,
 ) -> list[Replay]:
-    results, resources = choose_tasks(folders, task), Resources.read(run_code=run_code)
+    results, resources = choose_tasks(folders, task, where), Resources.read(run_code=run_code)
     index = read_integer(trial, 0, MAX_TRIALS - 1, "--trial")
     instance, results = _instance_and_its_tasks(results, index)
     chosen: dict[str, tuple[str, Task]] = {}

@@ -209,10 +209,10 @@ def _ledacrypt(task: Task, cap: int, cutoffs: Cutoffs) -> Calculation:
     threshold, correctable = task.decoder["first_threshold"], task.decoder["correctable"]
     is_filtered = task.instances["keys"].get("correctable", 0) >= correctable
     return Calculation(
-        "bound" if is_filtered else "bound for filtered keys only",
-        "The model ledacrypt is an upper bound if the flips of the first step are independent, and "
-        "only for the keys that pass LEDAcrypt's filter. It counts every residual of more than "
-        "`correctable` errors as a failure.",
+        "approximation" if is_filtered else "approximation for filtered keys only",
+        "The model ledacrypt is LEDAcrypt's bound, for the keys that pass its filter. It takes the "
+        "flips of the first step as independent. Errors that share checks are missed together, so "
+        "counts exceed it where few errors are `correctable`, and it is no bound here.",
         lambda: Prediction(log2_ledacrypt(task.code, threshold, correctable)),
     )
 

@@ -14,6 +14,7 @@ from qcdfr._methods.rare.allocation import MOST_FAILURES, SUBSET, Allocation, al
 from qcdfr._methods.rare.budget import Budget, is_precise
 from qcdfr._report.estimates import DECISIVE_FAILURES, Estimate, figure_of
 from qcdfr._report.evidence import Evidence, evidence_of
+from qcdfr._runs.behaviour import with_behaviours
 from qcdfr._runs.estimate_notes import EstimateNotes
 from qcdfr._runs.estimate_requests import estimate_requests
 from qcdfr._runs.estimate_trials import count_for_estimate
@@ -53,6 +54,9 @@ class Estimation:
     stop_signal: int | None = None
     seconds_per_trial: float | None = None  # on one thread, over the tasks counted last
     rounds: dict[str, int] = field(default_factory=dict)  # by task id, the next round's decodings
+
+    def __post_init__(self) -> None:
+        self.study = with_behaviours(self.study, self.folder, self.resources)
 
     @cached_property
     def requests(self) -> dict[str, Request]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from qcdfr._methods.rare.allocation import SUBSET
+from qcdfr._runs.behaviour import behaviours_in
 from qcdfr._runs.replicas import PilotRequest, run_replicas
 from qcdfr._runs.resources import Resources
 from qcdfr._store.estimates import Replica, read_estimates, write_estimates
@@ -42,11 +43,17 @@ def read_by_pilots(
     """Work grows steeply with depth, so the pilots run in rounds, and none goes on once it has
     passed `log2_deepest`."""
     readings: dict[str, Reading] = {}
+    behaviours = behaviours_in(labelled, folder, resources)
     going, decodings = list(labelled), 0
     while going and decodings < most_decodings:
         decodings = min(max(decodings * 3 // 2, _FIRST_ROUND_DECODINGS), most_decodings)
         requests = [
-            PilotRequest(t, SUBSET, decodings, Request(study=study_name, label=label))
+            PilotRequest(
+                t,
+                SUBSET,
+                decodings,
+                Request(study=study_name, label=label, behaviour=behaviours.get(t.id, "")),
+            )
             for label, t in going
         ]
         outcome = run_replicas(requests, folder, resources, quiet=True)

@@ -1,6 +1,5 @@
 """Groups a folder's tasks into the runs that asked for them together."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from qcdfr._methods.status.speed import notes_by_task
 from qcdfr._methods.status.totals import Totals
-from qcdfr._runs.continuing import also_names_a_study, recorded_runs
+from qcdfr._runs.continuing import recorded_runs
 from qcdfr._store.countfile import StoredTask
 from qcdfr._store.notes import Note
 from qcdfr._store.requests import Request
@@ -30,13 +29,12 @@ class Run:
     answers_latest_request: Callable[[Note], bool]
     is_complete: bool | None  # by the stored results; None if only the notes can tell
     words: list[str] | None  # the command that goes on with it
-    runs_code: bool = False  # that command runs a decoder that the folder holds
+    runs_code: bool = False  # that command runs the code of a user's decoder
 
 
-def _as_argument(folder: Path) -> str:
-    """A name that is taken neither for a flag nor for a study."""
-    name = f"./{folder}" if str(folder).startswith("-") else str(folder)
-    return name + os.sep * also_names_a_study(name)
+def as_argument(path: Path) -> str:
+    """A name that is not taken for a flag."""
+    return f"./{path}" if str(path).startswith("-") else str(path)
 
 
 def _piece(task_id: str, request: Request) -> tuple[str, str, int]:
@@ -60,7 +58,7 @@ def counting_runs(tasks: Sequence[Totals], notes: Sequence[Note], folder: Path) 
     for asked in recorded_runs(stored):
         first_task, first = asked[0]
         wanted = {_piece(each.id, request): request for each, request in asked}
-        words = ["qcdfr", "run", _as_argument(folder), *(["--run-code"] if has_code else [])]
+        words = ["qcdfr", "run", as_argument(folder), *(["--run-code"] if has_code else [])]
         # The other pieces may be running.
         if all(first.first_trial in each.pieces and len(each.pieces) > 1 for each in stored):
             words += ["--first-trial", str(first.first_trial)]
@@ -106,6 +104,7 @@ def estimating_runs(tasks: Sequence[Totals], notes: Sequence[Note], folder: Path
             answers_latest_request=partial(_has_arguments, arguments),
             is_complete=None,
             words=["qcdfr", "estimate", *arguments, f"--out={folder}"] if arguments else None,
+            runs_code=any(is_plugin(each.task.decoder) for each in stored),
         )
         runs.append(run)
     return runs

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from qcdfr._base import grid
 from qcdfr._base.records import Record
 from qcdfr._methods.status.runs import Run
-from qcdfr._store.notes import FINISHED, RUNNING, STOPPED, Note
+from qcdfr._store.notes import FAILED, FINISHED, RUNNING, STOPPED, Note
 from qcdfr._store.shards import Shard
 
 SILENT, NOT_STARTED = "silent", "not started"
-STATES = [RUNNING, FINISHED, STOPPED, SILENT, NOT_STARTED]
+STATES = [RUNNING, FINISHED, STOPPED, FAILED, SILENT, NOT_STARTED]
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class ShardStatus(Record):
     state: str
     host: str | None
     seconds_since_note: float | None
+    reason: str | None  # why it has failed
 
 
 def shards_of(run: Run, own_files: Counter[Shard]) -> list[ShardStatus]:
@@ -37,6 +38,8 @@ def shards_of(run: Run, own_files: Counter[Shard]) -> list[ShardStatus]:
             return FINISHED
         if not note:
             return STOPPED if shard[1] > 1 and own_files[shard] else NOT_STARTED
+        if note.state == FAILED:
+            return FAILED
         if note.state == RUNNING:
             return SILENT
         is_valid = note.own_files <= own_files[shard] and run.answers_latest_request(note)
@@ -49,9 +52,10 @@ def shards_of(run: Run, own_files: Counter[Shard]) -> list[ShardStatus]:
             first_trial=run.first_trial,
             shard=shard[0],
             shard_count=shard[1],
-            state=state_of(shard, note),
+            state=(state := state_of(shard, note)),
             host=note.host if note else None,
             seconds_since_note=note.age if note else None,
+            reason=note.reason if note and state == FAILED else None,
         )
 
     latest = {note.shard: note for note in reversed(run.notes)}

@@ -7,6 +7,7 @@ from pathlib import Path
 from qcdfr._base.errors import InputError
 from qcdfr._base.files import Folder
 from qcdfr._base.records import Columns, Record
+from qcdfr._methods.status.plans import Planned, planned_counts, planned_estimates
 from qcdfr._methods.status.runs import Run, counting_runs, estimating_runs
 from qcdfr._methods.status.shards import ShardStatus, command_for, shards_of
 from qcdfr._methods.status.speed import (
@@ -21,7 +22,7 @@ from qcdfr._report.records import Subject
 from qcdfr._store.estimates import SUBFOLDER, estimate_files
 from qcdfr._store.folders import count_files, read_folders
 from qcdfr._store.imported.record import imported_files
-from qcdfr._store.notes import FINISHED, Note, read_notes
+from qcdfr._store.notes import FINISHED, Note, read_notes, time_in
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,8 @@ class Status(Record):
     command: str | None
     tasks: list[TaskStatus]
     shards: list[ShardStatus]
-    runs_code: bool = field(repr=False)  # the command runs a decoder that the folder holds
+    planned: list[Planned]
+    runs_code: bool = field(repr=False)  # the command runs the code of a user's decoder
 
 
 @dataclass
@@ -123,8 +125,6 @@ def _add_runs(
 
 
 def _refuse_without_runs(folder: Path) -> None:
-    if (folder / "job.json").is_file():
-        raise InputError(f"{folder} holds a planned job, but no run has begun in it yet")
     if imported_files(folder):
         raise InputError(f"{folder} holds only imported counts; `qcdfr report DIR` shows them")
     read_folders([folder])
@@ -135,23 +135,31 @@ def read_status(given: Folder) -> Status:
     if folder.is_file():
         raise InputError(f"{folder} is a file; name a results folder")
     counts, estimates = count_files(folder), estimate_files(folder)
-    if not counts and not estimates:
+    if not (counts or estimates or planned_counts(folder, [])):
         _refuse_without_runs(folder)
+    totals: dict[Path, list[Totals]] = {}
     for directory, files, read_totals, runs_of in (
         (folder, counts, read_counted, counting_runs),
         (folder / SUBFOLDER, estimates, read_estimated, estimating_runs),
     ):
         if files:
             notes = read_notes(directory)
-            tasks = read_totals(folder, files, notes)
+            tasks = totals[directory] = read_totals(folder, files, notes)
             _add_runs(found, tasks, runs_of(tasks, notes, folder), notes, files)
-    complete = {task.complete for task in found.tasks}
+    planned = planned_counts(folder, totals.get(folder, []))
+    if estimates:
+        planned += planned_estimates(folder, read_notes(folder / SUBFOLDER), time_in(folder))
+    scripts = [each.command for each in planned if each.command]
+    complete = {task.complete for task in found.tasks} | (
+        {False} if scripts or not totals else set()
+    )
     left = [task.seconds_left for task in found.tasks]
     return Status(
         complete=False if False in complete else None if None in complete else True,
-        seconds_left=None if None in left else max(filter(None, left), default=0),
-        command="; ".join(dict.fromkeys(found.commands)) or None,
+        seconds_left=None if None in left or scripts else max(filter(None, left), default=0),
+        command="; ".join(dict.fromkeys([*found.commands, *scripts])) or None,
         tasks=found.tasks,
         shards=found.shards,
+        planned=planned,
         runs_code=found.runs_code,
     )

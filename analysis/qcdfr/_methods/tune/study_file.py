@@ -8,7 +8,7 @@ import tomlkit
 
 from qcdfr._study.kinds import DECODER
 from qcdfr._study.schema import without_defaults
-from qcdfr._study.study import Study
+from qcdfr._study.study import Study, as_written
 from qcdfr._study.task import Task
 
 
@@ -26,7 +26,7 @@ def study_text(task: Task, label: str, template: Study, comments: Sequence[str])
     for line in comments:
         document.add(tomlkit.comment(line))
     document.update({"seed": task.seed, "trials": template.trials, "code": asdict(task.code)})
-    if instances := task.population["instances"]:
+    if instances := as_written(task.population)["instances"]:
         document["instances"] = {key: _inline(value) for key, value in instances.items()}
     decoder = {"name": label, "kind": None, "max_iterations": task.max_iterations}
     decoder |= without_defaults(DECODER, task.decoder, task.code)

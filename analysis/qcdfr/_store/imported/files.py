@@ -11,6 +11,7 @@ from typing import Any
 from qcdfr._base.errors import InputError, located
 from qcdfr._base.files import Folder, make_folder
 from qcdfr._base.reading import read_text
+from qcdfr._store.imported.headings import plain_name
 from qcdfr._store.imported.json_reports import read_reports, with_error_families
 from qcdfr._store.imported.pooling import (
     added_up,
@@ -28,6 +29,7 @@ from qcdfr._store.imported.record import (
     read_imported,
     write_imported,
 )
+from qcdfr._store.imported.sinter import is_sinter_output, read_sinter
 from qcdfr._store.imported.spreadsheet import read_csv
 from qcdfr._store.imported.table import Layout
 from qcdfr._store.imported.values import listed, one_line, with_values
@@ -43,6 +45,8 @@ def _parse(text: str, name: str, layout: Layout, notes: list[str]) -> list[Impor
         return []
     if is_json(text):
         return read_reports(text)
+    if is_sinter_output(text):
+        return read_sinter(text)
     if is_qcmdpc_output(text):
         return read_qcmdpc(text, notes)
     return read_csv(text, name, layout, notes)
@@ -84,26 +88,41 @@ def _read_file(
     notes += [f"{path}: {note}" for note in own_notes]
     # Of the text as read: a pipe cannot be read twice.
     checksum = hashlib.sha256(text.encode()).hexdigest()
-    return [
-        replace(each, label=each.label or stem, source=name, source_sha256=checksum)
-        for each in records
-    ]
+    origin: dict[str, Any] = {
+        "source": name,
+        "source_sha256": checksum,
+        "count_columns": layout.of_counts,
+    }
+    origin["given_values"] = digest({plain_name(key): str(each) for key, each in values.items()})
+    return [replace(each, label=each.label or stem, **origin) for each in records]
 
 
 def _code_of(record: Imported) -> str:
     return digest(record.source_format, record.n0, record.r, record.d, record.t)
 
 
-def _is_replaced(old: Imported, of_its_code: Sequence[Imported], checksum: str) -> bool:
-    """Whether a count goes when the file that it came from is imported again."""
-    # A table is replaced whole, so that a corrected row leaves no stale one.
-    if old.source_format == "csv" or old.source_sha256 == checksum:
+def _is_row_replaced(old: Imported, of_its_code: Sequence[Imported], new: Imported) -> bool:
+    """A table is replaced whole, so that a corrected row leaves no stale one. But other columns of
+    it are another table, and so is another file under the same name that gets other values."""
+    is_set_alike = old.given_values in ("", new.given_values)
+    if is_set_alike and any(old.point == each.point for each in of_its_code):
+        return True
+    if old.source_sha256 != new.source_sha256:
+        return is_set_alike and old.count_columns in ("", new.count_columns)
+    return old.count_columns == new.count_columns
+
+
+def _is_replaced(old: Imported, of_its_code: Sequence[Imported], new: Imported) -> bool:
+    """Whether a count goes when the file that it came from is imported again, as `new` was."""
+    if old.source_format == "csv":
+        return _is_row_replaced(old, of_its_code, new)
+    if old.source_sha256 == new.source_sha256:
         return True
     if not old.run:
-        return any(old.settings.items() <= new.settings.items() for new in of_its_code)
+        return any(old.settings.items() <= each.settings.items() for each in of_its_code)
     return any(
-        (old.run, old.settings) == (new.run, new.settings) and old.trials <= new.trials
-        for new in of_its_code
+        (old.run, old.settings) == (each.run, each.settings) and old.trials <= each.trials
+        for each in of_its_code
     )
 
 
@@ -111,17 +130,20 @@ def _store(path: Path, records: list[Imported], folder: Path, notes: list[str]) 
     target = folder / f"imported-{digest(str(path.resolve()))}.json"
     by_code, checksum = groups_of(records, _code_of), records[0].source_sha256
     still_there = {(each.run, each.point, each.trials, each.failures) for each in records}
+    counts = {(each.trials, each.failures) for each in records}
     kept, gone = [], []
     for old in read_imported(target) if target.exists() else []:
-        if not _is_replaced(old, by_code.get(_code_of(old), []), checksum):
+        is_relabelled = old.source_sha256 == checksum and (old.trials, old.failures) in counts
+        is_replaced = _is_replaced(old, by_code.get(_code_of(old), []), records[0])
+        if not (is_replaced or (is_relabelled and not old.count_columns)):
             kept.append(old)
-        elif old.source_sha256 != checksum and (old.source_format == "csv" or not old.run):
+        elif not is_relabelled and (old.source_format == "csv" or not old.run):
             gone += [old] * ((old.run, old.point, old.trials, old.failures) not in still_there)
     if gone:
         add_imported(make_folder(folder / _REPLACED) / target.name, gone)
         notes.append(
-            f"{path} has changed since it was imported, so these counts have moved to "
-            f"{folder / _REPLACED}: {listed(gone, '; ')}"
+            f"{path} has changed since it was imported, or is read otherwise, so these counts have "
+            f"moved to {folder / _REPLACED}: {listed(gone, '; ')}"
         )
     write_imported(target, kept + records)
 

@@ -14,7 +14,7 @@ from qcdfr._base.files import Folder, replace_file
 from qcdfr._store.estimates import estimate_files
 from qcdfr._store.folders import count_files
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 UNKNOWN = "unknown"
 _VERSION_KEY = "qcdfr_imported"
 
@@ -49,6 +49,10 @@ class Imported:
     # Format 1 has none. It dropped what told some series apart, so its counts stay apart.
     run: str = ""
     runs: int = 1  # how many were added up
+    # Digests of where the user said that a table's counts stand, and of what `--set` added. They
+    # tell one import of a file from another. Formats 1 and 2 have neither.
+    count_columns: str = ""
+    given_values: str = ""
 
     def __post_init__(self) -> None:
         if not 0 <= self.failures <= self.trials or self.trials < 1:

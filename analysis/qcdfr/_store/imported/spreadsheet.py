@@ -1,5 +1,6 @@
 """Reads counts from the rows of a CSV file, as people and spreadsheets save it."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -201,6 +202,21 @@ def _with_sections(rows: list[_Row], notes: list[str]) -> list[_Row]:
     ]
 
 
+def _refuse_running_totals(rows: Sequence[_Row]) -> None:
+    """Adding them up would count the first trials many times."""
+    by_point: dict[str, list[_Row]] = {}
+    for row in rows:
+        by_point.setdefault(row.record.point, []).append(row)
+    for own in by_point.values():
+        pairs = itertools.pairwise(row.record for row in own)
+        if len(own) > 2 and all(a.trials < b.trials and a.failures <= b.failures for a, b in pairs):
+            raise InputError(
+                f"lines {listed(row.line.number for row in own)} have one point and growing "
+                "counts, so they may be running totals. Add a column `seed`, with one value for "
+                "the rows of one run, or with different values for separate runs"
+            )
+
+
 def _with_runs(rows: Sequence[_Row], columns: Columns, notation: Notation) -> list[Imported]:
     """A run is known by its seed. Without one, only equal counts in another file are the same."""
     records, seen = [], Counter[str]()
@@ -252,4 +268,6 @@ def read_csv(text: str, name: str, layout: Layout, notes: list[str]) -> list[Imp
         notes.append(f"skipped as totals: line {listed(sorted(totals))}")
     if "section" not in map(plain_name, layout.ignore):
         rows = _with_sections(rows, notes)
+    if columns.seed is None and not columns.jobs:
+        _refuse_running_totals(rows)
     return _with_runs(rows, columns, notation)

@@ -21,6 +21,7 @@ from qcdfr._store.imported.headings import (
     plain_name,
     scale_of,
 )
+from qcdfr._store.imported.record import digest
 from qcdfr._store.imported.values import LIMITS, listed
 
 _DELIMITERS = ",;\t|"
@@ -37,6 +38,16 @@ class Layout:
 
     columns: Sequence[str] = ()  # in place of the file's headings
     ignore: Sequence[str] = ()
+
+    @property
+    def of_counts(self) -> str:
+        """A digest of what it says about the columns of the trials and the failures."""
+
+        def is_count(heading: str) -> bool:
+            return field_named(plain_name(heading)) in ("trials", "failures")
+
+        named = [(at, plain_name(each)) for at, each in enumerate(self.columns) if is_count(each)]
+        return digest(named, sorted(map(plain_name, filter(is_count, self.ignore))))
 
 
 @dataclass(frozen=True)

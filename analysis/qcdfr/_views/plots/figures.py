@@ -10,16 +10,18 @@ from matplotlib.axes import Axes as Axes
 from matplotlib.figure import Figure as Figure
 
 from qcdfr._base.errors import InputError
-from qcdfr._base.files import make_folder, replace_file
+from qcdfr._base.files import make_folder, replace_file, replace_keeping_earlier
+from qcdfr._runs.progress import warn
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart; the markers serve in grey.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C8C8C"]
 MARKERS = ["o", "s", "D", "^", "P", "X", "*", "p", "h"]
+_MAKER = "qcdfr, with Matplotlib"
 # Without dates, the same counts give the same file.
 _METADATA: dict[str, dict[str, Any]] = {
-    "png": {},
-    "svg": {"Date": None},
-    "pdf": {"CreationDate": None},
+    "png": {"Software": _MAKER},
+    "svg": {"Date": None, "Creator": _MAKER},
+    "pdf": {"CreationDate": None, "Creator": _MAKER},
 }
 # Publishers refuse Type 3 fonts, which are matplotlib's default.
 _SAVE_STYLE: dict[Any, Any] = {"pdf.fonttype": 42, "svg.hashsalt": "qcdfr"}
@@ -65,7 +67,11 @@ def image(figure: Figure, suffix: str) -> bytes:
         return file.getvalue()
 
 
-def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
+def save_figure(figure: Figure, path: str | os.PathLike[str], *, is_named: bool = True) -> None:
+    """Under a name that the user did not choose, only an earlier plot of ours is replaced."""
     content = image(figure, figure_format(path))
     make_folder(Path(path).parent)
-    replace_file(Path(path), content)
+    if is_named or not Path(path).is_file() or _MAKER.encode() in Path(path).read_bytes():
+        replace_file(Path(path), content)
+    elif kept := replace_keeping_earlier(Path(path), content):
+        warn(f"{path} was another file; it is now {kept}")

@@ -24,6 +24,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 _MEETS, _SUPPORTED, _NOT_CONVERGED, _UNDECIDED, _ABOVE, _BEATEN = _STYLES
 _BY_VERDICT = {"meets": _MEETS, "supported": _SUPPORTED, "undecided": _UNDECIDED, "beaten": _BEATEN}
+_USUAL_NAME = "trade-off.pdf"
 
 
 def _standing(design: Design) -> str:
@@ -72,7 +73,7 @@ def _draw(axes: Axes, designs: Sequence[Design]) -> None:
 
 def trade_off_file(plot: Folder | None, folder: Path) -> Path:
     """Checked before the search, so that a mistake stops no work."""
-    path = Path(plot or folder / "trade-off.pdf")
+    path = Path(plot or folder / _USUAL_NAME)
     figure_format(path)
     return path
 
@@ -85,5 +86,5 @@ def save_trade_off(designs: Sequence[Design], path: Path, look: Look) -> bool:
         _draw(figure.axes[0], drawn)
         columns = 1 + (look.width > 5)
         figure.legend(loc="outside lower center", ncols=columns, frameon=False, fontsize=8)
-        save_figure(figure, path)
+        save_figure(figure, path, is_named=path.name != _USUAL_NAME)
     return bool(drawn)
