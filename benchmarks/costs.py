@@ -1,4 +1,4 @@
-"""What settings cost beside each other, how near counting is to the CPU's peak, and core-hours.
+"""What settings cost beside each other, counting against the CPU's peak, moves, and core-hours.
 
 Run it from a checkout, on an otherwise idle machine: .venv/bin/python benchmarks/costs.py
 """
@@ -6,10 +6,14 @@ Run it from a checkout, on an otherwise idle machine: .venv/bin/python benchmark
 import argparse
 import json
 import statistics
+import tempfile
+from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
 from peers import ROUND_1_AFFINE
 from qcdfr._base.installed import shipped_studies
+from qcdfr._runs.job import Order, job_text
 from qcdfr._runs.resources import installation_info
 from qcdfr._runs.timing import seconds_per_trial
 from qcdfr._study.study import read_study
@@ -126,6 +130,24 @@ def print_peak_shares(backends: list[str], repeats: int) -> None:
     print(aligned({key: [row[key] for row in rows] for key in rows[0]}), end="\n\n")
 
 
+def print_moves(repeats: int) -> None:
+    with tempfile.TemporaryDirectory(prefix="qcdfr-") as folder:
+        job = Path(folder, "job.json")
+        job.write_text(job_text([Order(task_of({"decoder": "bgf-l1"}))]))
+        command = [built("moves"), job]
+        lines = "".join(cpu_seconds_and_output(command)[1] for _ in range(repeats)).splitlines()
+    rounds = defaultdict(list)
+    for tilt, *seconds in map(str.split, lines):
+        rounds[tilt].append(list(map(float, seconds)))
+    columns = {"tilt": list(rounds)} | {
+        f"proposals to a trial of bgf-l1, with {tries} for a slot": [
+            spread([each[0] / each[at] for each in own]) for own in rounds.values()
+        ]
+        for at, tries in ((1, 1), (2, 4))
+    }
+    print(aligned(columns, left=["tilt"]), end="\n\n")
+
+
 def print_core_hours(backend: str) -> None:
     columns: dict[str, list[str]] = {
         "study": [],
@@ -146,13 +168,15 @@ def main() -> None:
     parser.add_argument("--backend", choices=info["backends"][1:], default=info["default_backend"])
     parser.add_argument("--seconds", type=float, default=1, help="for each run")
     parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--only", choices=["ratios", "peak", "hours"])
+    parser.add_argument("--only", choices=["ratios", "peak", "moves", "hours"])
     options = parser.parse_args()
     print(f"{info['cpu']}, back end {options.backend}\n")
     if options.only in (None, "ratios"):
         print_ratios(options)
     if options.only in (None, "peak"):
         print_peak_shares(info["backends"][1:], options.repeats)
+    if options.only in (None, "moves"):
+        print_moves(options.repeats)
     if options.only in (None, "hours"):
         print_core_hours(options.backend)
 

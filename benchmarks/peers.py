@@ -24,6 +24,7 @@ from timing import cpu_seconds_and_output, spread, task_of, time_moves, time_run
 
 # rust_bike_decoder's own thresholds, whatever the code.
 RUST_BGF = {"kind": "black-gray", "threshold": {"rule": "syndrome", "form": "arpin"}}
+STEP_BY_STEP = {"kind": "step-by-step", "threshold": {"rule": "syndrome", "errors": "oracle"}}
 ROUND_1_AFFINE = {"rule": "affine", "intercept": 17.489, "slope": 0.0043536, "rounding": "ceil"}
 
 
@@ -44,6 +45,8 @@ CASES = {
     "backflip-9901": Case({"r": 9901, "d": 71, "t": 134}, "backflip", "BACKFLIP2"),
     "bgf-587": Case("error-floor", "error-floor-bgf", "GRAY_BGF"),
     "bgf-587-filtered": Case("error-floor", "error-floor-bgf", "GRAY_BGF", True),
+    "step-by-step-12323": Case("bike-l1", STEP_BY_STEP, "SBS"),
+    "belief-propagation-12323": Case("bike-l1", {"kind": "belief-propagation"}, "BP"),
     # The peer has neither rule, so these two meet its CLASSIC.
     "schedule-4801": Case("mdpc-80", "qcbits-80", "CLASSIC"),
     "affine-32749": Case("bike-r1-l5", {"threshold": ROUND_1_AFFINE}, "CLASSIC"),
@@ -53,6 +56,16 @@ CASES = {
     "toolbox-32749": Case("bike-r1-l5", "toolbox"),
     "toolbox-32749-reduced": Case("bike-r1-l5", {"preset": "toolbox", "reduced_weight": 5}),
     "toolbox-32749-parallel": Case("bike-r1-l5", "toolbox-parallel"),
+    "step-by-step-initial": Case("bike-l1", STEP_BY_STEP | {"threshold": "syndrome"}),
+    "bf-max-12323": Case("bike-l1", {"kind": "bf-max"}),
+    "hybrid-12323": Case("bike-l1", "bf-max-hybrid"),
+    "one-round-10163": Case("bike-r1-l1", "one-round-l1"),
+    "pickyfix-12323": Case("bike-l1", "pickyfix-l1"),
+    # Many of these trials fail.
+    "bf-max-9001": Case({"r": 9001, "d": 71, "t": 134}, {"kind": "bf-max"}),
+    "hybrid-9011": Case({"r": 9011, "d": 71, "t": 134}, "bf-max-hybrid"),
+    "step-by-step-8501": Case({"r": 8501, "d": 71, "t": 134}, STEP_BY_STEP),
+    "toolbox-26003-parallel": Case({"r": 26003, "d": 137, "t": 264}, "toolbox-parallel"),
     "move-12323": Case("bike-l1", "bgf-l1", as_moves=True),
 }
 

@@ -84,6 +84,9 @@ else()
   message(STATUS "Building without MPI: qcdfr will run on threads and shards")
 endif()
 
+add_executable(moves EXCLUDE_FROM_ALL benchmarks/moves.c)
+target_link_libraries(moves drivers)
+
 if(QCDFR_TESTS)
   add_subdirectory(tests)
 endif()

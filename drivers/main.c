@@ -125,6 +125,7 @@ int main(int argc, char **argv) {
     char *text = share_text(cluster_rank() == 0 ? read_job_text(options.job_path) : NULL);
     job *job = parse_job(text, options.job_path);
     free(text);
+    attach_plugins(job);
     for (size_t i = 0; options.backend == CONSTANT_TIME_CHOICE && i < job->task_count; i++)
         refuse_unless_constant_time(&job->tasks[i]);
     for (size_t i = 0; i < job->task_count; i++) {
@@ -145,6 +146,7 @@ int main(int argc, char **argv) {
         fprintf(stderr, "qcdfr: stopped early, with its results committed; run again to resume\n");
     leave_cluster();
     if (workers_abandoned) _Exit(prints_events ? EXIT_DONE : status);
+    free_plugins(job);
     free_job(job);
     return prints_events ? EXIT_DONE : status;
 }

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugins/plugins.h"
-
 void unpack(json_t *value, const char *format, ...) {
     json_error_t error;
     va_list arguments;
@@ -64,7 +62,7 @@ static qcdfr_spec parse_spec(const job *job, json_t *value) {
     return spec;
 }
 
-static task parse_task(const job *job, json_t *value, size_t index) {
+static task parse_task(const job *job, json_t *value) {
     task task = {0};
     qcdfr_population *population = &task.population;
     qcdfr_code *code = &population->code;
@@ -83,8 +81,6 @@ static task parse_task(const job *job, json_t *value, size_t index) {
     population->keys = parse_spec(job, keys);
     population->errors = parse_spec(job, errors);
     task.decoder = parse_spec(job, decoder);
-    json_t *described = json_object_get(decoder, "plugin");
-    if (described) task.decoder.plugin = parse_plugin(job->root, described, &task, index);
     task.windows = parse_spans(windows);
     if (stop) task.stop = &job->stops[index_into(stop, job->stop_count)];
     return task;
@@ -123,7 +119,7 @@ job *parse_job(const char *text, const char *path) {
         job->stops[i] = parse_stop(json_array_get(stops, i));
     job->tasks = zeroed(job->task_count = json_array_size(tasks), sizeof *job->tasks);
     for (size_t i = 0; i < job->task_count; i++)
-        job->tasks[i] = parse_task(job, json_array_get(tasks, i), i);
+        job->tasks[i] = parse_task(job, json_array_get(tasks, i));
     return job;
 }
 
@@ -132,7 +128,6 @@ void free_job(job *job) {
         free((void *)job->tasks[i].population.keys.settings);
         free((void *)job->tasks[i].population.errors.settings);
         free((void *)job->tasks[i].decoder.settings);
-        free_plugin(job->tasks[i].decoder.plugin);
         free(job->tasks[i].windows.at);
     }
     for (size_t i = 0; i < job->array_count; i++) free(job->arrays[i].at);

@@ -28,7 +28,8 @@ static void list_numbers(plugin *self) {
     self->for_engine.settings = numbers;
 }
 
-const qcdfr_plugin *parse_plugin(json_t *job, json_t *described, const task *task, size_t index) {
+static const qcdfr_plugin *parse_plugin(json_t *job, json_t *described, const task *task,
+                                        size_t index) {
     const qcdfr_code *code = &task->population.code;
     const char *kind = task->decoder.name;
     plugin *self = zeroed(1, sizeof *self);
@@ -54,9 +55,21 @@ const qcdfr_plugin *parse_plugin(json_t *job, json_t *described, const task *tas
     return &self->for_engine;
 }
 
-void free_plugin(const qcdfr_plugin *plugin) {
-    if (plugin) free((void *)plugin->settings);
-    free((void *)plugin);
+void attach_plugins(job *job) {
+    for (size_t i = 0; i < job->task_count; i++) {
+        json_t *task = json_array_get(json_object_get(job->root, "tasks"), i);
+        json_t *described = json_object_get(json_object_get(task, "decoder"), "plugin");
+        if (described)
+            job->tasks[i].decoder.plugin = parse_plugin(job->root, described, job->tasks + i, i);
+    }
+}
+
+void free_plugins(job *job) {
+    for (size_t i = 0; i < job->task_count; i++) {
+        const qcdfr_plugin *each = job->tasks[i].decoder.plugin;
+        if (each) free((void *)each->settings);
+        free((void *)each);
+    }
 }
 
 bool has_plugins(const job *job) { return json_object_get(job->root, "plugin_code"); }

@@ -27,9 +27,9 @@ struct plugin {
 
 extern const plugin_form C_FORM, BLACK_BOX_FORM, PYTHON_FORM;
 
-/* `described` is the member `plugin` of the decoder of the job's task number `index`. */
-const qcdfr_plugin *parse_plugin(json_t *job, json_t *described, const task *task, size_t index);
-void free_plugin(const qcdfr_plugin *plugin);
+/* Gives each task that has a user's decoder its plug-in. */
+void attach_plugins(job *job);
+void free_plugins(job *job);
 bool has_plugins(const job *job);
 
 /* NULL if the task's decoder is built in. */

@@ -48,7 +48,7 @@ static double seconds_per_input(qcdfr_decoder *decoder) {
     const qcdfr_packed *packed = decoder->packed;
     const qcdfr_counting counting = {packed->unrolled,          decoder->key,       D, R, T,
                                      packed->layout.everything, &decoder->shortcuts};
-    packed->kernels->unroll(&packed->layout, packed->syndrome, packed->unrolled);
+    packed->kernels->polynomials.unroll(&packed->layout, packed->syndrome, packed->unrolled);
     const double start = cpu_seconds();
     for (int pass = 0; pass < PASSES; pass++)
         packed->kernels->tiles->select(&packed->layout, &counting, &(uint32_t){THRESHOLD}, 1,

@@ -60,8 +60,8 @@ static void select_by_levels(qcdfr_census *self, qcdfr_error_counters *counters,
     const qcdfr_layout *layout = &packed->layout;
     for (size_t i = 0; i < 2 * (size_t)layout->spare; i++)
         counters->even_masks[layout->r + i] = counters->even_masks[i];
-    packed->kernels->pack_masks(layout, counters->even_masks, packed->wrapped);
-    packed->kernels->unroll(layout, packed->wrapped, self->unrolled);
+    packed->kernels->polynomials.pack_masks(layout, counters->even_masks, packed->wrapped);
+    packed->kernels->polynomials.unroll(layout, packed->wrapped, self->unrolled);
     for (size_t block = 0; block < layout->n0; block++) {
         const position_list *entries = counters->entries + block;
         uint32_t *support = self->supports + block * layout->d;

@@ -1,8 +1,8 @@
 /* The fast decoders' questions about counters. */
 #include <string.h>
 
-#include "packed.h"
 #include "residual_bound.h"
+#include "syndrome.h"
 
 static qcdfr_counting prepare(qcdfr_decoder *decoder, const qcdfr_set *among) {
     const qcdfr_packed *packed = decoder->packed;
@@ -29,10 +29,11 @@ void qcdfr_select(qcdfr_decoder *decoder, uint32_t threshold, const qcdfr_set *a
     const uint32_t tiles = (uint32_t)set_bytes(decoder) / packed->kernels->vector_bytes;
     if (among && tiles >= 16) {
         /* Two positions on their own cost about as much as one tile. */
-        const uint32_t words = packed->kernels->find_words(layout, counting.among, packed->words);
+        const uint32_t words =
+            packed->kernels->sets.find_words(layout, counting.among, packed->words);
         if (2 * words <= 3 * tiles && take_shortcut(&decoder->shortcuts, SHORTCUT_PROBE_FEW)) {
-            packed->kernels->select_few(layout, &counting, packed->words, words, threshold,
-                                        (set_word *)selected);
+            packed->kernels->sets.select_few(layout, &counting, packed->words, words, threshold,
+                                             (set_word *)selected);
             return;
         }
     }
@@ -58,10 +59,10 @@ void qcdfr_sweep(qcdfr_decoder *decoder, uint32_t threshold, qcdfr_set *flipped)
     }
     qcdfr_packed *packed = decoder->packed;
     const qcdfr_layout *layout = &packed->layout;
-    for (size_t block = 0; !packed->sweep_is_prepared && block < layout->n0; block++)
+    for (size_t block = 0; !packed->of_key.has_swept_blocks && block < layout->n0; block++)
         packed->kernels->tiles->prepare_sweep(layout, decoder->key + block * layout->d,
                                               packed->sweep_scratch, packed->swept_blocks + block);
-    packed->sweep_is_prepared = true;
+    packed->of_key.has_swept_blocks = true;
     const qcdfr_counting counting = prepare(decoder, NULL);
     packed->kernels->tiles->sweep(layout, &counting, packed->swept_blocks, threshold,
                                   packed->sweep_scratch, (set_word *)flipped);

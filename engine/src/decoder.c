@@ -149,8 +149,10 @@ bool qcdfr_decoder_step(qcdfr_decoder *decoder) {
 }
 
 void qcdfr_decoder_finish(qcdfr_decoder *decoder) {
+    decoder->is_finishing = true;
     if (decoder->representation->finish) decoder->representation->finish(decoder);
     while (qcdfr_decoder_step(decoder)) {}
+    decoder->is_finishing = false;
 }
 
 void qcdfr_decoder_copy_state(qcdfr_decoder *to, const qcdfr_decoder *from) {

@@ -46,6 +46,10 @@ typedef enum {
     SHORTCUT_PATCH_KEY,         /* changes a few entries of the unrolled key in place */
     SHORTCUT_SKIP_FIXED_POINT,  /* skips the iterations after one that flipped nothing */
     SHORTCUT_SKIP_CYCLE,        /* skips the repetitions of a cycle */
+    SHORTCUT_PLAN_FLIPS,        /* plans single flips from the counters of the residual alone */
+    SHORTCUT_ONLY_PROSPECTS,    /* a probe skips a position that is proved too low */
+    SHORTCUT_ANY_ORDER,         /* skips random choices that cannot change the outcome */
+    SHORTCUT_FIRST_BELIEFS,     /* the first messages of belief propagation all have one size */
     SHORTCUT_COUNT
 } shortcut;
 
@@ -79,6 +83,7 @@ struct qcdfr_decoder {
     qcdfr_seed seed;
     uint64_t trial;
     qcdfr_status status;
+    bool is_finishing; /* nobody sees the state before the end */
 
     qcdfr_shortcuts shortcuts;
 };

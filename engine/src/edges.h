@@ -25,6 +25,14 @@ typedef struct {
     uint16_t *numbers;
 } position_list;
 
+/* An empty slot mostly gets back its old position, or the last one that was tried. */
+enum { BEFORE_EMPTYING, LAST_TRIED, REMEMBERED };
+typedef struct {
+    bool is_valid;
+    uint32_t slot, position, syndrome_weight;
+    int16_t *counters;
+} remembered_reading;
+
 struct qcdfr_error_counters {
     qcdfr_code code;
     const qcdfr_kernels *kernels;
@@ -37,11 +45,13 @@ struct qcdfr_error_counters {
     uint32_t *entry_positions, *entry_places; /* by slot of the key or the noise */
     /* By member: the errors, one for all the noise, and then the watched. */
     uint32_t *positions, *places;
-    int16_t *counters, *trial_counters;
+    int16_t *counters;
+    remembered_reading remembered[REMEMBERED];
     uint32_t first_watched, member_count; /* the last member is in use */
     uint16_t *watcher_at;                 /* by position, its member or 0 */
     uint32_t *checks;                     /* of the edges of one slot */
-    uint16_t *rising, *falling;           /* the members whose counters these edges change */
+    check_row *copied_rows;               /* of those checks */
+    uint16_t *changing;                   /* the members whose counters these edges change */
 
     /* Of position_scores.c. */
     uint16_t *summed_slopes;

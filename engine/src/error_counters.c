@@ -37,11 +37,12 @@ qcdfr_error_counters *qcdfr_new_error_counters(qcdfr_arena *arena, const qcdfr_c
     if (self->positions) memset(self->positions, -1, members * sizeof(uint32_t));
     self->places = qcdfr_scratch(arena, members * sizeof(uint32_t));
     self->counters = qcdfr_scratch(arena, members * sizeof(int16_t));
-    self->trial_counters = qcdfr_scratch(arena, members * sizeof(int16_t));
+    for (size_t i = 0; i < REMEMBERED; i++)
+        self->remembered[i].counters = qcdfr_scratch(arena, members * sizeof(int16_t));
     self->watcher_at = qcdfr_scratch(arena, code->n0 * r * sizeof(uint16_t));
     self->checks = qcdfr_scratch(arena, (members + code->d) * sizeof(uint32_t));
-    self->rising = qcdfr_scratch(arena, edges * sizeof(uint16_t) + sizeof(check_row));
-    self->falling = qcdfr_scratch(arena, edges * sizeof(uint16_t) + sizeof(check_row));
+    self->changing = qcdfr_scratch(arena, edges * sizeof(uint16_t) + sizeof(check_row));
+    self->copied_rows = qcdfr_scratch(arena, (members + code->d) * sizeof(check_row));
     self->summed_slopes = qcdfr_scratch(arena, twice * sizeof(uint16_t));
     self->gains = qcdfr_scratch(arena, twice);
     self->scores = qcdfr_scratch(arena, code->n0 * r + SCORING_OVERRUN);
@@ -52,51 +53,89 @@ qcdfr_error_counters *qcdfr_new_error_counters(qcdfr_arena *arena, const qcdfr_c
 
 /* ---- Rows ---- */
 
-static uint16_t *list_spilled(const qcdfr_error_counters *self, uint32_t check, uint16_t *end) {
+typedef uint16_t row_vector __attribute__((vector_size(sizeof(check_row)), may_alias));
+
+static NOINLINE void list_spilled(const qcdfr_error_counters *self, uint32_t check, uint16_t mark,
+                                  uint16_t *end) {
     for (uint32_t link = self->first_spilled[check]; link; link = self->spilled[link].next)
-        *end++ = self->spilled[link].member;
-    return end;
+        *end++ = self->spilled[link].member | mark;
 }
 
-/* `toggles` is 1 for the edge of an error, and 0 for that of a watched position. */
-static inline void join_check(qcdfr_error_counters *self, uint32_t check, uint16_t member,
-                              uint16_t toggles) {
-    check_row *row = self->rows + check;
-    const uint32_t count = row->state / 2;
-    row->state = (row->state + 2) ^ toggles;
-    self->even_masks[check] ^= -toggles;
-    if (__builtin_expect(count < ROW_MEMBERS, 1)) {
-        row->members[count] = member;
-        return;
-    }
+static NOINLINE void spill(qcdfr_error_counters *self, uint32_t check, uint16_t member) {
     const uint32_t link = self->free_link ? self->free_link : self->unused_link++;
     self->free_link = self->spilled[link].next;
     self->spilled[link] = (spilled_member){self->first_spilled[check], member};
     self->first_spilled[check] = link;
 }
 
-/* The last member takes the place of the one that leaves. */
-static inline void leave_check(qcdfr_error_counters *self, uint32_t check, uint16_t member,
+/* Takes the last member of a check off its list, and puts it in the place of `member` there. */
+static NOINLINE uint16_t unspill(qcdfr_error_counters *self, uint32_t check, uint16_t member) {
+    const uint32_t link = self->first_spilled[check];
+    const uint16_t last = self->spilled[link].member;
+    self->first_spilled[check] = self->spilled[link].next;
+    self->spilled[link].next = self->free_link;
+    self->free_link = link;
+    for (uint32_t at = self->first_spilled[check]; at; at = self->spilled[at].next)
+        if (self->spilled[at].member == member) self->spilled[at].member = last;
+    return last;
+}
+
+/* Edges to the first `count` of `checks`, which are distinct. */
+typedef struct {
+    uint32_t count;
+    const uint16_t *members; /* of each edge; NULL if all are of `member` */
+    uint16_t member;
+    uint32_t block, index;
+} edge_list;
+
+static uint16_t member_of_edge(const edge_list *edges, size_t i) {
+    return edges->members ? edges->members[i] : edges->member;
+}
+
+/* `toggles` is 1 for the edges of errors, and 0 for those of watched positions. */
+static inline void join_checks(qcdfr_error_counters *self, const edge_list *edges,
                                uint16_t toggles) {
-    typedef uint16_t row_vector __attribute__((vector_size(sizeof(check_row)), may_alias));
-    check_row *row = self->rows + check;
-    const uint16_t state = (row->state - 2) ^ toggles, count = state / 2;
-    uint16_t last = 0;
-    if (__builtin_expect(count < ROW_MEMBERS, 1)) {
-        last = row->members[count];
-    } else {
-        const uint32_t link = self->first_spilled[check];
-        last = self->spilled[link].member;
-        self->first_spilled[check] = self->spilled[link].next;
-        self->spilled[link].next = self->free_link;
-        self->free_link = link;
-        for (uint32_t at = self->first_spilled[check]; at; at = self->spilled[at].next)
-            if (self->spilled[at].member == member) self->spilled[at].member = last;
+    check_row *rows = self->rows;
+    const uint32_t *checks = self->checks;
+    uint8_t *even_masks = self->even_masks;
+    uint16_t *states = self->changing;
+    const size_t count = edges->count;
+    /* All loads go first: some hosts let no load pass a store whose address is not yet known. */
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        states[i] = rows[checks[i]].state;
+        KEEP_SCALAR(i);
     }
-    const row_vector before = *(row_vector *)row;
-    *(row_vector *)row = before ^ ((row_vector)(before == member) & (uint16_t)(member ^ last));
-    row->state = state;
-    self->even_masks[check] ^= -toggles;
+    for (size_t i = 0; i < count; i++) {
+        const size_t check = checks[i], state = states[i];
+        rows[check].state = (uint16_t)((state + 2) ^ toggles);
+        if (toggles) even_masks[check] = (uint8_t)-(state & 1);
+        if (__builtin_expect(state / 2 < ROW_MEMBERS, 1))
+            rows[check].members[state / 2] = member_of_edge(edges, i);
+        else
+            spill(self, (uint32_t)check, member_of_edge(edges, i));
+    }
+}
+
+/* The last member of each check takes the place of the one that leaves. */
+static inline void leave_checks(qcdfr_error_counters *self, const edge_list *edges,
+                                uint16_t toggles) {
+    check_row *rows = self->rows;
+    const uint32_t *checks = self->checks;
+    uint8_t *even_masks = self->even_masks;
+    for (size_t i = 0, count = edges->count; i < count; i++) {
+        const uint32_t check = checks[i];
+        check_row *row = rows + check;
+        const uint16_t state = (row->state - 2) ^ toggles, member = member_of_edge(edges, i);
+        const uint16_t last = __builtin_expect(state / 2 < ROW_MEMBERS, 1)
+                                  ? row->members[state / 2]
+                                  : unspill(self, check, member);
+        const row_vector before = *(row_vector *)row;
+        row_vector after = before ^ ((row_vector)(before == member) & (uint16_t)(member ^ last));
+        after[ROW_MEMBERS] = state;
+        *(row_vector *)row = after;
+        if (toggles) even_masks[check] = (uint8_t)((state & 1) - 1);
+    }
 }
 
 /* ---- Lists of positions ---- */
@@ -116,29 +155,21 @@ static void take_out(position_list *list, uint32_t *places, uint32_t number) {
 
 /* ---- Slots ---- */
 
-/* The edges that toggle checks when a slot takes a position. The checks are distinct, and lie in
- * `checks`. */
-typedef struct {
-    uint32_t count;
-    const uint16_t *errors; /* of each edge; NULL if all are of `error` */
-    uint16_t error;
-    uint32_t block, index;
-} edge_list;
-
+/* The edges that toggle checks when a slot takes a position. */
 static inline edge_list list_edges(qcdfr_error_counters *self, uint32_t slot, uint32_t position) {
     const uint32_t r = self->code.r, d = self->code.d;
-    edge_list edges = {.count = 1, .error = (uint16_t)self->code.t, .index = position};
+    edge_list edges = {.count = 1, .member = (uint16_t)self->code.t, .index = position};
     const position_list *partners = NULL;
     if (slot >= self->first_error) {
         /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): r is never 0 */
         edges.block = position / r;
         edges.index = position % r;
-        edges.error = (uint16_t)(slot - self->first_error);
+        edges.member = (uint16_t)(slot - self->first_error);
         partners = self->entries + edges.block;
     } else if (slot < self->code.n0 * d) {
         edges.block = slot / d;
         partners = self->errors + edges.block;
-        edges.errors = partners->numbers;
+        edges.members = partners->numbers;
     } else {
         self->checks[0] = position;
         return edges;
@@ -148,98 +179,178 @@ static inline edge_list list_edges(qcdfr_error_counters *self, uint32_t slot, ui
     return edges;
 }
 
-static uint16_t error_of_edge(const edge_list *edges, uint32_t i) {
-    return edges->errors ? edges->errors[i] : edges->error;
-}
-
 /* Changes the counters as the edges do by toggling their checks, which must not list them. `sign`
  * is 1 if the edges come, and -1 if they go. Returns the change in the syndrome's weight. */
 static int32_t toggle_checks(qcdfr_error_counters *self, const edge_list *edges, int16_t sign,
                              int16_t *counters) {
+    enum { FALLS = 1 << 15 }; /* marks the members of a check that turns satisfied */
     const check_row *rows = self->rows;
     const uint32_t *checks = self->checks;
-    uint16_t *rising = self->rising, *falling = self->falling;
+    const size_t edge_count = edges->count;
+    row_vector *copies = (row_vector *)self->copied_rows;
+    /* All loads go first, as in join_checks. */
+#pragma GCC unroll 4
+    for (size_t i = 0; i < edge_count; i++) copies[i] = *(const row_vector *)(rows + checks[i]);
+    uint16_t *end = self->changing;
     int32_t odd_checks = 0;
-    /* Whole rows are copied to both lists, so that no branch depends on their lengths. */
-    for (uint32_t i = 0, end = edges->count; i < end; i++) {
-        const check_row row = rows[checks[i]];
-        const uint32_t state = rows[checks[i]].state, count = state / 2, is_odd = state & 1;
-        memcpy(rising, &row, sizeof row);
-        memcpy(falling, &row, sizeof row);
-        if (__builtin_expect(count > ROW_MEMBERS, 0))
-            list_spilled(self, checks[i], (is_odd ? falling : rising) + ROW_MEMBERS);
-        rising += count & (is_odd - 1);
-        falling += count & -is_odd;
+    /* Whole rows are appended to the list, so that no branch depends on their lengths. */
+    for (size_t i = 0; i < edge_count; i++) {
+        static const row_vector marks[2] = {{0}, {FALLS, FALLS, FALLS, FALLS, FALLS, FALLS, FALLS}};
+        const size_t state = self->copied_rows[i].state, is_odd = state & 1;
+        const row_vector marked = copies[i] | marks[is_odd];
+        memcpy(end, &marked, sizeof marked);
+        if (__builtin_expect(state / 2 > ROW_MEMBERS, 0))
+            list_spilled(self, checks[i], is_odd ? FALLS : 0, end + ROW_MEMBERS);
+        end += state / 2;
         odd_checks += (int32_t)is_odd;
     }
-    for (const uint16_t *member = self->rising; member < rising; member++)
-        counters[*member] = (int16_t)(counters[*member] + sign);
-    for (const uint16_t *member = self->falling; member < falling; member++)
-        counters[*member] = (int16_t)(counters[*member] - sign);
+    const int16_t changes[2] = {sign, (int16_t)-sign};
+    for (const uint16_t *member = self->changing; member < end; member++) {
+        int16_t *counter = counters + *member % FALLS;
+        *counter = (int16_t)(*counter + changes[*member / FALLS]);
+    }
     const int32_t even_checks = (int32_t)edges->count - odd_checks;
-    if (!edges->errors)
-        counters[edges->error] = (int16_t)(counters[edges->error] + sign * even_checks);
-    for (uint32_t i = 0; edges->errors && i < edges->count; i++)
-        counters[edges->errors[i]] =
-            (int16_t)(counters[edges->errors[i]] + (sign & (int8_t)self->even_masks[checks[i]]));
+    if (!edges->members)
+        counters[edges->member] = (int16_t)(counters[edges->member] + sign * even_checks);
+    for (uint32_t i = 0; edges->members && i < edges->count; i++)
+        counters[edges->members[i]] =
+            (int16_t)(counters[edges->members[i]] + (sign & (int8_t)self->even_masks[checks[i]]));
     return sign * (even_checks - odd_checks);
 }
 
 /* An entry of the key gives each watched position of its block one check, which it leaves in
- * `checks`. Returns those positions. */
-static const position_list *count_watched_edges(qcdfr_error_counters *self, const edge_list *edges,
-                                                int16_t sign, int16_t *counters) {
+ * `checks`. Returns those edges. */
+static edge_list count_watched_edges(qcdfr_error_counters *self, const edge_list *edges,
+                                     int16_t sign, int16_t *counters) {
     const position_list *watched = self->watched + edges->block;
     list_checks(watched, edges->index, self->code.r, self->checks);
     for (uint32_t i = 0; i < watched->count; i++) {
         int16_t *counter = counters + watched->numbers[i];
         *counter = (int16_t)(*counter + (sign & ~(int8_t)self->even_masks[self->checks[i]]));
     }
-    return watched;
+    return (edge_list){.count = watched->count, .members = watched->numbers};
+}
+
+static void forget_readings(qcdfr_error_counters *self) {
+    for (size_t i = 0; i < REMEMBERED; i++) self->remembered[i].is_valid = false;
+}
+
+/* Starts from the reading as it is now. */
+static remembered_reading *remember(qcdfr_error_counters *self, size_t which, uint32_t slot,
+                                    uint32_t position) {
+    remembered_reading *reading = self->remembered + which;
+    *reading = (remembered_reading){.is_valid = true,
+                                    .slot = slot,
+                                    .position = position,
+                                    .syndrome_weight = self->syndrome_weight,
+                                    .counters = reading->counters};
+    memcpy(reading->counters, self->counters, self->member_count * sizeof(int16_t));
+    return reading;
+}
+
+/* Takes over the reading for that slot and position, if there is one. */
+static bool recall(qcdfr_error_counters *self, uint32_t slot, uint32_t position) {
+    const remembered_reading *found = NULL;
+    for (const remembered_reading *each = self->remembered; each < self->remembered + REMEMBERED;
+         each++)
+        if (each->is_valid && each->slot == slot && each->position == position) found = each;
+    forget_readings(self);
+    if (!found) return false;
+    memcpy(self->counters, found->counters, self->member_count * sizeof(int16_t));
+    self->syndrome_weight = found->syndrome_weight;
+    return true;
 }
 
 void qcdfr_fill_slot(qcdfr_error_counters *self, uint32_t slot, uint32_t position) {
     const edge_list edges = list_edges(self, slot, position);
-    self->syndrome_weight += toggle_checks(self, &edges, 1, self->counters);
-    for (uint32_t i = 0; i < edges.count; i++)
-        join_check(self, self->checks[i], error_of_edge(&edges, i), 1);
+    const bool is_known = recall(self, slot, position);
+    if (!is_known) self->syndrome_weight += toggle_checks(self, &edges, 1, self->counters);
+    join_checks(self, &edges, 1);
     if (slot >= self->first_error) {
-        self->positions[edges.error] = position;
-        append(self->errors + edges.block, self->places, edges.error, edges.index);
+        self->positions[edges.member] = position;
+        append(self->errors + edges.block, self->places, edges.member, edges.index);
         return;
     }
     self->entry_positions[slot] = position;
-    if (!edges.errors) return;
+    if (!edges.members) return;
     append(self->entries + edges.block, self->entry_places, slot, position);
-    const position_list *watched = count_watched_edges(self, &edges, 1, self->counters);
-    for (uint32_t i = 0; i < watched->count; i++)
-        join_check(self, self->checks[i], watched->numbers[i], 0);
+    const edge_list watched = count_watched_edges(self, &edges, is_known ? 0 : 1, self->counters);
+    join_checks(self, &watched, 0);
 }
 
 void qcdfr_empty_slot(qcdfr_error_counters *self, uint32_t slot) {
     const bool is_error = slot >= self->first_error;
     const uint32_t position =
         is_error ? self->positions[slot - self->first_error] : self->entry_positions[slot];
+    forget_readings(self);
+    remember(self, BEFORE_EMPTYING, slot, position);
     if (slot < self->code.n0 * self->code.d) {
         const edge_list entry = {.block = slot / self->code.d, .index = position};
-        const position_list *watched = count_watched_edges(self, &entry, -1, self->counters);
-        for (uint32_t i = 0; i < watched->count; i++)
-            leave_check(self, self->checks[i], watched->numbers[i], 0);
+        const edge_list watched = count_watched_edges(self, &entry, -1, self->counters);
+        leave_checks(self, &watched, 0);
         take_out(self->entries + entry.block, self->entry_places, slot);
     }
     const edge_list edges = list_edges(self, slot, position);
-    for (uint32_t i = 0; i < edges.count; i++)
-        leave_check(self, self->checks[i], error_of_edge(&edges, i), 1);
+    leave_checks(self, &edges, 1);
     self->syndrome_weight += toggle_checks(self, &edges, -1, self->counters);
-    if (is_error) take_out(self->errors + edges.block, self->places, edges.error);
+    if (is_error) take_out(self->errors + edges.block, self->places, edges.member);
+}
+
+/* Among the first `count` of `checks`. */
+static uint32_t count_unsatisfied(const qcdfr_error_counters *self, uint32_t count) {
+    int32_t counter = (int32_t)count;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) counter += (int8_t)self->even_masks[self->checks[i]];
+    return (uint32_t)counter;
+}
+
+static void empty_all_slots(qcdfr_error_counters *self) {
+    const size_t r = self->code.r;
+    forget_readings(self);
+    memset(self->rows, 0, r * sizeof *self->rows);
+    memset(self->even_masks, -1, r);
+    if (self->unused_link > 1) {
+        memset(self->first_spilled, 0, r * sizeof *self->first_spilled);
+        memset(self->spilled, 0, self->unused_link * sizeof *self->spilled);
+    }
+    self->free_link = 0;
+    self->unused_link = 1;
+    memset(self->counters, 0, self->member_count * sizeof *self->counters);
+    for (size_t block = 0; block < self->code.n0; block++)
+        self->entries[block].count = self->errors[block].count = 0;
+}
+
+void qcdfr_load_errors(qcdfr_error_counters *self, const uint32_t *key, const uint32_t *errors,
+                       uint32_t count) {
+    const uint32_t d = self->code.d;
+    empty_all_slots(self);
+    for (uint32_t block = 0, slot = 0; block < self->code.n0; block++)
+        for (; slot < (block + 1) * d; slot++) {
+            self->entry_positions[slot] = key[slot];
+            append(self->entries + block, self->entry_places, slot, key[slot]);
+        }
+    for (uint32_t error = 0; error < count; error++) {
+        const edge_list edges = list_edges(self, self->first_error + error, errors[error]);
+        join_checks(self, &edges, 1);
+        self->positions[error] = errors[error];
+        append(self->errors + edges.block, self->places, error, edges.index);
+    }
+    for (uint32_t error = 0; error < count; error++) {
+        list_edges(self, self->first_error, errors[error]);
+        self->counters[error] = (int16_t)count_unsatisfied(self, d);
+    }
+    uint32_t weight = 0;
+    for (size_t check = 0, r = self->code.r; check < r; check++)
+        weight += ~self->even_masks[check] & 1;
+    self->syndrome_weight = weight;
 }
 
 /* ---- Watching ---- */
 
 static void stop_watching(qcdfr_error_counters *self, uint16_t member) {
     const uint32_t position = self->positions[member];
-    const edge_list edges = list_edges(self, self->first_error, position);
-    for (uint32_t i = 0; i < edges.count; i++) leave_check(self, self->checks[i], member, 0);
+    const edge_list edges = list_edges(self, self->first_error + member, position);
+    leave_checks(self, &edges, 0);
     take_out(self->watched + edges.block, self->places, member);
     self->positions[member] = UNUSED;
     self->counters[member] = 0;
@@ -247,12 +358,9 @@ static void stop_watching(qcdfr_error_counters *self, uint16_t member) {
 }
 
 static void start_watching(qcdfr_error_counters *self, uint16_t member, uint32_t position) {
-    const edge_list edges = list_edges(self, self->first_error, position);
-    uint32_t counter = 0;
-    for (uint32_t i = 0; i < edges.count; i++) {
-        counter += self->rows[self->checks[i]].state & 1;
-        join_check(self, self->checks[i], member, 0);
-    }
+    const edge_list edges = list_edges(self, self->first_error + member, position);
+    const uint32_t counter = count_unsatisfied(self, edges.count);
+    join_checks(self, &edges, 0);
     append(self->watched + edges.block, self->places, member, edges.index);
     self->positions[member] = position;
     self->counters[member] = (int16_t)counter;
@@ -261,6 +369,7 @@ static void start_watching(qcdfr_error_counters *self, uint16_t member, uint32_t
 
 void qcdfr_watch(qcdfr_error_counters *self, const uint32_t *positions, uint32_t count) {
     const uint32_t first = self->first_watched;
+    forget_readings(self);
     if (count == 1) qcdfr_watch(self, NULL, 0);
     bool stays[QCDFR_MOST_WATCHED] = {0};
     for (uint32_t i = 0; i < count; i++)
@@ -297,8 +406,12 @@ qcdfr_counter_reading qcdfr_read_counters(const qcdfr_error_counters *self) {
 qcdfr_counter_reading qcdfr_read_counters_with(qcdfr_error_counters *self, uint32_t slot,
                                                uint32_t position) {
     const edge_list edges = list_edges(self, slot, position);
-    memcpy(self->trial_counters, self->counters, self->member_count * sizeof(int16_t));
-    const int32_t change = toggle_checks(self, &edges, 1, self->trial_counters);
-    if (edges.errors) count_watched_edges(self, &edges, 1, self->trial_counters);
-    return reading_of(self, self->trial_counters, change);
+    remembered_reading *tried = remember(self, LAST_TRIED, slot, position);
+    const int32_t change = toggle_checks(self, &edges, 1, tried->counters);
+    tried->syndrome_weight += change;
+    if (edges.members) {
+        /* The reading of a watched position that holds an error is then not exact. */
+        tried->is_valid = !count_watched_edges(self, &edges, 1, tried->counters).count;
+    }
+    return reading_of(self, tried->counters, change);
 }

@@ -20,6 +20,7 @@ void qcdfr_subtract(const qcdfr_decoder *decoder, qcdfr_set *set, const qcdfr_se
 /* Makes `to` agree with `from` at the positions of `within`. */
 void qcdfr_copy_within(const qcdfr_decoder *decoder, qcdfr_set *to, const qcdfr_set *from,
                        const qcdfr_set *within);
+bool qcdfr_is_empty(const qcdfr_decoder *decoder, const qcdfr_set *set);
 uint32_t qcdfr_size(const qcdfr_decoder *decoder, const qcdfr_set *set);
 /* Writes a set's positions in index order, and returns how many. */
 uint32_t qcdfr_list(const qcdfr_decoder *decoder, const qcdfr_set *set, uint32_t *positions);
@@ -30,6 +31,8 @@ void qcdfr_get_estimate(const qcdfr_decoder *decoder, qcdfr_set *estimate);
 void qcdfr_unpack_syndrome(qcdfr_decoder *decoder, uint8_t *checks);
 /* Flips a set of positions, and brings the syndrome and the status up to date. */
 void qcdfr_flip(qcdfr_decoder *decoder, const qcdfr_set *set);
+/* The same for one position whose counter is known. */
+void qcdfr_flip_counted(qcdfr_decoder *decoder, uint32_t position, uint32_t counter);
 
 /* From now on, counters use only some checks. At the time of a count, `supports` must hold each
  * block's d entries in an order that has the `weight` counted ones first. */

@@ -10,6 +10,25 @@ typedef struct {
     uint32_t below, weight;
 } floors_source;
 
+/* What has been derived, by what it depends on. Zeros stand for nothing. */
+typedef struct {
+    bool has_swept_blocks;
+} known_of_key;
+
+typedef struct {
+    bool has_previous;
+    /* Of residual_bound.c: the residual's weight now, and at the last proof. */
+    uint32_t bound_members, bound_proved_at;
+    /* Of the kinds that flip one position at a time. */
+    uint32_t single_flips_proved_at, counted_probes, last_largest;
+    uint32_t prospect_floor; /* of probes.c; lasts while single flips correct the residual */
+    bool has_plan;           /* of largest.c; lasts until a set is flipped */
+} known_of_instance;
+
+typedef struct {
+    bool is_unrolled;
+} known_of_syndrome;
+
 typedef struct qcdfr_packed {
     const qcdfr_kernels *kernels;
     qcdfr_layout layout;
@@ -17,6 +36,11 @@ typedef struct qcdfr_packed {
 
     set_word *error, *residual; /* the residual is the error plus the estimate */
     uint8_t *noise, *syndrome;  /* wrapped */
+    bool *syndrome_is_stale;    /* it is then computed from the residual once it is needed */
+
+    known_of_key of_key;
+    known_of_instance of_instance;
+    known_of_syndrome of_syndrome;
 
     /* The checks that counters use: the whole key, unless a kind points them elsewhere. */
     const uint32_t *supports;
@@ -25,28 +49,39 @@ typedef struct qcdfr_packed {
     uint8_t *columns; /* the key's blocks, as summands */
     uint8_t *unrolled, *wrapped;
     uint32_t *origins; /* by word of a set: the offset in `columns` of its first position */
-    uint32_t *words, *offsets, *spare_offsets;
+    uint32_t *words, *offsets, *spare_offsets, *listed_bits;
     uint64_t *pending;
     /* By the largest counter seen, the least that still matters: for the largest alone, and for a
      * table. */
     uint16_t *ascending, *floors;
     floors_source floors_source;
     qcdfr_counters counters;
-    bool syndrome_is_unrolled; /* whether `unrolled` holds the syndrome as it is now */
-    /* The instance of the last qcdfr_decoder_start_near, while `error` and the key are still its.
-     */
+    /* The instance of the last qcdfr_decoder_start_near. */
     struct {
-        bool is_known;
         uint32_t *error;
         uint8_t *syndrome;
     } previous;
+    struct held_checks *held;
     struct residual_bound *bound;
     swept_block *swept_blocks;
-    bool sweep_is_prepared; /* for this key */
     uint8_t *sweep_scratch;
     bool has_flipped;           /* since the search for a cycle last looked */
     set_word *earlier_residual; /* what the search for a cycle compares with */
 } qcdfr_packed;
+
+static inline void forget_syndrome(qcdfr_packed *packed) {
+    packed->of_syndrome = (known_of_syndrome){0};
+}
+
+static inline void forget_instance(qcdfr_packed *packed) {
+    packed->of_instance = (known_of_instance){0};
+    forget_syndrome(packed);
+}
+
+static inline void forget_key(qcdfr_packed *packed) {
+    packed->of_key = (known_of_key){0};
+    forget_instance(packed);
+}
 
 static inline size_t set_bytes(const qcdfr_decoder *decoder) {
     return decoder->packed->layout.set_words * sizeof(set_word);
@@ -58,12 +93,19 @@ static inline uint32_t divide(uint32_t value, uint64_t inverse) {
     return (uint32_t)(value * inverse >> INVERSE_BITS);
 }
 
+static inline uint64_t inverse_of(uint32_t divisor) {
+    return ((uint64_t)1 << INVERSE_BITS) / divisor + 1;
+}
+
 /* Where a position lies in a set, as the index of a bit. */
-static inline uint32_t bit_of(const qcdfr_packed *packed, uint32_t position) {
-    const uint32_t block = divide(position, packed->inverse_r);
-    const uint32_t index = position - block * packed->layout.r;
+static inline uint32_t bit_in_block(const qcdfr_packed *packed, uint32_t block, uint32_t index) {
     const uint32_t bit = divide(index, packed->inverse_strip);
     return 8 * (block * packed->layout.block_bytes + index - bit * packed->layout.strip) + bit;
+}
+
+static inline uint32_t bit_of(const qcdfr_packed *packed, uint32_t position) {
+    const uint32_t block = divide(position, packed->inverse_r);
+    return bit_in_block(packed, block, position - block * packed->layout.r);
 }
 
 /* Where a position's column begins in packed->columns. */
@@ -86,7 +128,19 @@ static inline bool has_position(const qcdfr_packed *packed, const set_word *set,
 /* With more columns than this, multiplying the whole residual by the key is cheaper. */
 static inline uint32_t sparse_limit(const qcdfr_code *code) { return code->n0 * (code->d + 24); }
 
-/* Bit 0 of byte i is check i. */
-uint8_t *qcdfr_unrolled_syndrome(qcdfr_decoder *decoder);
-/* Recomputes the syndrome from the residual, after probes have changed only the residual. */
-void qcdfr_rebuild_syndrome(qcdfr_decoder *decoder);
+/* Of the bytes at eight offsets. Loads set the pace, so two offsets share one. */
+static inline uint32_t sum_of_eight(const uint8_t *bytes, const uint32_t *offsets) {
+    uint8_t sum = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 8; i += 2) {
+        uint64_t both;
+        __builtin_memcpy(&both, offsets + i, sizeof both);
+        KEEP_SCALAR(both);
+        sum += bytes[(uint32_t)both];
+        sum += bytes[both >> 32];
+    }
+    return sum;
+}
+
+/* As `finish` of a representation. */
+void qcdfr_skip_repetitions(qcdfr_decoder *decoder);

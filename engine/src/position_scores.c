@@ -25,8 +25,8 @@ static void find_gains(qcdfr_error_counters *self, const qcdfr_slopes *slopes) {
         sum_slopes(self, self->errors + block, self->entries + block, slopes->of_errors);
         sum_slopes(self, self->watched + block, self->entries + block, slopes->of_watched);
     }
-    self->kernels->choose_gains(self->summed_slopes, self->even_masks,
-                                (uint8_t)slopes->of_new_check, r, self->gains);
+    self->kernels->numbers.choose_gains(self->summed_slopes, self->even_masks,
+                                        (uint8_t)slopes->of_new_check, r, self->gains);
     memcpy(self->gains + r, self->gains, r);
 }
 
@@ -62,7 +62,7 @@ void qcdfr_score_positions(qcdfr_error_counters *self, uint32_t slot, uint32_t f
         const position_list *partners = (is_error ? self->entries : self->errors) + first_block + i;
         scoring.offsets = partners->indices;
         scoring.count = partners->count;
-        self->kernels->score(&scoring, r, self->scores + i * r);
+        self->kernels->numbers.score(&scoring, r, self->scores + i * r);
     }
     self->scored_count = blocks * r;
 }
@@ -73,5 +73,6 @@ uint8_t qcdfr_score_at(const qcdfr_error_counters *self, uint32_t place) {
 
 uint32_t qcdfr_list_scored(const qcdfr_error_counters *self, uint8_t lowest, uint8_t span,
                            uint32_t *places) {
-    return self->kernels->list_within(self->scores, self->scored_count, lowest, span, places);
+    return self->kernels->numbers.list_within(self->scores, self->scored_count, lowest, span,
+                                              places);
 }

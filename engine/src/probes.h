@@ -1,16 +1,17 @@
-/* For fast kinds that look at one position at a time. They keep a byte for each check, twice over
- * so that no index wraps, and do not update the packed syndrome. */
+/* For fast kinds that look at one position at a time. */
 #pragma once
 
 #include "fast.h"
 
-uint8_t *qcdfr_new_checks(qcdfr_decoder *decoder);
-/* Fills `checks` from the packed syndrome. */
-void qcdfr_load_checks(qcdfr_decoder *decoder, uint8_t *checks);
-/* Flips a position if its counter reaches the threshold. */
-bool qcdfr_probe(qcdfr_decoder *decoder, uint8_t *checks, uint32_t position, uint32_t threshold);
-/* Looks up a threshold, after bringing the packed syndrome up to date if the table needs it. */
-uint32_t qcdfr_threshold_between_probes(qcdfr_decoder *decoder, const qcdfr_table *table);
+typedef struct prober prober;
+
+prober *qcdfr_new_prober(qcdfr_decoder *decoder);
+/* Takes over the syndrome. From then on, only probes may flip. */
+void qcdfr_start_probing(qcdfr_decoder *decoder, prober *self);
+/* Probes these positions in turn, at the threshold of the status, until the syndrome is explained.
+ * Returns whether any flipped. */
+bool qcdfr_probe_each(qcdfr_decoder *decoder, prober *self, const uint32_t *positions,
+                      uint32_t count);
 /* Probes positions of random unsatisfied checks until one flips: a random position of each check,
  * or all in order. Gives up if none can flip. */
-void qcdfr_probe_until_flip(qcdfr_decoder *decoder, uint8_t *checks, bool whole_checks);
+void qcdfr_probe_until_flip(qcdfr_decoder *decoder, prober *self, bool whole_checks);

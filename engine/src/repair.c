@@ -1,7 +1,7 @@
 /* The fast form of reference/repair.c. */
 #include <string.h>
 
-#include "packed.h"
+#include "fast.h"
 
 /* The least z for which all checks 2a + z are unsatisfied, or r if there is none. One of them must
  * be the first unsatisfied check, which leaves d values of z to try. */
@@ -21,8 +21,6 @@ static uint32_t matching_shift(const qcdfr_decoder *decoder, const uint32_t *h,
 void qcdfr_fast_repair(qcdfr_decoder *decoder) {
     const uint32_t r = decoder->code.r, d = decoder->code.d;
     uint8_t *checks = decoder->repair_checks;
-    /* Kinds that probe leave the packed syndrome behind. */
-    qcdfr_rebuild_syndrome(decoder);
     qcdfr_unpack_syndrome(decoder, checks);
     const uint32_t first = (uint32_t)((uint8_t *)memchr(checks, 1, r) - checks);
     for (uint32_t k = 0; k < decoder->code.n0; k++) {

@@ -1,10 +1,6 @@
 /* Near the end of a decoding, only the residual's own counters can be high. This proves that once,
- * and from then on takes only those counters.
- *
- * Take the residual R at some moment. While later residuals stay within R, a check can be
- * unsatisfied only if the noise or a column of R holds it. So one count over all those checks
- * bounds every later counter outside R. A position of R that has been corrected is bounded in the
- * same way, by the checks that it shares with the noise or with another column of R. */
+ * as held_checks.h describes, and from then on follows only the checks that the residual's
+ * positions share. */
 #pragma once
 
 #include "fast.h"
@@ -12,7 +8,8 @@
 typedef struct residual_bound residual_bound;
 
 residual_bound *qcdfr_new_bound(qcdfr_decoder *decoder);
-void qcdfr_forget_bound(residual_bound *self);
+/* Gives the status its syndrome's weight, unless the flips have ended the proof. */
+bool qcdfr_follow_residual(qcdfr_decoder *decoder);
 
 /* A value that no counter outside the residual reaches, or UINT32_MAX if none is known. It tries to
  * prove one only if that is likely to be at most `wanted`. */

@@ -22,8 +22,8 @@ void qcdfr_toggle(const qcdfr_decoder *decoder, qcdfr_set *set, uint32_t positio
 
 void qcdfr_copy_within(const qcdfr_decoder *decoder, qcdfr_set *to, const qcdfr_set *from,
                        const qcdfr_set *within) {
-    decoder->packed->kernels->copy_within(&decoder->packed->layout, (set_word *)to,
-                                          (const set_word *)from, (const set_word *)within);
+    decoder->packed->kernels->sets.copy_within(&decoder->packed->layout, (set_word *)to,
+                                               (const set_word *)from, (const set_word *)within);
 }
 
 void qcdfr_subtract(const qcdfr_decoder *decoder, qcdfr_set *set, const qcdfr_set *removed) {
@@ -41,32 +41,34 @@ uint32_t qcdfr_list(const qcdfr_decoder *decoder, const qcdfr_set *set, uint32_t
     const qcdfr_layout *layout = &packed->layout;
     const set_word *members = (const set_word *)set;
     const uint32_t *word = packed->words, block_words = layout->block_bytes / 8;
-    const uint32_t *end = word + packed->kernels->find_words(layout, members, packed->words);
-    uint32_t count = 0;
+    const uint32_t *end = word + packed->kernels->sets.find_words(layout, members, packed->words);
+    uint32_t count = 0, *bits = packed->listed_bits;
     /* A counting sort: within a block, the bit of a byte decides the order first. */
     for (uint32_t block = 0; block < layout->n0; block++) {
-        const uint32_t *first = word;
-        uint32_t sizes[8] = {0}, next[8];
-        for (; word < end && *word < (block + 1) * block_words; word++)
-            for (uint64_t bits = members[*word]; bits; bits &= bits - 1)
-                sizes[__builtin_ctzll(bits) % 8]++;
-        for (uint32_t bit = 0; bit < 8; count += sizes[bit++]) next[bit] = count;
-        for (; first < word; first++) {
-            const uint32_t base = block * layout->r + 8 * (*first - block * block_words);
-            for (uint64_t bits = members[*first]; bits; bits &= bits - 1) {
-                const uint32_t bit = __builtin_ctzll(bits);
-                positions[next[bit % 8]++] = base + bit % 8 * layout->strip + bit / 8;
-            }
+        uint32_t found = 0, sizes[8] = {0}, next[8];
+        for (; word < end && *word < (block + 1) * block_words; word++) {
+            const uint32_t first = 64 * (*word - block * block_words);
+            uint64_t left = members[*word];
+            for (; left; left &= left - 1) bits[found++] = first + __builtin_ctzll(left);
         }
+        for (uint32_t i = 0; i < found; i++) sizes[bits[i] % 8]++;
+        for (uint32_t bit = 0; bit < 8; count += sizes[bit++]) next[bit] = count;
+        for (uint32_t i = 0, base = block * layout->r, strip = layout->strip; i < found; i++)
+            positions[next[bits[i] % 8]++] = base + bits[i] % 8 * strip + bits[i] / 8;
     }
     return count;
+}
+
+bool qcdfr_is_empty(const qcdfr_decoder *decoder, const qcdfr_set *set) {
+    const qcdfr_packed *packed = decoder->packed;
+    return !packed->kernels->sets.find_words(&packed->layout, (const set_word *)set, packed->words);
 }
 
 uint32_t qcdfr_size(const qcdfr_decoder *decoder, const qcdfr_set *set) {
     const qcdfr_packed *packed = decoder->packed;
     uint32_t size = 0;
     for (size_t block = 0; block < decoder->code.n0; block++)
-        size += packed->kernels->polynomial_weight(
+        size += packed->kernels->polynomials.weight(
             &packed->layout, (const uint8_t *)set + block * packed->layout.block_bytes);
     return size;
 }

@@ -66,3 +66,25 @@ void qcdfr_look_up_row(const qcdfr_table *table, table_inputs inputs, table_inpu
         row[value] = found < UINT16_MAX ? (uint16_t)found : UINT16_MAX;
     }
 }
+
+static void widen_range(const qcdfr_table *table, const int32_t *node, const table_inputs *least,
+                        const table_inputs *most, threshold_range *range) {
+    const int32_t steps = node[1], *starts = node + NODE_HEADER;
+    for (int32_t i = 0; i < steps && (uint32_t)starts[i] <= most->of[node[0]]; i++) {
+        const int32_t outcome = starts[steps + i];
+        if (i + 1 < steps && (uint32_t)starts[i + 1] <= least->of[node[0]]) continue;
+        if (outcome < 0) {
+            widen_range(table, table->nodes - outcome, least, most, range);
+            continue;
+        }
+        if ((uint32_t)outcome < range->lowest) range->lowest = (uint32_t)outcome;
+        if ((uint32_t)outcome > range->highest) range->highest = (uint32_t)outcome;
+    }
+}
+
+threshold_range qcdfr_look_up_range(const qcdfr_table *table, const table_inputs *least,
+                                    const table_inputs *most) {
+    threshold_range range = {UINT32_MAX, 0};
+    widen_range(table, table->nodes, least, most, &range);
+    return range;
+}

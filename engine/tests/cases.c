@@ -124,12 +124,13 @@ static void ledacrypt(test_case *c) {
     set_number(c, "correctable", draw_between(c, 1, one_in(c, 8) ? 40 : 1 + c->code.d / 3));
 }
 
-/* The back ends share the arithmetic, so rough falling curves will do. */
+/* Any falling curves will do. */
 static void belief_propagation(test_case *c) {
-    set_number(c, "prior", draw_between(c, 300, 1200));
+    set_number(c, "prior", one_in(c, 8) ? -draw_between(c, 0, 900) : draw_between(c, 300, 1200));
     int32_t *to_phi = add_setting(c, "to_phi", 4096), *from_phi = add_setting(c, "from_phi", 16384);
     for (int32_t i = 0; i < 4096; i++) to_phi[i] = 131072 >> i / 180;
-    for (int32_t i = 0; i < 16384; i++) from_phi[i] = i < 8192 ? 700 : 512 >> (i - 8192) / 360;
+    for (int32_t i = 0; i < 16384; i++)
+        from_phi[i] = i < 8192 ? 1500 - i / 9 : 512 >> (i - 8192) / 360;
 }
 
 static const struct {
@@ -163,6 +164,26 @@ void make_case(test_case *made, qcdfr_code code, uint32_t kind, bool is_brief, s
     set_number(made, "max_iterations", draw_between(made, 1, is_brief ? longest / 3 : longest));
     kinds[kind].settings(made);
     if (repairs) set_number(made, "repair", 1);
+}
+
+uint32_t kind_named(const char *name) {
+    uint32_t kind = 0;
+    while (strcmp(kinds[kind].name, name) != 0) kind++;
+    return kind;
+}
+
+void make_long_case(test_case *made, qcdfr_code code, stream *draws) {
+    static const char *const names[] = {"bf-max", "bf-max-hybrid", "step-by-step", "one-round"};
+    make_case(made, code, kind_named(names[stream_below(draws, 4)]), false, draws);
+    for (const qcdfr_setting *each = made->settings; each < made->settings + made->spec.count;
+         each++) {
+        int32_t *value = made->numbers + (each->values - made->numbers);
+        if (strcmp(each->name, "single_flips") == 0)
+            *value = (int32_t)draw_between(made, code.t / 4, code.t + 2);
+        if (strcmp(each->name, "max_iterations") == 0)
+            *value = (int32_t)draw_between(made, 1 + code.t * 3 / 4, 2 + 2 * code.t);
+    }
+    if (one_in(made, 8)) set_number(made, "repair", 1);
 }
 
 static void replace_one(uint32_t *support, uint32_t size, uint32_t range, stream *draws) {

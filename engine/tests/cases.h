@@ -17,6 +17,9 @@ typedef struct {
 extern const uint32_t case_kind_count;
 
 void make_case(test_case *made, qcdfr_code code, uint32_t kind, bool is_brief, stream *draws);
+uint32_t kind_named(const char *name);
+/* Some kind that flips one position at a time, with iterations enough to decode. */
+void make_long_case(test_case *made, qcdfr_code code, stream *draws);
 
 enum { NEIGHBOUR_ENTRIES = 4096 };
 

@@ -78,9 +78,8 @@ static void report_mismatch(comparison *c, const char *what) {
     c->print("\n");
 }
 
-static void compare_on(comparison *c, qcdfr_code code, uint32_t kind) {
-    if (c->is_brief && kind > 0 && (code.r > 1100 || stream_below(&c->draws, 4))) return;
-    make_case(&c->current, code, kind, c->is_brief, &c->draws);
+static void compare_current(comparison *c) {
+    const qcdfr_code code = c->current.code;
     if (c->is_wanted && !c->is_wanted(&c->current.spec)) return;
     const qcdfr_population population = {
         code, {.name = "uniform"}, {.name = "uniform"}, 2, {{stream_word(&c->draws), 0}}};
@@ -112,6 +111,22 @@ static void compare_on(comparison *c, qcdfr_code code, uint32_t kind) {
     qcdfr_decoder_free(reference);
     qcdfr_decoder_free(fast);
     qcdfr_decoder_free(copy);
+}
+
+static void compare_on(comparison *c, qcdfr_code code, uint32_t kind) {
+    if (c->is_brief && kind > 0 && (code.r > 1100 || stream_below(&c->draws, 4))) return;
+    make_case(&c->current, code, kind, c->is_brief, &c->draws);
+    compare_current(c);
+}
+
+/* On a code large enough for the proofs of the kinds that flip one position at a time. */
+static void compare_long_decoding(comparison *c) {
+    stream *draws = &c->draws;
+    const uint32_t r = 1000 + stream_below(draws, 1100 << (c->backend - QCDFR_PORTABLE));
+    const uint32_t d = 11 + stream_below(draws, 22), noise = stream_below(draws, 8) ? 0 : 5;
+    const qcdfr_code code = {2 + stream_below(draws, 2), r, d, 8 + stream_below(draws, 56), noise};
+    make_long_case(&c->current, code, draws);
+    compare_current(c);
 }
 
 /* Mostly near what the code can correct. A `d` of 0 is chosen here. */
@@ -207,6 +222,7 @@ bool random_trials_equal_reference(qcdfr_backend backend, uint32_t trials, print
             is_large ? 1000 + stream_below(&c->draws, 6000) : 3 + stream_below(&c->draws, 90);
         compare_on(c, some_code(&c->draws, r, 0),
                    stream_below(&c->draws, is_large ? 2 : case_kind_count));
+        if (stream_below(&c->draws, 50) == 0) compare_long_decoding(c);
     }
     return conclude(c);
 }
@@ -225,6 +241,7 @@ bool decoders_equal_reference(decoder_maker *make, case_filter *is_wanted, qcdfr
         /* The first kind has the most settings, and uses every counting kernel. */
         if (!c->is_brief) compare_at_edges(c, 0);
         compare_filters(c);
+        for (int i = 0; i < (c->is_brief || is_wanted ? 0 : 12); i++) compare_long_decoding(c);
     }
     compare_on(c, (qcdfr_code){2, 1100, QCDFR_MAX_COLUMN_WEIGHT, 2, 0}, 0);
 

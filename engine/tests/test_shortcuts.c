@@ -47,8 +47,13 @@ static void is_taken_and_changes_nothing(void **state) {
         for (uint32_t i = 0; i < CASES; i++) {
             /* Large codes that mostly decode, and small ones that often end in a cycle. */
             const qcdfr_code large = {2 + i % 3, 4100 + 7 * i, 45, 5 + i % 50, i % 5 ? 0 : 9};
-            make_case(&made, i % 8 ? large : (qcdfr_code){2, 101 + i, 9, 12, 0}, i % 3 == 1, false,
-                      &draws);
+            const qcdfr_code small = {2, 101 + i, 9, 12, 0};
+            if (which == SHORTCUT_FIRST_BELIEFS)
+                make_case(&made, small, kind_named("belief-propagation"), true, &draws);
+            else if (which >= SHORTCUT_PLAN_FLIPS)
+                make_long_case(&made, large, &draws);
+            else
+                make_case(&made, i % 8 ? large : small, i % 3 == 1, false, &draws);
             uses += compare_without(which, &made, backend, i);
         }
         assert_true(uses > 0);
@@ -65,7 +70,9 @@ int main(void) {
         TEST(SHORTCUT_FROM_RESIDUAL),    TEST(SHORTCUT_KEEP_UNROLLED),
         TEST(SHORTCUT_ONLY_RESIDUAL),    TEST(SHORTCUT_BOUND_BY_OVERLAPS),
         TEST(SHORTCUT_PATCH_START),      TEST(SHORTCUT_PATCH_KEY),
-        TEST(SHORTCUT_SKIP_FIXED_POINT), TEST(SHORTCUT_SKIP_CYCLE)};
+        TEST(SHORTCUT_SKIP_FIXED_POINT), TEST(SHORTCUT_SKIP_CYCLE),
+        TEST(SHORTCUT_PLAN_FLIPS),       TEST(SHORTCUT_ONLY_PROSPECTS),
+        TEST(SHORTCUT_ANY_ORDER),        TEST(SHORTCUT_FIRST_BELIEFS)};
     _Static_assert(sizeof tests / sizeof *tests == SHORTCUT_COUNT, "every shortcut needs a test");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -120,7 +120,8 @@ def behaviours_in(
         return {}
     part, stored = part_for(resources.shard, folder), defaultdict[str, list[Stored]](list)
     counted = read_folders([part]) if folder.is_dir() and count_files(part) else []
-    for each in [*counted, *read_estimates([part])]:
+    found: list[Stored] = [*counted, *read_estimates([part])]
+    for each in found:
         stored[each.id].append(each)
     try:
         return checked_behaviours(labelled, stored, resources)

@@ -26,6 +26,10 @@ qcdfr_error_counters *qcdfr_new_error_counters(qcdfr_arena *arena, const qcdfr_c
                                                qcdfr_backend backend);
 void qcdfr_fill_slot(qcdfr_error_counters *self, uint32_t slot, uint32_t position);
 void qcdfr_empty_slot(qcdfr_error_counters *self, uint32_t slot);
+/* Empties all slots, and fills those of the key and of the first errors. No position may be
+ * watched. This is faster than filling them one by one. */
+void qcdfr_load_errors(qcdfr_error_counters *self, const uint32_t *key, const uint32_t *errors,
+                       uint32_t count);
 /* Replaces the watched positions by these distinct ones. Those that stay cost nothing. */
 void qcdfr_watch(qcdfr_error_counters *self, const uint32_t *positions, uint32_t count);
 qcdfr_counter_reading qcdfr_read_counters(const qcdfr_error_counters *self);

@@ -30,6 +30,13 @@ uint32_t qcdfr_look_up(const qcdfr_table *table, const table_inputs *inputs);
 void qcdfr_look_up_row(const qcdfr_table *table, table_inputs inputs, table_input varied,
                        uint32_t last, uint16_t *row);
 
+/* Over all inputs from `least` to `most`. */
+typedef struct {
+    uint32_t lowest, highest;
+} threshold_range;
+threshold_range qcdfr_look_up_range(const qcdfr_table *table, const table_inputs *least,
+                                    const table_inputs *most);
+
 /* The inputs of the iteration under way; the largest counter and the stage are left 0. */
 static inline table_inputs inputs_from(const qcdfr_status *status) {
     return (table_inputs){{[INPUT_ITERATION] = status->iterations,

@@ -1,35 +1,24 @@
-#include "fast.h"
+#include "largest.h"
 
 typedef struct {
     qcdfr_table threshold;
     uint32_t single_flips;
-    uint32_t *ties;
+    largest_finder *finder;
 } bf_max_hybrid;
 
 static void create(qcdfr_decoder *decoder) {
     bf_max_hybrid *self = decoder->kind_data;
     self->threshold = decoder_table(decoder, "threshold");
     self->single_flips = decoder_number(decoder, "single_flips", 0, QCDFR_MAX_ITERATIONS);
-    self->ties = qcdfr_scratch(&decoder->arena, decoder_length(decoder) * sizeof *self->ties);
+    self->finder = qcdfr_new_largest_finder(decoder, TIES_BY_INDEX);
     decoder->memoryless_from = self->threshold.steady_from + 2; /* the first step is special */
-}
-
-static void flip_first_largest(qcdfr_decoder *decoder) {
-    const bf_max_hybrid *self = decoder->kind_data;
-    qcdfr_set *flips = decoder->flips;
-    qcdfr_at_least(decoder, qcdfr_count_largest(decoder), flips);
-    if (qcdfr_list(decoder, flips, self->ties) > 1) {
-        qcdfr_clear(decoder, flips);
-        qcdfr_toggle(decoder, flips, self->ties[0]);
-    }
-    qcdfr_flip(decoder, flips);
 }
 
 static void step(qcdfr_decoder *decoder) {
     const bf_max_hybrid *self = decoder->kind_data;
     qcdfr_status *status = &decoder->status;
     for (uint32_t i = 0; status->iterations == 1 && i < self->single_flips; i++) {
-        flip_first_largest(decoder);
+        qcdfr_flip_largest(decoder, self->finder, self->single_flips - i);
         if (syndrome_is_explained(decoder)) return;
     }
     status->threshold =

@@ -9,7 +9,7 @@ typedef struct {
 typedef struct {
     qcdfr_table threshold;
     uint32_t delta, syndrome_stop;
-    uint8_t *checks;
+    prober *prober;
     qcdfr_set *listed;
     progress *progress;
 } one_round;
@@ -19,7 +19,7 @@ static void create(qcdfr_decoder *decoder) {
     self->threshold = decoder_table(decoder, "threshold");
     self->delta = decoder_number(decoder, "delta", 1, UINT16_MAX);
     self->syndrome_stop = decoder_number(decoder, "syndrome_stop", 0, INT32_MAX);
-    self->checks = qcdfr_new_checks(decoder);
+    self->prober = qcdfr_new_prober(decoder);
     self->listed = qcdfr_new_sets(decoder, qcdfr_scratch, 1);
     self->progress =
         qcdfr_state(&decoder->arena, sizeof(progress) + decoder_length(decoder) * sizeof(uint32_t));
@@ -41,16 +41,13 @@ static void make_lists(qcdfr_decoder *decoder) {
         qcdfr_copy_within(decoder, listed, list, list);
         progress->count += qcdfr_list(decoder, list, progress->positions + progress->count);
     }
-    qcdfr_load_checks(decoder, self->checks);
+    qcdfr_start_probing(decoder, self->prober);
 }
 
 static bool sweep_lists(qcdfr_decoder *decoder) {
     const one_round *self = decoder->kind_data;
-    bool flipped = false;
-    for (uint32_t i = 0; i < self->progress->count && !syndrome_is_explained(decoder); i++)
-        flipped |= qcdfr_probe(decoder, self->checks, self->progress->positions[i],
-                               decoder->status.threshold);
-    return flipped;
+    return qcdfr_probe_each(decoder, self->prober, self->progress->positions,
+                            self->progress->count);
 }
 
 static void step(qcdfr_decoder *decoder) {
@@ -62,7 +59,7 @@ static void step(qcdfr_decoder *decoder) {
     }
     status->threshold = decoder->code.d / 2 + 1;
     if (self->progress->is_finishing) {
-        qcdfr_probe_until_flip(decoder, self->checks, true);
+        qcdfr_probe_until_flip(decoder, self->prober, true);
     } else if (status->syndrome_weight > self->syndrome_stop) {
         status->gave_up = !sweep_lists(decoder);
     } else {

@@ -106,7 +106,7 @@ static bool shifts_reach(const filter *self, const uint32_t *a, const uint32_t *
 
 /* Sets bit i if candidate i of the next batch passes by its own distances. */
 static uint32_t draw_batch(qcdfr_sampler *sampler, filter *self, stream *draws) {
-    if (self->kernels) return self->kernels->draw_candidates(&self->batch, draws);
+    if (self->kernels) return self->kernels->draws.draw_candidates(&self->batch, draws);
     draw_one_candidate(sampler, self, draws);
     return !distances_reach(self, self->batch.supports);
 }
@@ -115,8 +115,8 @@ static bool fails_with_block(const qcdfr_sampler *sampler, const filter *self, s
                              size_t block) {
     const qcdfr_candidates *batch = &self->batch;
     if (!self->kernels) return shifts_reach(self, batch->supports, sampler->key + block * batch->d);
-    return self->kernels->shifts_reach(batch, candidate,
-                                       self->kept_strings + block * batch->string_bytes);
+    return self->kernels->draws.shifts_reach(batch, candidate,
+                                             self->kept_strings + block * batch->string_bytes);
 }
 
 bool qcdfr_draw_filtered(qcdfr_sampler *sampler, const family_settings *settings, stream *draws) {

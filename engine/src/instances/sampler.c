@@ -8,7 +8,7 @@ void qcdfr_draw_subset(qcdfr_sampler *sampler, stream *draws, uint32_t range, ui
                        uint32_t *subset) {
     uint64_t *taken = memset(sampler->taken, 0, (range / 64 + 1) * sizeof *taken);
     if (sampler->kernels && size > STREAM_BUFFER_WORDS * 2 &&
-        sampler->kernels->draw_subset(draws, range, size, sampler->words, taken, subset))
+        sampler->kernels->draws.draw_subset(draws, range, size, sampler->words, taken, subset))
         return;
     /* A copy, which the compiler knows that no store can change. */
     uint32_t used = draws->used;

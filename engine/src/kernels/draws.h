@@ -74,7 +74,6 @@ INLINE void philox_with(size_t chains, const stream *s, uint64_t first, uint8_t 
     }
 }
 
-/* Writes at least `count` blocks of a stream, from block `first` on, and returns how many. */
 static size_t random_blocks(const stream *restrict s, uint64_t first, size_t count, void *words) {
     size_t done = 0;
     for (; BLOCKS_A_WORD > 1 && done + (size_t)2 * BLOCKS_A_WORD < count;

@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "beliefs.h"
 #include "fast.h"
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
@@ -18,7 +19,7 @@
 enum { MAX_PLANES = 10, MAX_VECTOR_BYTES = 64, MAX_TILE_BYTES = 128 };
 /* Up to this many bytes in a strip, some kernels have a simpler form that starts up faster. */
 enum { SHORT_STRIP = 192 };
-enum { SPARE_DRAWS = 256, LIST_PADDING = MAX_VECTOR_BYTES / sizeof(uint32_t) };
+enum { SPARE_DRAWS = 256 };
 /* unite_rotations works on this many vectors at a time, and so runs past the end. */
 enum { UNITED_VECTORS = 4, OVERRUN_BYTES = UNITED_VECTORS * MAX_VECTOR_BYTES };
 
@@ -113,6 +114,21 @@ typedef struct {
     uint32_t count, masked_count;
 } qcdfr_scoring;
 
+/* Belief propagation's arrays by check or position have this stride for each block, so that a tile
+ * may run past r. */
+enum { BELIEF_TILE = 32 };
+static inline size_t belief_stride(size_t r) { return (r / BELIEF_TILE + 2) * BELIEF_TILE; }
+
+typedef struct {
+    belief_tables tables;
+    const uint32_t *key;
+    const int32_t *signs;     /* of the first syndrome: -1 for an unsatisfied check */
+    const int32_t *posterior; /* log-likelihood ratios, which go on past r as they began */
+    int16_t *messages;        /* from the checks, in the kernel's own order */
+    int32_t *sums;            /* of the new messages to a position; those past r wrap around */
+    int32_t *phis;            /* scratch for the edges of one tile */
+} qcdfr_beliefs;
+
 /* The kernels that count whole tiles. They are compiled with flags of their own. */
 typedef struct {
     /* For each threshold a set, one after the other, of the positions whose counter reaches it.
@@ -134,9 +150,8 @@ typedef struct {
                   set_word *flipped);
 } qcdfr_tile_kernels;
 
+/* On the key and the syndrome. */
 typedef struct {
-    uint32_t vector_bytes, tile_bytes;
-    const qcdfr_tile_kernels *tiles;
     void (*unroll)(const qcdfr_layout *layout, const uint8_t *wrapped, uint8_t *unrolled);
     void (*make_summand)(const qcdfr_layout *layout, const uint8_t *wrapped, uint8_t *summand);
     /* Toggles the listed coefficients. */
@@ -150,18 +165,19 @@ typedef struct {
      * by the rotations at `offsets`. */
     void (*unite_rotations)(const qcdfr_layout *layout, uint8_t *once, uint8_t *twice,
                             const uint8_t *summand, const uint32_t *offsets, size_t count);
-    uint32_t (*polynomial_weight)(const qcdfr_layout *layout, const uint8_t *wrapped);
+    uint32_t (*weight)(const qcdfr_layout *layout, const uint8_t *wrapped);
+    /* The wrapped polynomial whose coefficients are 0 where the masks are set. These must go on
+     * past r as they began. */
+    void (*pack_masks)(const qcdfr_layout *layout, const uint8_t *masks, uint8_t *wrapped);
+} qcdfr_polynomial_kernels;
+
+/* On sets of positions. */
+typedef struct {
     /* As `select` for one threshold, but position by position, given the non-zero words of `among`.
      */
     void (*select_few)(const qcdfr_layout *layout, const qcdfr_counting *counting,
                        const uint32_t *words, uint32_t word_count, uint32_t threshold,
                        set_word *selected);
-    /* Lists the addresses (see checks.h) of those checks index + entries[i] that are set, and
-     * returns how many. The list needs room for LIST_PADDING more. */
-    uint32_t (*list_set_checks)(const qcdfr_layout *layout, const uint8_t *wrapped, uint32_t index,
-                                const uint32_t *entries, size_t count, uint32_t *addresses);
-    /* How many checks of such a list are set in another polynomial. */
-    uint32_t (*count_set_checks)(const uint8_t *wrapped, const uint32_t *addresses, size_t count);
     /* Toggles positions in a set. Unless `offsets` is NULL, it receives where their columns begin
      * in the key's summands, and needs room for 16 more. */
     void (*toggle_positions)(const qcdfr_layout *layout, const uint32_t *positions, size_t count,
@@ -179,6 +195,12 @@ typedef struct {
     uint32_t (*list_offsets)(const qcdfr_layout *layout, const set_word *set, uint32_t *words,
                              uint32_t word_count, const uint32_t *origins, uint64_t *pending,
                              uint32_t *offsets);
+} qcdfr_set_kernels;
+
+/* Random draws in bulk. */
+typedef struct {
+    /* Writes at least `count` blocks of a stream, from block `first` on, and returns how many. */
+    size_t (*random_blocks)(const stream *s, uint64_t first, size_t count, void *words);
     /* qcdfr_draw_subset, given `taken` cleared, and scratch for size + SPARE_DRAWS `words`. False,
      * with the stream unchanged, in the rare case that a draw might have to be repeated. */
     bool (*draw_subset)(stream *s, uint32_t range, uint32_t size, uint32_t *words, uint64_t *taken,
@@ -187,6 +209,10 @@ typedef struct {
     uint32_t (*draw_candidates)(qcdfr_candidates *batch, stream *draws);
     /* Whether some shift of a candidate meets another candidate's string `threshold` times. */
     bool (*shifts_reach)(const qcdfr_candidates *batch, size_t candidate, const uint8_t *string);
+} qcdfr_draw_kernels;
+
+/* On one number for each position or check. */
+typedef struct {
     /* From 2r sums of slopes, which it clears, takes each check's rise or fall. */
     void (*choose_gains)(uint16_t *sums, const uint8_t *even_masks, uint8_t of_even_check, size_t r,
                          uint8_t *gains);
@@ -194,9 +220,19 @@ typedef struct {
     /* As qcdfr_list_scored. */
     uint32_t (*list_within)(const uint8_t *scores, uint32_t length, uint8_t lowest, uint8_t span,
                             uint32_t *places);
-    /* The wrapped polynomial whose coefficients are 0 where the masks are set. These must go on
-     * past r as they began. */
-    void (*pack_masks)(const qcdfr_layout *layout, const uint8_t *masks, uint8_t *wrapped);
+    /* Renews the messages, and adds them to the sums. With `is_uniform`, it takes the posterior as
+     * the prior and the old messages as 0. */
+    void (*pass_messages)(const qcdfr_layout *layout, const qcdfr_beliefs *beliefs,
+                          bool is_uniform);
+} qcdfr_number_kernels;
+
+typedef struct {
+    uint32_t vector_bytes, tile_bytes;
+    const qcdfr_tile_kernels *tiles;
+    qcdfr_polynomial_kernels polynomials;
+    qcdfr_set_kernels sets;
+    qcdfr_draw_kernels draws;
+    qcdfr_number_kernels numbers;
 } qcdfr_kernels;
 
 static inline size_t sweep_scratch_bytes(const qcdfr_layout *layout) {

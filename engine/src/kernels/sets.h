@@ -15,17 +15,22 @@ static void copy_within(const qcdfr_layout *layout, set_word *to, const set_word
 #ifdef QCDFR_ISA_avx512
 typedef numbers word_indices;
 #else
-typedef four_numbers word_indices;
+typedef int32_t word_indices __attribute__((vector_size(16), may_alias, aligned(4)));
+static const word_indices SET_BITS_OF_FOUR[16] = {
+    {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
+    {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
 #endif
 
 /* Appends first + i for each bit i of a tile's word_mask. May write 16 entries. */
 INLINE uint32_t *append_set_bits(uint32_t *next, uint32_t mask, word_indices first) {
 #ifdef QCDFR_ISA_avx512
     const numbers indices = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return append_numbers(next, indices + first, mask);
+    const __m512i all = (__m512i)(indices + first);
+    _mm512_storeu_si512(next, _mm512_mask_compress_epi32(all, mask, all));
+    return next + __builtin_popcount(mask);
 #else
     static const uint8_t sizes[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
-    *(word_indices *)next = CHOSEN_OF_FOUR[mask] + first;
+    *(word_indices *)next = SET_BITS_OF_FOUR[mask] + first;
     return next + sizes[mask];
 #endif
 }
