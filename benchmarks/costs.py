@@ -124,7 +124,9 @@ def print_peak_shares(backends: list[str], repeats: int) -> None:
                 "time of the loads alone, as a share": spread(
                     [r[name]["seconds_per_load"] / r[name]["seconds_per_input"] for r in rounds]
                 ),
-                "time for a position, over the row above": spread(ratios) * (name != before),
+                "time for a position, over the row above": (
+                    spread(ratios) if name != before else ""
+                ),
             }
         )
     print(aligned({key: [row[key] for row in rows] for key in rows[0]}), end="\n\n")

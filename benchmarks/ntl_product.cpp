@@ -1,4 +1,4 @@
-// Times NTL's product modulo x^32749 + 1, for toolbox_peers.py: c++ -O2 ntl_product.cpp -lntl
+// Times NTL's product modulo x^32749 + 1, for constant_time_peers.py: c++ -O2 ntl_product.cpp -lntl
 #include <NTL/GF2X.h>
 #include <x86intrin.h>
 

@@ -89,7 +89,7 @@ def _time_rust(path: str, case: Case, task: Task, trials: int) -> float:
 
 def _time_qcmdpc(path: str, case: Case, task: Task, trials: int) -> float:
     # It counts BGF's two masked steps as iterations.
-    cap = task.max_iterations + 2 * (case.algorithm == "GRAY_BGF")
+    cap = task.max_iterations + (2 if case.algorithm == "GRAY_BGF" else 0)
     seconds, output = cpu_seconds_and_output([path, "-q", "-T1", f"-i{cap}", f"-N{trials}"])
     flags = dict(re.findall(r"-D(\w+)=(\S+)", output))
     found = [flags.get(key) for key in ("BLOCK_LENGTH", "BLOCK_WEIGHT", "ERROR_WEIGHT", "ALGO")]

@@ -77,7 +77,7 @@ want() {
 }
 
 want_crypto() {
-    want "the constant-time toolbox has no PRF, hash or encryption" libssl-dev libsodium-dev
+    want "the constant-time library has no PRF, hash or encryption" libssl-dev libsodium-dev
 }
 
 find_uv() {

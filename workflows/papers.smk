@@ -1,5 +1,7 @@
-"""Regenerates the papers' DFR tables, or redraws them from stored counts. See docs/papers.md."""
-from qcdfr._papers.figures import study_names
+"""Regenerates the papers' DFR tables, or redraws them from stored counts. See docs/evidence.md."""
+SCRIPTS = os.path.join(workflow.basedir, "papers")
+sys.path.insert(0, SCRIPTS)
+from published import study_names
 from qcdfr._study.study import read_study
 
 configfile: os.path.join(workflow.basedir, "papers.yaml")
@@ -20,4 +22,4 @@ rule page:  # Without an output, it runs every time.
     default_target: True
     input: counts=os.path.abspath(str(COUNTS)) if COUNTS else rules.merge.output.merged
     params: time=[] if COUNTS or SCALE == "smoke" else ["--time"]
-    shell: "{sys.executable:q} -m qcdfr._papers {input.counts:q} {OUT:q} {params.time}"
+    shell: "{sys.executable:q} {SCRIPTS:q}/papers_page.py {input.counts:q} {OUT:q} {params.time}"

@@ -1,4 +1,4 @@
-/* qcdfr-bench: the cycles of the constant-time toolbox's primitives, for one code and back end. */
+/* qcdfr-bench: the cycles of the constant-time library's primitives, for one code and back end. */
 #pragma once
 
 #include <jansson.h>

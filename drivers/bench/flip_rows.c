@@ -109,7 +109,7 @@ void bench_sparse_multiplication(bench *bench) {
 typedef struct {
     qcdfr_ct_decoder *decoder;
     const uint64_t *syndrome;
-    uint64_t *estimate;
+    uint64_t *guess;
     uint32_t cap;
 } decoding;
 
@@ -123,7 +123,7 @@ static void decode(void *context) {
         else
             qcdfr_ct_start(with->decoder, with->syndrome);
     }
-    qcdfr_ct_estimate(with->decoder, with->estimate);
+    qcdfr_ct_guess(with->decoder, with->guess);
 }
 
 /* Only the first iteration differs from the others, so two caps give the cost of every cap. */

@@ -51,7 +51,7 @@ static qcdfr_backend find_backend(const char *name) {
     for (qcdfr_backend backend = 0; backend < QCDFR_BACKEND_COUNT; backend++)
         if (qcdfr_ct_is_usable(backend) && strcmp(name, qcdfr_backend_name(backend)) == 0)
             return backend;
-    fail(EXIT_BAD_INPUT, "this CPU cannot run the toolbox on %s", name);
+    fail(EXIT_BAD_INPUT, "this CPU cannot run the constant-time code on %s", name);
 }
 
 static void time_task(const job *job, size_t number, qcdfr_backend backend, char **groups) {

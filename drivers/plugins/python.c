@@ -15,7 +15,7 @@
 
 /* Messages begin with four 32-bit numbers. python_process.py describes them. */
 enum { LOAD, STEP };
-enum { DONE, FAULT, FLIP, GIVE_UP, COUNTERS, KEY, SYNDROME, ESTIMATE, RANDOM };
+enum { DONE, FAULT, FLIP, GIVE_UP, COUNTERS, KEY, SYNDROME, GUESS, RANDOM };
 typedef struct {
     uint32_t what, a, b, c;
 } message;
@@ -62,7 +62,7 @@ static void flip_positions(qc_state *state, uint32_t count) {
     qc_flip(state, set);
 }
 
-static void put_estimate(qc_state *state) {
+static void put_guess(qc_state *state) {
     int count = 0;
     qc_set *set = qc_get_set(state, 0);
     qc_select_estimate(state, set);
@@ -76,7 +76,7 @@ static void answer(qc_state *state, message request) {
     if (request.what == COUNTERS) put_counters(state);
     if (request.what == KEY) put(qc_key(state), sizeof(uint32_t) * code->n0 * code->d);
     if (request.what == SYNDROME) put(qc_syndrome(state), (size_t)code->r);
-    if (request.what == ESTIMATE) put_estimate(state);
+    if (request.what == GUESS) put_guess(state);
     for (uint32_t i = 0; request.what == RANDOM && i < request.b; i++)
         put(&(uint32_t){qc_random_below(state, request.a)}, sizeof(uint32_t));
 }

@@ -16,7 +16,7 @@ static void add_iteration_to_scores(const qcdfr_code *code, particle *p, const q
     const uint32_t most = diverged_above(code), residual = MIN(status->residual_weight, most);
     p->scores[0] += residual;
     p->scores[1] += iteration * (uint64_t)(16 * sqrt((double)residual));
-    p->scores[2] += MIN((status->residual_weight + status->estimate_weight - code->t) / 2, most);
+    p->scores[2] += MIN((status->residual_weight + status->guess_weight - code->t) / 2, most);
 }
 
 void decode_and_score(instance_space *space, particle *p) {

@@ -18,7 +18,7 @@ void refuse_unfit_scheme(const task *task) {
 }
 
 qcdfr_ct_trials *new_scheme(const task *task, qcdfr_backend backend, qcdfr_error *error) {
-    /* The toolbox has no reference, and needs more CPU features than the simulator. */
+    /* The constant-time code has no reference, and needs more CPU features than the simulator. */
     const qcdfr_backend fastest = qcdfr_ct_fastest_backend();
     backend = backend == QCDFR_REFERENCE ? QCDFR_PORTABLE : MIN(backend, fastest);
     return qcdfr_ct_trials_new(&task->population, &task->decoder, backend, error);

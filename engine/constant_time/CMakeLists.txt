@@ -1,4 +1,4 @@
-# The constant-time toolbox. It builds on the engine; the engine does not know of it.
+# The constant-time library. It builds on the engine; the engine does not know of it.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 file(GLOB kernels CONFIGURE_DEPENDS kernels/*.c)
 

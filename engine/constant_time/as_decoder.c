@@ -45,7 +45,7 @@ static void set_key(void *data, const uint32_t *key) {
 
 static void take_status(const wrapper *self, qcdfr_status *status) {
     *status = *qcdfr_ct_status(self->inner);
-    qcdfr_ct_estimate(self->inner, self->residual);
+    qcdfr_ct_guess(self->inner, self->residual);
     for (size_t i = 0; i < self->code->n0 * self->words; i++)
         status->residual_weight += __builtin_popcountll(self->residual[i] ^= self->error[i]);
 }

@@ -39,7 +39,7 @@ static void allocate(qcdfr_ct_decoder *decoder, qcdfr_arena *arena) {
     decoder->progress = qcdfr_state(arena, sizeof *decoder->progress);
     decoder->syndrome = qcdfr_state(arena, bytes);
     decoder->first_syndrome = qcdfr_state(arena, bytes);
-    decoder->estimate = qcdfr_state(arena, all_bytes);
+    decoder->guess = qcdfr_state(arena, all_bytes);
     decoder->black = qcdfr_scratch(arena, all_bytes);
     decoder->gray = qcdfr_scratch(arena, all_bytes);
     decoder->counters = qcdfr_scratch(arena, ct_planes(code->d) * all_bytes);
@@ -98,18 +98,18 @@ void qcdfr_ct_start(qcdfr_ct_decoder *decoder, const uint64_t *syndrome) {
     const size_t words = decoder->words;
     memcpy(decoder->first_syndrome, syndrome, ct_words(decoder->code.r) * sizeof *syndrome);
     memcpy(decoder->syndrome, decoder->first_syndrome, words * sizeof *syndrome);
-    memset(decoder->estimate, 0, decoder->code.n0 * words * sizeof *syndrome);
+    memset(decoder->guess, 0, decoder->code.n0 * words * sizeof *syndrome);
     const uint32_t weight = decoder->rotator->kernels->weight(decoder->syndrome, words);
     decoder->progress->iteration = 0;
     decoder->progress->status =
         (qcdfr_status){.syndrome_weight = weight, .initial_syndrome_weight = weight};
 }
 
-void qcdfr_ct_estimate(const qcdfr_ct_decoder *decoder, uint64_t *estimate) {
+void qcdfr_ct_guess(const qcdfr_ct_decoder *decoder, uint64_t *guess) {
     const size_t words = ct_words(decoder->code.r);
     for (size_t block = 0; block < decoder->code.n0; block++)
-        memcpy(estimate + block * words, decoder->estimate + block * decoder->words,
-               words * sizeof *estimate);
+        memcpy(guess + block * words, decoder->guess + block * decoder->words,
+               words * sizeof *guess);
 }
 
 const qcdfr_status *qcdfr_ct_status(const qcdfr_ct_decoder *decoder) {
@@ -122,10 +122,10 @@ static bool reveals_more_to_do(const qcdfr_ct_decoder *decoder) {
     return unexplained;
 }
 
-uint64_t qcdfr_ct_decode(qcdfr_ct_decoder *decoder, const uint64_t *syndrome, uint64_t *estimate,
+uint64_t qcdfr_ct_decode(qcdfr_ct_decoder *decoder, const uint64_t *syndrome, uint64_t *guess,
                          qcdfr_ct_form form) {
     qcdfr_ct_start(decoder, syndrome);
     while ((form == CT_FIXED || reveals_more_to_do(decoder)) && qcdfr_ct_iterate(decoder)) {}
-    qcdfr_ct_estimate(decoder, estimate);
+    qcdfr_ct_guess(decoder, guess);
     return ~ct_is_unexplained(decoder);
 }

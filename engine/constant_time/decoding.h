@@ -23,16 +23,16 @@ void qcdfr_ct_set_key(qcdfr_ct_decoder *decoder, const uint32_t *key);
 /* Fixes the draws of reduced weight, as in qcdfr_instance. */
 void qcdfr_ct_set_choices(qcdfr_ct_decoder *decoder, qcdfr_seed seed, uint64_t trial);
 
-/* Writes the estimate, n0 polynomials of ct_words(r) words. Gives a mask: all ones if it explains
+/* Writes the guess, n0 polynomials of ct_words(r) words. Gives a mask: all ones if it explains
  * the syndrome. */
-uint64_t qcdfr_ct_decode(qcdfr_ct_decoder *decoder, const uint64_t *syndrome, uint64_t *estimate,
+uint64_t qcdfr_ct_decode(qcdfr_ct_decoder *decoder, const uint64_t *syndrome, uint64_t *guess,
                          qcdfr_ct_form form);
 
 /* The same, one iteration at a time. */
 void qcdfr_ct_start(qcdfr_ct_decoder *decoder, const uint64_t *syndrome);
 /* Returns false, having done nothing, at the cap. */
 bool qcdfr_ct_iterate(qcdfr_ct_decoder *decoder);
-void qcdfr_ct_estimate(const qcdfr_ct_decoder *decoder, uint64_t *estimate);
+void qcdfr_ct_guess(const qcdfr_ct_decoder *decoder, uint64_t *guess);
 /* `iterations` stops rising once decoding is over. There is no residual weight: the error is not
  * known. */
 const qcdfr_status *qcdfr_ct_status(const qcdfr_ct_decoder *decoder);

@@ -21,7 +21,7 @@ typedef struct qcdfr_ct_flip_kernels {
                         uint32_t plane_count);
     uint32_t (*weight)(const uint64_t *words, size_t count);
     /* Probes one block's positions in order. `counted` and `column` are doubled polynomials. */
-    void (*probe_in_order)(const qcdfr_ct_rotator *rotator, uint64_t *syndrome, uint64_t *estimate,
+    void (*probe_in_order)(const qcdfr_ct_rotator *rotator, uint64_t *syndrome, uint64_t *guess,
                            const uint64_t *counted, const uint64_t *column, uint32_t threshold);
     void (*count_bytes)(const qcdfr_ct_upc *upc, const uint32_t *support, const uint8_t *masks,
                         uint32_t weight);

@@ -82,7 +82,7 @@ static void add_to(uint64_t *restrict sum, const uint64_t *restrict term, size_t
 
 static void flip(qcdfr_ct_decoder *decoder, size_t block, const uint64_t *flips) {
     const uint32_t d = decoder->code.d;
-    add_to(decoder->estimate + block * decoder->words, flips, decoder->words);
+    add_to(decoder->guess + block * decoder->words, flips, decoder->words);
     if (decoder->multiplies_densely) {
         const uint64_t *column = decoder->columns + block * decoder->words;
         qcdfr_ct_multiply(decoder->ring, decoder->product, flips, column);
@@ -97,7 +97,7 @@ static void weigh(qcdfr_ct_decoder *decoder) {
     const qcdfr_ct_flip_kernels *kernels = decoder->rotator->kernels;
     qcdfr_status *status = &decoder->progress->status;
     status->syndrome_weight = kernels->weight(decoder->syndrome, decoder->words);
-    status->estimate_weight = kernels->weight(decoder->estimate, decoder->code.n0 * decoder->words);
+    status->guess_weight = kernels->weight(decoder->guess, decoder->code.n0 * decoder->words);
 }
 
 static void parallel_step(qcdfr_ct_decoder *decoder, uint32_t threshold, bool notes_gray) {
@@ -134,7 +134,7 @@ static void sequential_step(qcdfr_ct_decoder *decoder, uint32_t threshold) {
                           counted_weight(decoder), 0);
         qcdfr_ct_load(rotator, decoder->flips);
         qcdfr_ct_double(decoder->doubled_column, decoder->columns + offset, decoder->code.r);
-        rotator->kernels->probe_in_order(rotator, decoder->syndrome, decoder->estimate + offset,
+        rotator->kernels->probe_in_order(rotator, decoder->syndrome, decoder->guess + offset,
                                          rotator->doubled, decoder->doubled_column, threshold);
     }
     weigh(decoder);
@@ -143,7 +143,7 @@ static void sequential_step(qcdfr_ct_decoder *decoder, uint32_t threshold) {
 static void restart(qcdfr_ct_decoder *decoder, uint64_t wanted) {
     for (size_t i = 0; i < decoder->words; i++)
         decoder->syndrome[i] = ct_select(wanted, decoder->first_syndrome[i], decoder->syndrome[i]);
-    for (size_t i = 0; i < decoder->code.n0 * decoder->words; i++) decoder->estimate[i] &= ~wanted;
+    for (size_t i = 0; i < decoder->code.n0 * decoder->words; i++) decoder->guess[i] &= ~wanted;
     weigh(decoder);
 }
 

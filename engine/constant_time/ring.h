@@ -28,7 +28,7 @@ uint64_t qcdfr_ct_invert(qcdfr_ct_ring *ring, uint64_t *inverse, const uint64_t 
 /* Wu et al. (Guimarães, Algorithm 12): 2r steps, each dividing by x. */
 uint64_t qcdfr_ct_invert_wu(qcdfr_ct_ring *ring, uint64_t *inverse, const uint64_t *a);
 /* The shortened form (Algorithms 13 and 14): factor * (2r + 2r/63) steps, each dividing by up to
- * x^63. It may miss an inverse; equation 4.1 estimates how often. The factor is in (0, 1]. */
+ * x^63. It may miss an inverse; equation 4.1 predicts how often. The factor is in (0, 1]. */
 uint64_t qcdfr_ct_invert_shortened(qcdfr_ct_ring *ring, uint64_t *inverse, const uint64_t *a,
                                    double factor);
 /* Montgomery's trick (Algorithm 9), for polynomials that lie end to end. The arrays must not

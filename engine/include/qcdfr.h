@@ -89,7 +89,7 @@ void qc_select(qc_state *state, qc_set *set, int threshold, const qc_set *among)
  * counters.
  */
 void qc_select_levels(qc_state *state, qc_set *const *sets, const int *thresholds, int count);
-/* Makes `set` the estimate: the positions that have been flipped an odd number of times. */
+/* Makes `set` the guess at the error: the positions that have been flipped an odd number of times. */
 void qc_select_estimate(qc_state *state, qc_set *set);
 
 void qc_clear(qc_state *state, qc_set *set);
@@ -101,7 +101,7 @@ void qc_subtract(qc_state *state, qc_set *set, const qc_set *other);
 /* Returns the members in rising order, as an array like those above, and writes their number. */
 const uint32_t *qc_members(qc_state *state, const qc_set *set, int *count);
 
-/* Flips the set's positions in the estimate, and updates the syndrome. The set stays as it is. */
+/* Flips the set's positions in the guess, and updates the syndrome. The set stays as it is. */
 void qc_flip(qc_state *state, const qc_set *set);
 
 #pragma GCC visibility pop

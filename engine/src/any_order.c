@@ -66,9 +66,9 @@ static bool is_every_order_right(qcdfr_decoder *decoder, order_test *self) {
 bool qcdfr_finish_in_any_order(qcdfr_decoder *decoder, order_test *self) {
     qcdfr_status *status = &decoder->status;
     const uint32_t last = status->iterations + status->residual_weight - 1, d = decoder->code.d;
-    /* The estimate before the last flip would depend on the order. */
+    /* The guess before the last flip would depend on the order. */
     if (!decoder->is_finishing || decoder->code.noise || decoder->repair_checks ||
-        self->table->reads[INPUT_ESTIMATE] || last > decoder->max_iterations ||
+        self->table->reads[INPUT_GUESS] || last > decoder->max_iterations ||
         !is_every_order_right(decoder, self) ||
         !take_shortcut(&decoder->shortcuts, SHORTCUT_ANY_ORDER))
         return false;

@@ -68,47 +68,47 @@ void qcdfr_sweep(qcdfr_decoder *decoder, uint32_t threshold, qcdfr_set *flipped)
                                   packed->sweep_scratch, (set_word *)flipped);
 }
 
-void qcdfr_count(qcdfr_decoder *decoder, uint32_t floor) {
+void qcdfr_count(qcdfr_decoder *decoder, uint32_t cutoff) {
     qcdfr_packed *packed = decoder->packed;
     const qcdfr_counting counting = prepare(decoder, NULL);
-    packed->kernels->tiles->count(&packed->layout, &counting, floor, NULL, &packed->counters);
+    packed->kernels->tiles->count(&packed->layout, &counting, cutoff, NULL, &packed->counters);
 }
 
-static uint32_t count_above_floors(qcdfr_decoder *decoder, const uint16_t *floors) {
+static uint32_t count_above_cutoffs(qcdfr_decoder *decoder, const uint16_t *cutoffs) {
     qcdfr_packed *packed = decoder->packed;
     const qcdfr_counting counting = prepare(decoder, NULL);
     /* The largest counter is at least the mean. */
     const uint32_t mean = packed->weight * counting.syndrome_weight / decoder->code.r;
-    return packed->kernels->tiles->count(&packed->layout, &counting, floors[mean], floors,
+    return packed->kernels->tiles->count(&packed->layout, &counting, cutoffs[mean], cutoffs,
                                          &packed->counters);
 }
 
 uint32_t qcdfr_count_largest(qcdfr_decoder *decoder) {
-    return count_above_floors(decoder, decoder->packed->ascending);
+    return count_above_cutoffs(decoder, decoder->packed->ascending);
 }
 
 /* Once a counter c is seen, only counters that reach c, or the least threshold of any largest
  * counter from c up, can still matter. */
-static const uint16_t *floors_for(qcdfr_packed *packed, const qcdfr_table *table,
+static const uint16_t *cutoffs_for(qcdfr_packed *packed, const qcdfr_table *table,
                                   table_inputs inputs, uint32_t below) {
     for (table_input input = 0; input < INPUT_COUNT; input++)
         if (!table->reads[input] || input == INPUT_LARGEST_COUNTER) inputs.of[input] = 0;
-    const floors_source source = {table->nodes, inputs, below, packed->weight};
-    if (source.nodes == packed->floors_source.nodes &&
-        source.below == packed->floors_source.below &&
-        source.weight == packed->floors_source.weight &&
-        memcmp(&inputs, &packed->floors_source.inputs, sizeof inputs) == 0)
-        return packed->floors;
-    packed->floors_source = source;
-    qcdfr_look_up_row(table, inputs, INPUT_LARGEST_COUNTER, packed->weight, packed->floors);
-    uint32_t floor = packed->weight;
+    const cutoffs_source source = {table->nodes, inputs, below, packed->weight};
+    if (source.nodes == packed->cutoffs_source.nodes &&
+        source.below == packed->cutoffs_source.below &&
+        source.weight == packed->cutoffs_source.weight &&
+        memcmp(&inputs, &packed->cutoffs_source.inputs, sizeof inputs) == 0)
+        return packed->cutoffs;
+    packed->cutoffs_source = source;
+    qcdfr_look_up_row(table, inputs, INPUT_LARGEST_COUNTER, packed->weight, packed->cutoffs);
+    uint32_t cutoff = packed->weight;
     for (uint32_t seen = packed->weight + 1; seen-- > 0;) {
-        const uint32_t needed = packed->floors[seen] > below ? packed->floors[seen] - below : 0;
-        if (needed < floor) floor = needed;
-        if (seen < floor) floor = seen;
-        packed->floors[seen] = (uint16_t)floor;
+        const uint32_t needed = packed->cutoffs[seen] > below ? packed->cutoffs[seen] - below : 0;
+        if (needed < cutoff) cutoff = needed;
+        if (seen < cutoff) cutoff = seen;
+        packed->cutoffs[seen] = (uint16_t)cutoff;
     }
-    return packed->floors;
+    return packed->cutoffs;
 }
 
 uint32_t qcdfr_count_and_look_up(qcdfr_decoder *decoder, const qcdfr_table *table,
@@ -119,7 +119,7 @@ uint32_t qcdfr_count_and_look_up(qcdfr_decoder *decoder, const qcdfr_table *tabl
         return threshold;
     }
     inputs.of[INPUT_LARGEST_COUNTER] =
-        count_above_floors(decoder, floors_for(decoder->packed, table, inputs, below));
+        count_above_cutoffs(decoder, cutoffs_for(decoder->packed, table, inputs, below));
     return qcdfr_look_up(table, &inputs);
 }
 

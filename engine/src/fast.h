@@ -25,8 +25,8 @@ uint32_t qcdfr_size(const qcdfr_decoder *decoder, const qcdfr_set *set);
 /* Writes a set's positions in index order, and returns how many. */
 uint32_t qcdfr_list(const qcdfr_decoder *decoder, const qcdfr_set *set, uint32_t *positions);
 
-/* Writes the decoder's estimate of the error: the positions flipped an odd number of times. */
-void qcdfr_get_estimate(const qcdfr_decoder *decoder, qcdfr_set *estimate);
+/* Writes the decoder's guess of the error: the positions flipped an odd number of times. */
+void qcdfr_get_guess(const qcdfr_decoder *decoder, qcdfr_set *guess);
 /* Writes the syndrome, one byte for each check. */
 void qcdfr_unpack_syndrome(qcdfr_decoder *decoder, uint8_t *checks);
 /* Flips a set of positions, and brings the syndrome and the status up to date. */
@@ -53,8 +53,8 @@ uint32_t qcdfr_select_by_table(qcdfr_decoder *decoder, const qcdfr_table *table,
 void qcdfr_sweep(qcdfr_decoder *decoder, uint32_t threshold, qcdfr_set *flipped);
 
 /* The next three functions count once and keep the counters, so that qcdfr_at_least can select by
- * several thresholds. This one keeps them for the thresholds from `floor` up. */
-void qcdfr_count(qcdfr_decoder *decoder, uint32_t floor);
+ * several thresholds. This one keeps them for the thresholds from `cutoff` up. */
+void qcdfr_count(qcdfr_decoder *decoder, uint32_t cutoff);
 /* Returns the largest counter, and keeps the counters for that threshold. */
 uint32_t qcdfr_count_largest(qcdfr_decoder *decoder);
 /* Looks up a threshold T, and keeps the counters for the thresholds from T - `below` up. */

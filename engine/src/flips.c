@@ -10,14 +10,14 @@ void qcdfr_flip(qcdfr_decoder *decoder, const qcdfr_set *set) {
         packed->kernels->sets.find_words(&packed->layout, flips, packed->words);
     if (!word_count) return;
     forget_syndrome(packed);
-    packed->of_instance.prospect_floor = 0;
+    packed->of_instance.prospect_cutoff = 0;
     packed->of_instance.has_plan = false;
     packed->has_flipped = true;
-    qcdfr_weights weights = {0, status->residual_weight, status->estimate_weight};
+    qcdfr_weights weights = {0, status->residual_weight, status->guess_weight};
     packed->kernels->sets.apply(flips, packed->words, word_count, packed->error, packed->residual,
                                 &weights);
     status->residual_weight = weights.residual;
-    status->estimate_weight = weights.estimate;
+    status->guess_weight = weights.guess;
     if (packed->of_instance.bound_members && qcdfr_follow_residual(decoder)) {
         *packed->syndrome_is_stale = true;
         return;
@@ -45,8 +45,8 @@ void qcdfr_flip_counted(qcdfr_decoder *decoder, uint32_t position, uint32_t coun
     }
     toggle_position(packed, packed->residual, position);
     const bool is_wrong = has_position(packed, packed->residual, position);
-    if (is_wrong) packed->of_instance.prospect_floor = 0;
+    if (is_wrong) packed->of_instance.prospect_cutoff = 0;
     status->syndrome_weight += decoder->code.d - 2 * counter;
     status->residual_weight += is_wrong ? 1 : -1;
-    status->estimate_weight += is_wrong != has_position(packed, packed->error, position) ? 1 : -1;
+    status->guess_weight += is_wrong != has_position(packed, packed->error, position) ? 1 : -1;
 }

@@ -74,32 +74,32 @@ static qcdfr_counting counting_of(qcdfr_decoder *decoder, const uint8_t *held,
                             .shortcuts = &decoder->shortcuts};
 }
 
-void qcdfr_select_by_held(qcdfr_decoder *decoder, uint32_t floor, set_word *selected) {
+void qcdfr_select_by_held(qcdfr_decoder *decoder, uint32_t cutoff, set_word *selected) {
     const qcdfr_packed *packed = decoder->packed;
     const qcdfr_counting counting = counting_of(decoder, packed->held->once, packed->held->outside);
-    packed->kernels->tiles->select(&packed->layout, &counting, &floor, 1, selected);
+    packed->kernels->tiles->select(&packed->layout, &counting, &cutoff, 1, selected);
 }
 
-void qcdfr_count_held(qcdfr_decoder *decoder, uint32_t floor) {
+void qcdfr_count_held(qcdfr_decoder *decoder, uint32_t cutoff) {
     qcdfr_packed *packed = decoder->packed;
     const qcdfr_counting counting = counting_of(decoder, packed->held->once, packed->held->outside);
-    packed->kernels->tiles->count(&packed->layout, &counting, floor, NULL, &packed->counters);
+    packed->kernels->tiles->count(&packed->layout, &counting, cutoff, NULL, &packed->counters);
 }
 
-uint32_t qcdfr_bound_by_held(qcdfr_decoder *decoder, uint32_t floor) {
+uint32_t qcdfr_bound_by_held(qcdfr_decoder *decoder, uint32_t cutoff) {
     qcdfr_packed *packed = decoder->packed;
     const qcdfr_counting counting = counting_of(decoder, packed->held->once, packed->held->outside);
-    const uint32_t largest = packed->kernels->tiles->count(&packed->layout, &counting, floor,
+    const uint32_t largest = packed->kernels->tiles->count(&packed->layout, &counting, cutoff,
                                                            packed->ascending, &packed->counters);
-    return largest >= floor ? largest + 1 : floor;
+    return largest >= cutoff ? largest + 1 : cutoff;
 }
 
-bool qcdfr_any_shares(qcdfr_decoder *decoder, const set_word *positions, uint32_t floor) {
+bool qcdfr_any_shares(qcdfr_decoder *decoder, const set_word *positions, uint32_t cutoff) {
     const qcdfr_packed *packed = decoder->packed;
     const qcdfr_layout *layout = &packed->layout;
     const qcdfr_counting counting = counting_of(decoder, packed->held->twice, positions);
     const uint32_t words = packed->kernels->sets.find_words(layout, positions, packed->words);
-    packed->kernels->sets.select_few(layout, &counting, packed->words, words, floor,
+    packed->kernels->sets.select_few(layout, &counting, packed->words, words, cutoff,
                                      packed->held->selected);
     return !qcdfr_is_empty(decoder, (qcdfr_set *)packed->held->selected);
 }

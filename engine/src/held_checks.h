@@ -25,14 +25,14 @@ void qcdfr_find_checks_held_by(qcdfr_decoder *decoder, const uint32_t *positions
 /* Unrolls `once` or `twice`. The result is valid until the syndrome is next used. */
 const uint8_t *qcdfr_unroll_held(qcdfr_decoder *decoder, const uint8_t *held);
 /* These count over the whole key, which also bounds the counters over any part of it. The first
- * selects the positions outside the residual that have at least `floor` held checks. */
-void qcdfr_select_by_held(qcdfr_decoder *decoder, uint32_t floor, set_word *selected);
+ * selects the positions outside the residual that have at least `cutoff` held checks. */
+void qcdfr_select_by_held(qcdfr_decoder *decoder, uint32_t cutoff, set_word *selected);
 /* Keeps their numbers of held checks for qcdfr_at_least. */
-void qcdfr_count_held(qcdfr_decoder *decoder, uint32_t floor);
-/* The least value from `floor` up that none of those positions reaches. */
-uint32_t qcdfr_bound_by_held(qcdfr_decoder *decoder, uint32_t floor);
-/* Whether any of a few positions has at least `floor` checks that are held twice. */
-bool qcdfr_any_shares(qcdfr_decoder *decoder, const set_word *positions, uint32_t floor);
+void qcdfr_count_held(qcdfr_decoder *decoder, uint32_t cutoff);
+/* The least value from `cutoff` up that none of those positions reaches. */
+uint32_t qcdfr_bound_by_held(qcdfr_decoder *decoder, uint32_t cutoff);
+/* Whether any of a few positions has at least `cutoff` checks that are held twice. */
+bool qcdfr_any_shares(qcdfr_decoder *decoder, const set_word *positions, uint32_t cutoff);
 
 /* These affect speed only. Of so many checks, a random position has fewer than the result, unless
  * it lies that many tenths of a standard deviation above the mean. */

@@ -49,7 +49,7 @@ static void create(qcdfr_decoder *decoder) {
     packed->listed_bits = qcdfr_scratch(arena, code->r * sizeof(uint32_t));
     packed->pending = qcdfr_scratch(arena, sparse_limit(code) * sizeof(uint64_t));
     packed->ascending = qcdfr_scratch(arena, (code->d + 1) * sizeof(uint16_t));
-    packed->floors = qcdfr_scratch(arena, (code->d + 1) * sizeof(uint16_t));
+    packed->cutoffs = qcdfr_scratch(arena, (code->d + 1) * sizeof(uint16_t));
     packed->counters.planes = qcdfr_scratch(arena, set * (MAX_PLANES + 1));
     packed->counters.tiles = qcdfr_scratch(arena, words * sizeof *packed->counters.tiles);
     packed->sweep_scratch = qcdfr_scratch(arena, sweep_scratch_bytes(layout));

@@ -3,12 +3,12 @@
 
 #include "kernels/kernels.h"
 
-/* All that a table's floors depend on. */
+/* All that a table's cutoffs depend on. */
 typedef struct {
     const int32_t *nodes;
     table_inputs inputs;
     uint32_t below, weight;
-} floors_source;
+} cutoffs_source;
 
 /* What has been derived, by what it depends on. Zeros stand for nothing. */
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
     uint32_t bound_members, bound_proved_at;
     /* Of the kinds that flip one position at a time. */
     uint32_t single_flips_proved_at, counted_probes, last_largest;
-    uint32_t prospect_floor; /* of probes.c; lasts while single flips correct the residual */
+    uint32_t prospect_cutoff; /* of probes.c; lasts while single flips correct the residual */
     bool has_plan;           /* of largest.c; lasts until a set is flipped */
 } known_of_instance;
 
@@ -34,7 +34,7 @@ typedef struct qcdfr_packed {
     qcdfr_layout layout;
     uint64_t inverse_r, inverse_strip;
 
-    set_word *error, *residual; /* the residual is the error plus the estimate */
+    set_word *error, *residual; /* the residual is the error plus the guess */
     uint8_t *noise, *syndrome;  /* wrapped */
     bool *syndrome_is_stale;    /* it is then computed from the residual once it is needed */
 
@@ -53,8 +53,8 @@ typedef struct qcdfr_packed {
     uint64_t *pending;
     /* By the largest counter seen, the least that still matters: for the largest alone, and for a
      * table. */
-    uint16_t *ascending, *floors;
-    floors_source floors_source;
+    uint16_t *ascending, *cutoffs;
+    cutoffs_source cutoffs_source;
     qcdfr_counters counters;
     /* The instance of the last qcdfr_decoder_start_near. */
     struct {

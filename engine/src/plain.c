@@ -44,9 +44,9 @@ static void add_column(qcdfr_decoder *decoder, uint32_t position) {
 
 void qcdfr_plain_flip(qcdfr_decoder *decoder, uint32_t position) {
     qcdfr_plain *plain = decoder->plain;
-    plain->estimate[position] ^= 1;
-    decoder->status.estimate_weight += plain->estimate[position] ? 1 : -1;
-    decoder->status.residual_weight += plain->estimate[position] != plain->error[position] ? 1 : -1;
+    plain->guess[position] ^= 1;
+    decoder->status.guess_weight += plain->guess[position] ? 1 : -1;
+    decoder->status.residual_weight += plain->guess[position] != plain->error[position] ? 1 : -1;
     add_column(decoder, position);
 }
 
@@ -55,7 +55,7 @@ static void create(qcdfr_decoder *decoder) {
     qcdfr_plain *plain = decoder->plain = qcdfr_scratch(arena, sizeof *plain);
     if (!plain) return;
     plain->error = qcdfr_state(arena, decoder_length(decoder));
-    plain->estimate = qcdfr_state(arena, decoder_length(decoder));
+    plain->guess = qcdfr_state(arena, decoder_length(decoder));
     plain->syndrome = qcdfr_state(arena, decoder->code.r);
     plain->counters = qcdfr_scratch(arena, decoder_length(decoder) * sizeof *plain->counters);
 }
@@ -63,7 +63,7 @@ static void create(qcdfr_decoder *decoder) {
 static void start(qcdfr_decoder *decoder, const qcdfr_instance *instance) {
     qcdfr_plain *plain = decoder->plain;
     memset(plain->error, 0, decoder_length(decoder));
-    memset(plain->estimate, 0, decoder_length(decoder));
+    memset(plain->guess, 0, decoder_length(decoder));
     memset(plain->syndrome, 0, decoder->code.r);
     for (uint32_t i = 0; i < decoder->code.t; i++) {
         plain->error[instance->error[i]] = 1;
@@ -74,7 +74,7 @@ static void start(qcdfr_decoder *decoder, const qcdfr_instance *instance) {
 
 static void residual(const qcdfr_decoder *decoder, uint32_t *positions) {
     for (uint32_t j = 0; j < decoder_length(decoder); j++)
-        if (decoder->plain->error[j] != decoder->plain->estimate[j]) *positions++ = j;
+        if (decoder->plain->error[j] != decoder->plain->guess[j]) *positions++ = j;
 }
 
 const qcdfr_representation qcdfr_plain_representation = {

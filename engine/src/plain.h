@@ -4,7 +4,7 @@
 #include "decoder.h"
 
 typedef struct qcdfr_plain {
-    uint8_t *error, *estimate; /* by position */
+    uint8_t *error, *guess; /* by position */
     uint8_t *syndrome;         /* by check */
     uint16_t *counters;        /* by position, as of the last qcdfr_plain_count_all */
 } qcdfr_plain;

@@ -6,7 +6,7 @@
 
 struct prober {
     uint8_t *checks; /* a byte for each, twice over so that no index wraps */
-    /* The only positions whose counters can reach the `prospect_floor`, if there is one. */
+    /* The only positions whose counters can reach the `prospect_cutoff`, if there is one. */
     set_word *prospects;
     uint64_t inverse_d;
 };
@@ -37,7 +37,7 @@ static NOINLINE void renew_prospects(qcdfr_decoder *decoder, prober *self) {
     qcdfr_select_by_held(decoder, threshold - dip, self->prospects);
     packed->kernels->sets.copy_within(&packed->layout, self->prospects, packed->residual,
                                       packed->residual);
-    packed->of_instance.prospect_floor = threshold - dip;
+    packed->of_instance.prospect_cutoff = threshold - dip;
 }
 
 static NOINLINE bool count_and_flip(qcdfr_decoder *decoder, prober *self, uint32_t position) {
@@ -67,8 +67,8 @@ static NOINLINE bool count_and_flip(qcdfr_decoder *decoder, prober *self, uint32
 }
 
 static inline bool is_ruled_out(const qcdfr_decoder *decoder, const prober *self, uint32_t bit) {
-    /* A floor of 0 stands for none. */
-    return decoder->packed->of_instance.prospect_floor - 1 < decoder->status.threshold &&
+    /* A cutoff of 0 stands for none. */
+    return decoder->packed->of_instance.prospect_cutoff - 1 < decoder->status.threshold &&
            !(self->prospects[bit / 64] >> bit % 64 & 1);
 }
 

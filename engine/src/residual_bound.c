@@ -68,7 +68,7 @@ static void prove(qcdfr_decoder *decoder, uint32_t wanted) {
     qcdfr_unpack_syndrome(decoder, self->checks);
     qcdfr_find_held_checks(decoder);
 
-    /* A bound far below what is wanted is of no more use, and a high floor speeds up counting. */
+    /* A bound far below what is wanted is of no more use, and a high cutoff speeds up counting. */
     uint32_t bound = wanted > d / 16 ? wanted - d / 16 : 1, *shared = self->shared_checks;
     const uint8_t *twice = qcdfr_unroll_held(decoder, held->twice);
     for (uint32_t i = 0; i < count; i++) {

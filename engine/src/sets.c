@@ -30,10 +30,10 @@ void qcdfr_subtract(const qcdfr_decoder *decoder, qcdfr_set *set, const qcdfr_se
     qcdfr_copy_within(decoder, set, NULL, removed);
 }
 
-void qcdfr_get_estimate(const qcdfr_decoder *decoder, qcdfr_set *estimate) {
+void qcdfr_get_guess(const qcdfr_decoder *decoder, qcdfr_set *guess) {
     const set_word *residual = decoder->packed->residual, *error = decoder->packed->error;
     for (size_t w = 0, end = decoder->packed->layout.set_words; w < end; w++)
-        ((set_word *)estimate)[w] = residual[w] ^ error[w];
+        ((set_word *)guess)[w] = residual[w] ^ error[w];
 }
 
 uint32_t qcdfr_list(const qcdfr_decoder *decoder, const qcdfr_set *set, uint32_t *positions) {

@@ -29,7 +29,7 @@ static void print_number(const comparison *c, const char *label, uint32_t value)
 bool same_state(const qcdfr_decoder *a, const qcdfr_decoder *b) {
     const qcdfr_status *x = qcdfr_decoder_status(a), *y = qcdfr_decoder_status(b);
     if (x->iterations != y->iterations || x->syndrome_weight != y->syndrome_weight ||
-        x->estimate_weight != y->estimate_weight || x->residual_weight != y->residual_weight ||
+        x->guess_weight != y->guess_weight || x->residual_weight != y->residual_weight ||
         x->threshold != y->threshold || x->gave_up != y->gave_up)
         return false;
     const size_t weight = x->residual_weight;

@@ -47,7 +47,7 @@ def plan(
     cap: int | None = None,
     quiet: bool = False,
 ) -> pd.DataFrame:
-    """Estimates what a study will cost, and writes job.json into its results folder.
+    """Predicts what a study will cost, and writes job.json into its results folder.
 
     With a `budget`, it prices `estimate` instead. For that it runs the pilots, and stores them.
 
@@ -64,7 +64,7 @@ def plan(
         quiet: Whether to show no progress.
 
     Returns:
-        One row for each task. `core_hours` is the estimated time for its `missing_trials`, from a
+        One row for each task. `core_hours` is the predicted time for its `missing_trials`, from a
         short run on one core of this machine, and for an estimate's `missing_replicas`.
 
     Example:

@@ -32,9 +32,5 @@ def workflows_folder() -> Path:
     return _installed("workflows/Snakefile")[0].parent
 
 
-def published_figures() -> list[Path]:
-    return _installed("configs/published/*.toml")
-
-
 def find_runner(*, mpi: bool) -> Path | None:
     return find_program("qcdfr-runner-mpi" if mpi else "qcdfr-runner")

@@ -74,7 +74,7 @@ def refuse_list(value: object, smallest_usual: int, layout: str) -> None:
         is_one_number = bool(_THOUSANDS.fullmatch(value.strip()))
         if not is_one_number or int(parts[0]) >= smallest_usual:
             several = layout.format((", " if "[" in layout else " ").join(parts))
-            one = f", or {''.join(parts)} for one" * is_one_number
+            one = f", or {''.join(parts)} for one" if is_one_number else ""
             raise InputError(f"{shown(value)} is unclear; write {several} for several values{one}")
 
 

@@ -1,4 +1,7 @@
-"""The command line. A command is a module here, with `configure(parser)` and `main(arguments)`."""
+"""The command line. A command is a module here, with `configure(parser)` and `main(arguments)`.
+
+Its docstring and its flags are its --help, from which scripts/write-reference writes its page.
+"""
 
 import argparse
 import importlib
@@ -53,9 +56,10 @@ def parser_for(command: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--version", action="store_true", help="show the version and exit")
     commands = parser.add_subparsers(metavar="COMMAND")
     for name, summary in COMMANDS.items():
-        subparser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        subparser = commands.add_parser(name, help=summary, allow_abbrev=False)
         if name == command:
             module = importlib.import_module(f"qcdfr._cli.{name}")
+            importlib.import_module("qcdfr._cli.flags").describe(subparser, module)
             module.configure(subparser)
             subparser.set_defaults(main=module.main)
     return parser

@@ -1,3 +1,5 @@
+"""Measures the cycles of constant-time code (docs/constant-time.md). Run it on an idle machine."""
+
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._base.errors import InputError
@@ -15,12 +17,16 @@ def configure(parser: ArgumentParser) -> None:
         nargs="?",
         help="a study or a results folder, whose codes and decoders are timed",
     )
-    parser.add_argument("-r", "--r", metavar="R,...", help="block sizes, in place of a study")
+    parser.add_argument(
+        "-r", "--r", metavar="R,...", help="block sizes, in place of a study (default: 32749)"
+    )
     parser.add_argument("-d", "--d", help="the column weight (default: a preset's, or 137)")
     parser.add_argument("-t", "--t", help="the error weight (default: a preset's, or 264)")
-    flags.add(parser, "--backend B,...", "default: all that this CPU can run")
-    flags.add(parser, "--only GROUP,...", "such as decoder (default: all)")
-    flags.add(parser, "--out FILE", "default: results/costs/NAME.json")
+    flags.add(
+        parser, "--backend B,...", "portable, avx2 or avx512 (default: all that this CPU can run)"
+    )
+    flags.add(parser, "--only GROUP,...", "the groups to measure, such as decoder (default: all)")
+    flags.add(parser, "--out FILE", "the cost file (default: results/costs/NAME.json)")
     flags.add(parser, "--show FILE", "print a cost file, and measure nothing")
     flags.add_format(parser)
 

@@ -1,3 +1,5 @@
+"""Gives the bounds for any count of independent trials."""
+
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._base.text import percent, rate

@@ -1,3 +1,18 @@
+"""Tests whether the rates of each pair of tasks differ, for up to 300 pairs
+(docs/statistics.md#comparing-two-rates).
+
+- `a`, `b`, `task_a`, `task_b`, `basis_a`, `basis_b`, `dfr_a`, `dfr_b`, `upper_a`, `upper_b`:
+  the two tasks.
+- `method`, `paired`, `failures_a`, `trials_a`, `failures_b`, `trials_b`, `both_failed`: the
+  test, and the counts that it used.
+- `ratio`, `ratio_low`, `ratio_high`, `confidence`: a's rate over b's. An empty value is
+  infinite or undefined.
+- `p_value`, `p_adjusted`, `different`, `conclusion`: the verdict follows Holm's adjustment for
+  all pairs. Values below 10^-10 are upper limits.
+- `trials_needed`, `trials_needed_for`: the trials that have an 80 % chance to show a
+  difference, and the ratio assumed.
+"""
+
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._base.text import percent, rate

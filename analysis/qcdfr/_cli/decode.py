@@ -1,3 +1,9 @@
+"""Decodes your own instances with each decoder of a study that has one code. An instance has
+the supports `h` of the key's blocks, `e` of the error and any `noise`. An optional `trial`
+fixes the decoder's random choices. The names `h0`, `h1`, `e_supp` and `e_in` work too, and
+so do the reports of rust_bike_decoder and BIKE-error-floor.
+"""
+
 import json
 from argparse import ArgumentParser, Namespace
 

@@ -1,3 +1,18 @@
+"""Estimates each task's DFR cause by cause (docs/estimates.md). One that has not converged is
+no error, so a script should read `converged`. It has the fields of `report`, and these:
+
+- `log2_dfr`, `log2_low`, `log2_high`, `log2_at_least`: the figure, its interval and its
+  rigorous lower bound.
+- `converged`, `advice`, `budget_needed`: whether to trust it, and otherwise what to do.
+- `method`, `refuted`: the method behind the figure, and those that other evidence rules out.
+- `effective_replicas`, `decodings`: what it rests on, and what it took.
+- `parts`: each part's figures, with its `name`, `meaning`, `state` and `share`. If nothing
+  failed, `log2_reached` is the depth searched.
+- `methods`: each method's figures, with `replicas`, `pilot_finished` and `floor_only`. A tilt's
+  `log2_by_rung` goes by the value of its sign, and `plain` has `trials` and `failures`.
+- `causes`: the share of each cause of failure.
+"""
+
 import sys
 from argparse import ArgumentParser, Namespace
 
@@ -19,12 +34,11 @@ def configure(parser: ArgumentParser) -> None:
     flags.add(
         parser,
         "--method M",
-        "only annealing, subset, plain, or one tilt such as near-codeword (default: all)",
+        "run only annealing, subset, plain, or one tilt such as near-codeword (default: all)",
     )
-    flags.add(parser, "--cap K", "in place of each decoder's max_iterations")
+    flags.add(parser, "--cap K", "the cap, in place of each decoder's max_iterations")
     flags.add_shared(parser, "out", "seed", "threads", "ranks", "backend", "quiet")
-    flags.add(parser, "--max-time T", "commit and exit 3 after T, such as 30m")
-    flags.add(parser, "--shard I/N", "run only shard I of N, counted from 0")
+    flags.add_shared(parser, "max-time", "shard")
     flags.add_format(parser)
 
 

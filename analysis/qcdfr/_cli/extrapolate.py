@@ -1,3 +1,13 @@
+"""Extends log DFR as a straight line in r, which is no measurement
+(docs/statistics.md#extrapolation). Tasks that differ only in r and the seed form one line.
+
+- `r`, `log2_dfr`, `log2_low`, `log2_high`, `confidence`, `extrapolated`: the answer.
+- `r_low`, `r_high`: where the interval's ends reach the target. Design for the second.
+- `points`, `other_pairs`: the two points used, and what other pairs give.
+- `floor`: whether the counts show an error floor. False does not rule one out.
+- `warnings`, `caveat`, `interval_covers`, `refused`: what a reader must be told.
+"""
+
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._base.text import percent

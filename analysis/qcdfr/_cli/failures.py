@@ -1,3 +1,16 @@
+"""Decodes the recorded failures again, and explains each (docs/instances.md#why-trials-fail).
+
+- `trial`, `cause`, `ending`, `decodes_at`, `period`: the trial, and why it failed.
+- `iterations`, `residual_weight`, `syndrome_weight`: the state at the cap.
+- `absorbing`: the positions and unsatisfied checks of an absorbing set.
+- `nearest_set`, `nearest_overlap`, `nearest_distance`: the word of N, 2N or C that is nearest
+  to the residual.
+- `error_overlap`, `largest_mu`, `largest_nu`: the error's largest overlap with N, and the key's
+  multiplicities.
+- `share_of_estimate`: the part of an estimate that a kept failure stands for.
+- `h`, `e`, `noise`: the instance, as `decode` reads it.
+"""
+
 import itertools
 import json
 import statistics
@@ -27,7 +40,11 @@ _LISTED = 20
 
 def configure(parser: ArgumentParser) -> None:
     flags.add_shared(parser, "folders", "task", "where")
-    flags.add(parser, "--limit N", "the first N failures of each task (default: 10,000)")
+    flags.add(
+        parser,
+        "--limit N",
+        "explain the first N of each task, or an estimate's largest (default: 10,000)",
+    )
     flags.add_shared(parser, "run-code")
     flags.add_format(parser, "jsonl")
 

@@ -1,6 +1,7 @@
 """Arguments that several commands share. Values stay text: the methods validate them."""
 
-from argparse import Action, ArgumentParser, Namespace
+import inspect
+from argparse import Action, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable
 from typing import Any
 
@@ -12,21 +13,24 @@ from qcdfr._views.tables import as_json
 
 _SHARED = {
     "--out DIR": "the results folder (default: results/NAME)",
-    "--trials N": "trials for each task, such as 1e8",
-    "--seed S": "in place of the study's seed",
-    "--first-trial I": "run the N trials from index I on (default: 0)",
-    "--task ID": "a decoder's name, or the start of a task id",
-    "--threads N": "threads a rank (default: its CPUs)",
-    "--ranks N": "MPI ranks (default: 1, without MPI)",
+    "--trials N": "the trials for each task (default: the study's)",
+    "--seed S": "the seed of the keys and errors (default: the study's)",
+    "--first-trial I": "run the trials from index I on (default: 0)",
+    "--task ID": "keep only the tasks with this label, or this start of an id",
+    "--threads N": "the threads of each rank (default: its CPUs)",
+    "--ranks N": "the MPI ranks (default: 1, without MPI)",
     "--backend B": "reference, portable, avx2, avx512 or constant-time (default: the fastest)",
     "--run-code": "allow the code of a user's decoder in the results to run",
     "--quiet": "show no progress",
-    "--where NAME=VALUE": "keep only such tasks; repeat it for more names or more values",
-    "--costs FILE": "join the cycles that `qcdfr bench` stored",
-    "--cap K": "the DFR after at most K iterations",
-    "--prime": "only prime r",
-    "--primitive": "only prime r modulo which 2 is primitive",
+    "--where NAME=VALUE": "keep only such tasks, as in r=9801 or delta=4; repeat it for more",
+    "--costs FILE": "add the cycles that `qcdfr bench` stored",
+    "--cap K": "give the DFR after at most K iterations",
+    "--max-time T": "save and exit with 3 after T, such as 30m or 1-12:00:00",
+    "--shard I/N": "run only shard I of N, counted from 0",
+    "--prime": "keep only prime r",
+    "--primitive": "keep only prime r modulo which 2 is primitive",
 }
+_FORMAT = "the output's form (default: table)"
 
 
 class _NamedValues(Action):
@@ -83,6 +87,11 @@ def read_style(arguments: Namespace) -> None:
         arguments.style = Style.read(arguments.format, *options)
 
 
+def describe(parser: ArgumentParser, documented: object) -> None:
+    parser.description = inspect.getdoc(documented)
+    parser.formatter_class = RawDescriptionHelpFormatter
+
+
 def add(parser: ArgumentParser, usage: str, meaning: str, **options: Any) -> None:
     """Adds a flag as --help shows it: "--quiet", "--out DIR" or "--between A B"."""
     flag, *values = usage.split()
@@ -107,7 +116,8 @@ def add_shared(parser: ArgumentParser, *names: str) -> None:
             meaning = "add the analytic models of each task, or only that one"
             add(parser, "--model NAME", meaning, nargs="?", const="all")
         elif name == "confidence":
-            add(parser, "--confidence C", "default: %(default)s", default=DEFAULT_CONFIDENCE)
+            meaning = "the level of every bound (default: %(default)s)"
+            add(parser, "--confidence C", meaning, default=DEFAULT_CONFIDENCE)
         else:
             usage = next(usage for usage in _SHARED if usage.split()[0] == f"--{name}")
             add(parser, usage, _SHARED[usage])
@@ -115,16 +125,20 @@ def add_shared(parser: ArgumentParser, *names: str) -> None:
 
 def add_json(parser: ArgumentParser) -> None:
     """For a command whose output is no table of results."""
-    parser.add_argument("--format", type=str.lower, choices=["table", "json"], default="table")
+    parser.add_argument(
+        "--format", type=str.lower, choices=["table", "json"], default="table", help=_FORMAT
+    )
 
 
 def add_format(parser: ArgumentParser, *others: str) -> None:
     """The flags for tables of results. `others` are the formats that only this command has."""
     formats = dict.fromkeys(["table", "csv", "json", "markdown", "latex", *others])
-    parser.add_argument("--format", type=str.lower, choices=list(formats), default="table")
+    parser.add_argument(
+        "--format", type=str.lower, choices=list(formats), default="table", help=_FORMAT
+    )
     meaning = "the fields to show, each with any heading of its own, as in r,dfr,upper=bound"
     add(parser, "--columns NAMES", meaning, dest="style_columns")
     meaning = "write rates as powers of ten or of two (default: ten)"
     add(parser, f"--rates {'|'.join(RATES)}", meaning, dest="style_rates")
-    meaning = "of a rate: significant digits, or with --rates log2 the decimals of its exponent"
+    meaning = "a rate's significant digits, or with log2 its decimals (default: 4, or 2)"
     add(parser, "--digits N", meaning, dest="style_digits")

@@ -1,3 +1,5 @@
+"""Adds other programs' counts to a folder (docs/importing.md)."""
+
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import flags
@@ -10,12 +12,14 @@ def configure(parser: ArgumentParser) -> None:
         "files",
         metavar="FILE",
         nargs="+",
-        help="CSV, or the output of qcmdpc_decoder, rust_bike_decoder or BIKE-error-floor",
+        help="CSV, or the output of sinter, qcmdpc_decoder, rust_bike_decoder or BIKE-error-floor",
     )
-    flags.add(parser, "--out DIR", "default: %(default)s", default="results/imported")
+    flags.add(
+        parser, "--out DIR", "the results folder (default: %(default)s)", default="results/imported"
+    )
     meaning = "what the file does not say, such as d=71, decoder=BGF or trials_per_key=1e4"
     flags.add(parser, "--set NAME=VALUE", meaning)
-    flags.add(parser, "--ignore COLUMN", "a CSV column that is no setting", action="append")
+    flags.add(parser, "--ignore COLUMN", "drop a column of CSV", action="append")
     flags.add(parser, "--columns NAMES", "names for the columns of CSV, as in r,trials,failures,_")
     flags.add_json(parser)
 

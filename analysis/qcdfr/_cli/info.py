@@ -1,3 +1,7 @@
+"""Shows the version, the libraries, the CPU's `backends`, and the folders `include` and
+`workflows`.
+"""
+
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import flags

@@ -1,3 +1,7 @@
+"""Writes the results of several folders into new files. A trial that is stored twice counts
+once.
+"""
+
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import flags
@@ -8,7 +12,7 @@ from qcdfr._views.dfr_table import as_table
 
 def configure(parser: ArgumentParser) -> None:
     flags.add_shared(parser, "folders")
-    flags.add(parser, "--out DIR", "gets one new file", required=True)
+    flags.add(parser, "--out DIR", "the folder for the new files", required=True)
     flags.add(parser, "--current", "leave out the tasks that have left their study")
     flags.add_shared(parser, "run-code")
 

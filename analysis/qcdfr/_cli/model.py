@@ -1,3 +1,10 @@
+"""Computes the analytic models of a study's tasks (docs/models.md), and stores nothing.
+
+- `model`, `log2_dfr`, `dfr`, `model_is`, `assumptions`: the model, its rate and its standing.
+- `t_pass`, `t_fail`, `endings`: a chain's limits, and how its failures end.
+- `syndrome_mean`, `syndrome_deviation`, `syndrome_law`: the law of S0, the last as log2.
+"""
+
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import flags

@@ -1,3 +1,8 @@
+"""Predicts the `core_hours` of each task's `missing_trials` from a short run, and writes
+`job.json` for the runner. Above 120 tasks, times marked `~` are scaled from a similar task.
+With `--budget`, it stores an estimate's pilots and prices its `missing_replicas` instead.
+"""
+
 import shlex
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence

@@ -1,3 +1,9 @@
+"""Draws the DFR with its intervals. The kind `cap` shows every cap, `iterations` their
+histogram, `heatmap` two settings, and `pareto` constant-time cycles. A point without
+failures is an arrow down from `upper`. An estimate is a diamond, or until it converges a
+cross above its lower bound. Imported counts have open markers, and a model is a pale line.
+"""
+
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import flags
@@ -9,19 +15,23 @@ from qcdfr._views.style import RATES
 
 def configure(parser: ArgumentParser) -> None:
     flags.add_shared(parser, "folders")
-    flags.add(parser, "--out FILE", ".png, .svg or .pdf (default: dfr.png)")
+    flags.add(parser, "--out FILE", "a .png, .svg or .pdf file (default: dfr.png)")
     parser.add_argument(
-        "--kind", metavar="|".join(KINDS), help="default: dfr, or pareto with --costs"
+        "--kind",
+        metavar="|".join(KINDS),
+        help="what to draw (default: dfr, or pareto with --costs)",
     )
-    flags.add(parser, "--x NAME", "any column of the report (default: the widest sweep)")
-    flags.add(parser, "--y NAME", "the second setting of a heat map")
-    flags.add(parser, "--title TEXT", "default: none")
+    flags.add(parser, "--x NAME", "any field of the report (default: the widest sweep)")
     flags.add(
-        parser, "--cap K,...|all", "the DFR after at most K iterations, as a curve for each K"
+        parser, "--y NAME", "a second setting for a heat map, or a result such as mean_iterations"
     )
+    flags.add(parser, "--title TEXT", "a title")
+    flags.add(parser, "--cap K,...|all", "draw a curve for each of these caps")
     flags.add(parser, f"--rates {'|'.join(RATES)}", "the axis (default: ten, if all are counts)")
     flags.add(parser, "--target P", "draw a line at this DFR, such as 2^-128")
-    flags.add(parser, "--width LENGTH", "such as 8.5cm, 3.3in or 241pt (default: 6.4in)")
+    flags.add(
+        parser, "--width LENGTH", "the figure's width, such as 8.5cm or 241pt (default: 6.4in)"
+    )
     flags.add_shared(parser, "where", "model", "costs", "confidence")
 
 

@@ -1,3 +1,5 @@
+"""Lists the named codes and decoders. JSON has every setting."""
+
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import flags

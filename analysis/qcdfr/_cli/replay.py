@@ -1,3 +1,7 @@
+"""Shows any trial with a row for each iteration: the threshold, the right and wrong flips, and
+the weights of the syndrome and the residual.
+"""
+
 from argparse import ArgumentParser, Namespace
 
 from qcdfr._base.text import setting
@@ -19,8 +23,10 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_shared(parser, "folders", "where")
     flags.add(parser, "--trial I", "the trial's index", required=True)
     flags.add_shared(parser, "task")
-    flags.add(parser, "--decoder D", "also under a decoder preset, or the decoders of a study")
-    flags.add(parser, "--plot FILE", "draw the counters: .png, .svg or .pdf")
+    flags.add(
+        parser, "--decoder D", "also decode it with a preset, or with the decoders of a study"
+    )
+    flags.add(parser, "--plot FILE", "draw histograms of the counters")
     flags.add_shared(parser, "run-code")
     flags.add_format(parser)
 

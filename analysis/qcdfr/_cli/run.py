@@ -1,3 +1,7 @@
+"""Runs the trials that the results folder still lacks, and prints the table of `report`. In place
+of a study, it takes a results folder and goes on with its tasks.
+"""
+
 import sys
 from argparse import ArgumentParser, Namespace
 
@@ -19,8 +23,7 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_shared(
         parser, "out", "trials", "seed", "first-trial", "threads", "ranks", "backend", "quiet"
     )
-    flags.add(parser, "--max-time T", "commit and exit 3 after T, such as 30m")
-    flags.add(parser, "--shard I/N", "run only shard I of N, counted from 0")
+    flags.add_shared(parser, "max-time", "shard")
     flags.add_shared(parser, "run-code")
     flags.add_format(parser)
 

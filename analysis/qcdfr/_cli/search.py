@@ -1,3 +1,5 @@
+"""Finds the least that it takes to reach a target DFR (docs/searching.md)."""
+
 import sys
 from argparse import ArgumentParser, Namespace
 
@@ -20,8 +22,9 @@ def configure(parser: ArgumentParser) -> None:
     goals = parser.add_subparsers(metavar="cap|trials|r|code", required=True)
 
     def add(name: str, summary: str, search: object) -> ArgumentParser:
-        goal = goals.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        flags.add(goal, "--target P", "a DFR: 1e-7, or 2^-20", required=True)
+        goal = goals.add_parser(name, help=summary, allow_abbrev=False)
+        flags.describe(goal, search)
+        flags.add(goal, "--target P", "the DFR to reach, such as 1e-7 or 2^-20", required=True)
         flags.add_shared(goal, "confidence")
         flags.add_format(goal)
         goal.set_defaults(search=search)
@@ -31,31 +34,40 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_shared(cap, "folders", "where")
 
     trials = add("trials", "the trials that it takes to show the target", _search_trials)
-    flags.add(trials, "--failures K", "to allow for (default: 0)", default=0)
+    flags.add(trials, "--failures K", "the failures to allow for (default: 0)", default=0)
 
     size = add("r", "run a study's decoders to find the smallest r that meets it", _search_r)
     flags.add_shared(size, "study")
-    flags.add(size, "--between A B", "in place of the study's r", required=True)
-    flags.add(size, "--step S", "only r = A, A + S, ...", default=1)
+    flags.add(size, "--between A B", "the range of r, in place of the study's", required=True)
+    flags.add(size, "--step S", "try only A, A + S and so on (default: 1)", default=1)
     flags.add_shared(size, "prime", "primitive")
-    flags.add(size, "--trials N", "the most for one r (default: the study's)")
+    flags.add(size, "--trials N", "the most trials for one r (default: the study's)")
     flags.add(size, "--budget N", "estimate each r with N decodings, in place of trials")
     flags.add_shared(size, "seed")
-    flags.add(size, "--out DIR", "default: results/NAME-search")
+    flags.add(size, "--out DIR", "the results folder (default: results/NAME-search)")
     flags.add_shared(size, "threads", "ranks", "backend", "quiet")
 
     code = add("code", "find the secure (r, d, t) that reach it at the least cost", _search_code)
     flags.add_shared(code, "study")
-    flags.add(code, "--security BITS", "the least cost of an attack, as log2", required=True)
+    flags.add(
+        code,
+        "--security BITS",
+        "log2 of the least cost of an attack, from 32 to 256",
+        required=True,
+    )
     meaning = "the most trials or decodings for one code (default: %(default).0e)"
     flags.add(code, "--budget N", meaning, default=DEFAULT_BUDGET)
-    flags.add(code, "--out DIR", "default: results/NAME-search")
-    flags.add(code, "--plot FILE", ".png, .svg or .pdf (default: trade-off.pdf in that folder)")
-    flags.add(code, "--width LENGTH", "of the plot, such as 8.5cm (default: 6.4in)")
+    flags.add(code, "--out DIR", "the results folder (default: results/NAME-search)")
+    flags.add(code, "--plot FILE", "the plot (default: trade-off.pdf in that folder)")
+    flags.add(code, "--width LENGTH", "the plot's width (default: 6.4in)")
     flags.add_shared(code, "seed", "threads", "ranks", "backend", "quiet")
 
 
 def _search_cap(arguments: Namespace) -> tuple[object, str]:
+    """Finds the `smallest_cap` at which each stored task meets the target, with its `verdict`
+    and what that `rests_on`. It goes down from the largest cap, so that trying many costs no
+    confidence.
+    """
     rows = smallest_caps(
         select(**flags.given(arguments, without="search target")), arguments.target
     )
@@ -94,6 +106,7 @@ def _search_cap(arguments: Namespace) -> tuple[object, str]:
 
 
 def _search_trials(arguments: Namespace) -> tuple[object, str]:
+    """Gives the fewest independent trials whose one-sided bound is at most the target."""
     row = fewest_trials(arguments.target, arguments.failures, arguments.confidence)
     return row, (
         f"{row.trials:,} independent trials, of which at most {row.failures:,} fail, show a "
@@ -152,6 +165,9 @@ def _counted_paragraph(row: SizeAnswer) -> str:
 
 
 def _search_r(arguments: Namespace) -> tuple[object, str]:
+    """Finds the smallest `r` that reaches the target, for each decoder. The other fields are
+    `largest_r_that_misses`, the `probes`, and a `summary` to quote.
+    """
     rows = smallest_sizes(**flags.to_run(arguments, without="search"))
     note = "Bisection assumes that the DFR falls as r grows; only the listed r were run."
     paragraph = _counted_paragraph if arguments.budget is None else _estimated_paragraph
@@ -160,6 +176,10 @@ def _search_r(arguments: Namespace) -> tuple[object, str]:
 
 
 def _search_code(arguments: Namespace) -> tuple[object, str]:
+    """Finds secure codes that reach the target, and ranks them by `public_key_bytes` and
+    constant-time `cycles`. Each has its `series`, the attacks' costs, a `verdict`, and
+    whether it is `pareto` or the `best`. The `summary` is a sentence to quote.
+    """
     # matplotlib takes longer to import than the other searches take in all.
     from qcdfr._views.plots.look import Look
     from qcdfr._views.plots.trade_off import save_trade_off, trade_off_file

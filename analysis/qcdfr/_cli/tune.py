@@ -1,3 +1,8 @@
+"""Searches for better thresholds for a study with one task, and tests the winner on fresh
+trials (docs/searching.md#tuning-a-decoder). The rows are those of `report`. The winner's
+comes last, and also has the fields of `compare` and, with a target, of `search cap`.
+"""
+
 import sys
 from argparse import ArgumentParser, Namespace
 
@@ -18,17 +23,22 @@ def configure(parser: ArgumentParser) -> None:
     flags.add(
         parser,
         "--budget B",
-        "of the search: a time, or decodings such as 1e7 (default: %(default)s)",
+        "the search's time, or its decodings from 25,000 up (default: %(default)s)",
         default=DEFAULT_BUDGET,
     )
-    flags.add(parser, "--rule R", f"to search in: {', '.join(RULES)} (default: the study's)")
-    parser.add_argument(
-        "--minimize", metavar="|".join(OBJECTIVES), default="dfr", help="default: %(default)s"
+    flags.add(
+        parser, "--rule R", f"the thresholds' form: {', '.join(RULES)} (default: the study's)"
     )
-    flags.add(parser, "--target P", "the DFR limit, for cap and iterations")
-    flags.add(parser, "--trials N", "fresh trials (default: the study's)")
+    parser.add_argument(
+        "--minimize",
+        metavar="|".join(OBJECTIVES),
+        default="dfr",
+        help="the goal (default: %(default)s)",
+    )
+    flags.add(parser, "--target P", "the DFR that the goals cap and iterations must keep")
+    flags.add(parser, "--trials N", "the fresh trials for each decoder (default: the study's)")
     flags.add_shared(parser, "seed")
-    flags.add(parser, "--out DIR", "default: results/NAME-tune")
+    flags.add(parser, "--out DIR", "the results folder (default: results/NAME-tune)")
     flags.add_shared(parser, "threads", "ranks", "backend", "quiet")
     flags.add_format(parser)
 
@@ -49,7 +59,7 @@ def _as_text(tuning: Tuning) -> str:
     harder = f"Failures were too rare to guide it, so it raised t by {added} while it searched.\n"
     parts = [
         f"The search took {search.decodings:,} decodings in {duration(search.seconds)}.\n"
-        f"{harder * bool(added)}On trials that it never saw:",
+        f"{(harder if added else '')}On trials that it never saw:",
         as_table(tuning.rows),
         as_paragraph(tuning.comparison, 1)
         if tuning.comparison

@@ -1,3 +1,8 @@
+"""Checks every checksum, recomputes a sample of the counts and replicas, and replays a sample
+of the failures with the reference decoder. It exits with 1 on a mismatch. Each task gets
+some work, even past `--max-time`, and a long time covers everything.
+"""
+
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
@@ -16,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
         "about how long to take (default: %(default)s)",
         default=DEFAULT_MAX_TIME,
     )
-    flags.add(parser, "--seed S", "chooses the sample (default: at random)")
+    flags.add(parser, "--seed S", "the seed of the sample (default: at random)")
     flags.add_shared(parser, "run-code", "threads", "backend")
 
 

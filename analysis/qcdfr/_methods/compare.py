@@ -229,7 +229,14 @@ def _comparison(
         top, bottom = (failures for failures, _ in sides)
     (failures_a, trials_a), (failures_b, trials_b) = sides
     return Comparison(
-        *(names[a], names[b], a.task, b.task, failures_a, trials_a, failures_b, trials_b),
+        a=names[a],
+        b=names[b],
+        task_a=a.task,
+        task_b=b.task,
+        failures_a=failures_a,
+        trials_a=trials_a,
+        failures_b=failures_b,
+        trials_b=trials_b,
         paired=counts is not None,
         both_failed=counts.both if counts else None,
         method=ratio.method,

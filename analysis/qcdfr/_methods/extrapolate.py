@@ -396,7 +396,7 @@ def extrapolations(
         except InputError as error:
             answers.append(Answer(name, group[0], refused=str(error)))
     if all(answer.refused for answer in answers):
-        hint = ". Only tasks that differ in nothing but r form a line" * (len(answers) > 1)
+        hint = ". Only tasks that differ in nothing but r form a line" if len(answers) > 1 else ""
         imported = [row for row in rows if row.imported]
         if apart := [name for name in setting_names(imported) if varies(name, imported)]:
             hint += f"; if {', '.join(apart)} is no setting, import the file again with --ignore"

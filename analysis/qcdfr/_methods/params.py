@@ -80,10 +80,13 @@ class BlockSize(Record):
     t: int | None = field(repr=False)
 
     def columns(self) -> Columns:
-        absent = ["fake_bits", "rough_key_attack_bits", "key_attack_bits"] * (self.d is None)
-        absent += ["rough_attack_bits", "rough_message_attack_bits"] * (self.t is None)
-        absent += ["message_attack_bits"] * (self.t is None)
-        absent += ["attack_model", "broken"] * (self.d is None and self.t is None)
+        absent = []
+        if self.d is None:
+            absent += ["fake_bits", "rough_key_attack_bits", "key_attack_bits"]
+        if self.t is None:
+            absent += ["rough_attack_bits", "rough_message_attack_bits", "message_attack_bits"]
+        if self.d is None and self.t is None:
+            absent += ["attack_model", "broken"]
         return {name: value for name, value in super().columns().items() if name not in absent}
 
 
@@ -118,10 +121,18 @@ def _block_size(
     key = None if d is None else rough_key_attack_bits(n0, r, d)
     is_cheap = any(bits < security for bits in attacks.known.values())
     return BlockSize(
-        *(r, order is not None, order == r - 1, order),
-        *((n0 - 1) * r, public_key_bytes(n0, r)),
-        *(-r % 2**9, -r % 2**11, -r % 256, -r % 512),
-        *(rejection_rate(r), rejection_rate(n0 * r)),
+        r=r,
+        prime=order is not None,
+        two_is_primitive=order == r - 1,
+        order_of_two=order,
+        public_key_bits=(n0 - 1) * r,
+        public_key_bytes=public_key_bytes(n0, r),
+        padding_avx2_bytes=-r % 2**9,
+        padding_avx512_bytes=-r % 2**11,
+        padding_avx2_sliced_bits=-r % 256,
+        padding_avx512_sliced_bits=-r % 512,
+        rejection_rate=rejection_rate(r),
+        error_rejection_rate=rejection_rate(n0 * r),
         fake_bits=fake if d and fake is not None and fake < r - d else None,
         rough_attack_bits=message if message is None or key is None else min(message, key),
         rough_message_attack_bits=message,

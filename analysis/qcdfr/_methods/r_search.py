@@ -43,7 +43,9 @@ class SizeAnswer(Record):
         row, goal = rows[0], like_target(self.target, self.target)
         name = decoder_named(row.decoder, self.series)
         subject = f"For the decoder {name} with d = {row.d}, t = {row.t}"
-        subject += f", n0 = {row.n0}" * (row.n0 != 2) + f" and at most {row.cap} iterations"
+        subject += (
+            f", n0 = {row.n0}" if row.n0 != 2 else ""
+        ) + f" and at most {row.cap} iterations"
         if not self.r:
             finding = "has an estimate that supports" if row.is_estimate else "is shown to have"
             return f"{subject}, no r that was tried, up to {rows[-1].r}, {finding} a DFR of {goal}."
@@ -52,7 +54,7 @@ class SizeAnswer(Record):
         return (
             f"{subject}, r = {self.r} is the smallest block size found for a DFR of {goal}: there "
             f"{evidence(found, self.target, self.confidence)}"
-            + f"; at r = {missed} the DFR is shown to exceed the target" * bool(missed)
+            + (f"; at r = {missed} the DFR is shown to exceed the target" if missed else "")
             + "."
         )
 

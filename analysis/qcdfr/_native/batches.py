@@ -115,7 +115,8 @@ class Batches:
         call("qcdfr_batch_syndromes", self._population, [indices, *supports], syndromes)
         for each in supports:
             each.sort()
-        return Instances(*(each.astype(np.int64) for each in [*supports, syndromes]))
+        keys, errors, noises = (each.astype(np.int64) for each in supports)
+        return Instances(keys, errors, noises, syndromes.astype(np.int64))
 
     def counters(self, keys: Any, syndromes: Any) -> Array:
         code, keys = self.task.code, self._keys(keys)

@@ -57,7 +57,12 @@ def _imported_row(record: Imported, cap: int | None, confidence: float) -> Row:
         histogram = {int(i): n for i, n in record.histogram.items() if cap is None or int(i) <= cap}
         failures = record.trials - sum(histogram.values())
     row = Row(
-        *(record.id, record.label, record.n0, record.r, record.d, record.t),
+        task=record.id,
+        decoder=record.label,
+        n0=record.n0,
+        r=record.r,
+        d=record.d,
+        t=record.t,
         cap=cap,
         imported=True,
         settings={},
@@ -69,7 +74,7 @@ def _imported_row(record: Imported, cap: int | None, confidence: float) -> Row:
     )
     # A file may call a setting anything, so one that has the name of a result is renamed.
     taken = _OTHER_RESULT_NAMES.union(row.by_name)
-    own = {"setting." * (name in taken) + name: v for name, v in record.settings.items()}
+    own = {("setting." if name in taken else "") + name: v for name, v in record.settings.items()}
     return replace(
         row, settings={"kind": "imported", **own, "trials_per_key": per_key, "seed": None}
     )

@@ -212,6 +212,6 @@ def short_names(
         parts = [f"{n} = {setting(v)}" for n in differing if (v := row.by_name.get(n)) is not None]
         parts = brief_parts.get(row, parts)
         needs_label = len(labels) > 1 or row.label != row.decoder or not parts
-        return ", ".join([row.label] * needs_label + parts)
+        return ", ".join(([row.label] if needs_label else []) + parts)
 
     return [name_of(row) for row in rows]

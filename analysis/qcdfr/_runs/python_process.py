@@ -31,7 +31,7 @@ _MESSAGE = struct.Struct("=4I")
 # (task, bytes of JSON), and (task, iteration, initial syndrome weight) followed by the counters.
 _LOAD, _STEP = range(2)
 # FAULT has the bytes of its text, FLIP its number of positions, and RANDOM a bound and a count.
-_DONE, _FAULT, _FLIP, _GIVE_UP, _COUNTERS, _KEY, _SYNDROME, _ESTIMATE, _RANDOM = range(9)
+_DONE, _FAULT, _FLIP, _GIVE_UP, _COUNTERS, _KEY, _SYNDROME, _GUESS, _RANDOM = range(9)
 _PR_SET_PDEATHSIG = 1
 _LONGEST_FAULT = 1000
 # As _study/helper_files.py writes it.
@@ -85,7 +85,7 @@ class _Runner:
 
 
 class State:
-    """One decoding, as `step` sees it. docs/your-decoder.md lists what is public.
+    """One decoding, as `step` sees it. docs/python.md lists what is public.
 
     Its numbers are 64 bits wide and signed, since arithmetic on narrower ones silently wraps.
     """
@@ -139,7 +139,7 @@ class State:
 
     @property
     def estimate(self) -> NDArray[np.bool_]:
-        self._runner.tell(_ESTIMATE)
+        self._runner.tell(_GUESS)
         estimate = np.zeros(self.code.n, bool)
         estimate[self._runner.array(np.uint32, self._runner.number())] = True
         estimate.flags.writeable = False

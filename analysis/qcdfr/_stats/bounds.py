@@ -78,7 +78,8 @@ def clopper_pearson(failures: float, trials: float, confidence: float) -> Interv
     low = 0.0
     if failures:
         [low] = beta_quantiles(failures, trials - failures + 1, alpha / 2, upper=False)
-    return Interval(float(low), *(_upper_limit(failures, trials, a) for a in (alpha / 2, alpha)))
+    high, upper = (_upper_limit(failures, trials, tail) for tail in (alpha / 2, alpha))
+    return Interval(low=float(low), high=high, upper=upper)
 
 
 def classic_bound(failures: int, trials: int, confidence: float) -> tuple[float, str]:
@@ -170,8 +171,14 @@ def counted_rate(
             interval = method(failures / shrink, trials / shrink, confidence)
         clustering = Clustering(by_key.keys, by_key.failing_keys, effect, over_keys.upper)
     exact = _upper_limit(failures, trials, 1 - confidence)
+    classic, classic_method = classic_bound(failures, trials, confidence)
     counts = Tally(
-        trials, failures, exact, *classic_bound(failures, trials, confidence), clustering
+        trials=trials,
+        failures=failures,
+        upper_exact=exact,
+        upper_classic=classic,
+        classic_method=classic_method,
+        clustering=clustering,
     )
     value = failures / trials if trials else None
     return Rate(

@@ -92,7 +92,8 @@ def from_intervals(
         middle = (rejected + kept) / 2
         low, high = interval(math.exp(middle))
         rejected, kept = (rejected, middle) if low <= 1 <= high else (middle, kept)
-    return Ratio(method, math.exp(rejected), *interval(alpha))
+    low, high = interval(alpha)
+    return Ratio(method=method, p_value=math.exp(rejected), low=low, high=high)
 
 
 def _lowest_share(hits: int, total: int, alpha: float) -> float:

@@ -159,8 +159,14 @@ def _parse(path: Path, data: Mapping[str, Array]) -> list[StoredEstimates]:
             checkpoints[number].append(saved)
     series: list[list[Series]] = [[] for _ in about["tasks"]]
     for entry, finished, unfinished in zip(about["series"], replicas, checkpoints, strict=True):
-        identity = entry["method"], entry["revision"], entry["plan"]
-        series[entry["task"]].append(Series(*identity, tuple(finished), tuple(unfinished)))
+        read = Series(
+            method=entry["method"],
+            revision=entry["revision"],
+            plan=entry["plan"],
+            replicas=tuple(finished),
+            checkpoints=tuple(unfinished),
+        )
+        series[entry["task"]].append(read)
     return [
         StoredEstimates(
             entry["id"],

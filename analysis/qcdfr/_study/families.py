@@ -16,7 +16,7 @@ from qcdfr._study.schema import (
     one_of,
 )
 from qcdfr._theory.code import MAX_COLUMN_WEIGHT, Code, possible_overlaps, word_weight
-from qcdfr._theory.spectrum import estimate_ledacrypt_pass_rate, estimate_pass_rates
+from qcdfr._theory.spectrum import sample_ledacrypt_pass_rate, sample_pass_rates
 
 MAX_TRIALS_PER_KEY = 10**6
 NEAR_CODEWORD_SETS = ["N", "2N", "C", "half-codeword"]
@@ -37,7 +37,7 @@ def _fixed(code: Code, *, h: list[list[int]]) -> EngineSettings:
 
 
 def _check_filtered(code: Code, *, threshold: int) -> None:
-    rates = estimate_pass_rates(code, threshold, passes=64)
+    rates = sample_pass_rates(code, threshold, passes=64)
     if code.n0 * (code.d**2 + 64) > _MOST_FILTER_PAIRS * rates.block * rates.together:
         raise InputError(
             f"almost no key at r = {code.r}, d = {code.d} has every multiplicity below "
@@ -46,7 +46,7 @@ def _check_filtered(code: Code, *, threshold: int) -> None:
 
 
 def _check_ledacrypt(code: Code, *, correctable: int) -> None:
-    if not estimate_ledacrypt_pass_rate(code, correctable, passes=1):
+    if not sample_ledacrypt_pass_rate(code, correctable, passes=1):
         raise InputError(
             f"almost no key at r = {code.r}, d = {code.d} is proved to correct {correctable} "
             "errors, so sampling would hardly end; lower `correctable`"

@@ -130,7 +130,9 @@ def _instance_records(path: Path, code: Code, given: GivenInstances) -> list[tup
     found = [each for each in records if not _is_report(each[1])]
     found += _failures_of(reports, code, given)
     if not found:
-        raise InputError(f"{path} holds no instances" + ": it lists no failures" * bool(reports))
+        raise InputError(
+            f"{path} holds no instances" + (": it lists no failures" if reports else "")
+        )
     return found
 
 

@@ -136,15 +136,15 @@ def black_gray(
     }
 
 
-_BY_ESTIMATE = threshold_with("syndrome", default="syndrome", errors="estimate")
+_BY_GUESS = threshold_with("syndrome", default="syndrome", errors="estimate")
 
 
 def _check_backflip(code: Code, *, ttl: Settings, threshold: Settings, **_: Any) -> None:
-    if ttl["rule"] == "alpha" and [threshold] != expand_choice(_BY_ESTIMATE, "syndrome", code):
+    if ttl["rule"] == "alpha" and [threshold] != expand_choice(_BY_GUESS, "syndrome", code):
         raise InputError("threshold: the alpha ttl sets its own thresholds; leave this out")
 
 
-@kind("backflip", revision=1, check=_check_backflip, ttl=TTL, threshold=_BY_ESTIMATE)
+@kind("backflip", revision=1, check=_check_backflip, ttl=TTL, threshold=_BY_GUESS)
 def backflip(code: Code, *, ttl: Settings, threshold: Settings) -> EngineSettings:
     lifetimes = TTL.build(ttl, code)
     table = _table_for(threshold, code) if lifetimes.threshold is None else lifetimes.threshold

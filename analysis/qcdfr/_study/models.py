@@ -167,19 +167,21 @@ def _alpha_steps(code: Code, alpha: float) -> list[tuple[float, int]]:
     return [*changes, (1.0, d)]
 
 
-def by_estimate(code: Code, rows: list[Table]) -> Table:
-    """From rows for estimated_errors(code)."""
-    return steps(Input.ESTIMATE, enumerate(rows))
+def by_guess(code: Code, rows: list[Table]) -> Table:
+    """From rows for errors_left_by_guess(code)."""
+    return steps(Input.GUESS, enumerate(rows))
 
 
-def estimated_errors(code: Code) -> list[int]:
+def errors_left_by_guess(code: Code) -> list[int]:
     return list(range(max(code.t, 1), 0, -1))
 
 
 def alpha_table(code: Code, alpha: float) -> Table:
     by_rate = _alpha_steps(code, alpha)
     rows = []
-    for right in counter_rates(code, np.clip(estimated_errors(code), 1, code.n - 1))[1].tolist():
+    for right in counter_rates(code, np.clip(errors_left_by_guess(code), 1, code.n - 1))[
+        1
+    ].tolist():
         pairs = [(math.ceil(start / max(right, 1e-300)), value) for start, value in by_rate]
         rows.append(steps(Input.SYNDROME, (pair for pair in pairs if pair[0] <= code.r)))
-    return by_estimate(code, rows)
+    return by_guess(code, rows)

@@ -157,8 +157,7 @@ class Fit:
             f"the thresholds of preset {self.preset!r} were made for "
             f"{', '.join(f'{key} = {own[key]}' for key in changed)}, and may decode badly on "
             "another code"
-            + '; threshold = "bike-flip" derives them for each code'
-            * self.is_derivable
+            + ('; threshold = "bike-flip" derives them for each code' if self.is_derivable else "")
         )
 
 

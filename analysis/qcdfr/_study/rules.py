@@ -143,7 +143,7 @@ def syndrome(code: Code, *, form: str, errors: str) -> Table:
     if errors == "initial":
         return rows_for([code.t])[0]
     if errors == "estimate":
-        return models.by_estimate(code, rows_for(models.estimated_errors(code)))
+        return models.by_guess(code, rows_for(models.errors_left_by_guess(code)))
     return steps(Input.RESIDUAL, enumerate(rows_for(list(range(code.n + 1)))))
 
 

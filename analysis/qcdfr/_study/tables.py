@@ -13,7 +13,7 @@ class Input(IntEnum):
     SYNDROME = 1
     INITIAL_SYNDROME = 2
     LARGEST_COUNTER = 3
-    ESTIMATE = 4
+    GUESS = 4
     RESIDUAL = 5
     STAGE = 6
 

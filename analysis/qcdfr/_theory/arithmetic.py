@@ -47,7 +47,7 @@ def log2_multiplication_failure(r: int, d: int, longest_gap: int, auxiliary: int
     """log2 of the share of supports whose gaps need more than `auxiliary` monomials to bridge.
 
     This is equation 4.5: of the ways to write r as d positive gaps, those in which the sum of
-    floor(gap / longest_gap) exceeds `auxiliary`. It bounds the failures of the toolbox's
+    floor(gap / longest_gap) exceeds `auxiliary`. It bounds the failures of our constant-time
     multiplication from above.
 
     Args:

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from qcdfr._theory.code import Code, word_weight
-from qcdfr._theory.spectrum import estimate_ledacrypt_pass_rate, estimate_pass_rates
+from qcdfr._theory.spectrum import sample_ledacrypt_pass_rate, sample_pass_rates
 
 
 def _log_ways(n: int, k: int) -> float:
@@ -31,11 +31,11 @@ def _log_key_density(code: Code, keys: dict[str, Any]) -> float | None:
         case {"family": "uniform"}:
             return 0.0
         case {"family": "filtered", "threshold": threshold}:
-            rates = estimate_pass_rates(code, threshold, passes=4000)
+            rates = sample_pass_rates(code, threshold, passes=4000)
             density = rates.block**code.n0 * rates.together
             return math.log(density) if density else None
         case {"family": "ledacrypt", "correctable": correctable}:
-            density = estimate_ledacrypt_pass_rate(code, correctable, passes=1000)
+            density = sample_ledacrypt_pass_rate(code, correctable, passes=1000)
             return math.log(density) if density else None
         case {"family": "weak-1", "f": f}:
             return _log_any_of(r * scales, _log_overlap(r, f, d, f))

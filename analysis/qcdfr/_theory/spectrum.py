@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from qcdfr._base.arrays import Array
 from qcdfr._theory.code import Code
 
-# Bounds the time of one estimate, in pairs of indices looked at.
+# Bounds the time of one sample, in pairs of indices looked at.
 _MOST_PAIRS = 2 * 10**7
 _PAIRS_A_BATCH = 10**6
 # The same for LEDAcrypt's filter, in keys and in the pairs and shifts that they have.
@@ -52,7 +52,7 @@ class PassRates:
 
 
 @cache
-def estimate_pass_rates(code: Code, threshold: int, *, passes: int) -> PassRates:
+def sample_pass_rates(code: Code, threshold: int, *, passes: int) -> PassRates:
     """By seeded sampling, until each stage has seen `passes` or has used up its time."""
     random = np.random.default_rng(0)
     batch = min(max(_PAIRS_A_BATCH // code.d**2, 1), 8 * passes)
@@ -87,7 +87,7 @@ def passes_ledacrypt_filter(key: Array, r: int, correctable: int) -> bool:
 
 
 @cache
-def estimate_ledacrypt_pass_rate(code: Code, correctable: int, *, passes: int) -> float:
+def sample_ledacrypt_pass_rate(code: Code, correctable: int, *, passes: int) -> float:
     """By seeded sampling, until it has seen `passes` or has used up its time."""
     random = np.random.default_rng(0)
     affordable = _MOST_OVERLAPS // (code.n0**2 * (code.d**2 + code.r))

@@ -25,7 +25,9 @@ def as_code(rows: Sequence[Row]) -> str:
         raise InputError("these results hold no code, because no decoder in them is a user's own")
     parts = []
     for (key, code), (first, *_) in users.items():
-        heading = f"==> {first.decoder}, {key} = {first.settings[key]} <==\n" * (len(users) > 1)
+        heading = (
+            f"==> {first.decoder}, {key} = {first.settings[key]} <==\n" if len(users) > 1 else ""
+        )
         text = code if key == "source" else "This is a compiled library, which has no source here."
         parts.append(_visible(heading + text.removesuffix("\n")))
     return "\n\n".join(parts)

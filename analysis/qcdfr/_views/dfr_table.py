@@ -55,7 +55,7 @@ def _imported_settings(rows: Sequence[Subject]) -> list[str]:
 
 def identity_columns(rows: Sequence[Subject]) -> dict[str, list[str]]:
     settings = dict.fromkeys([*_imported_settings(rows), *_differing_settings(rows)])
-    names = ["n0"] * any(row.n0 != 2 for row in rows) + ["r", "d", "t"]
+    names = (["n0"] if any(row.n0 != 2 for row in rows) else []) + ["r", "d", "t"]
     names += [name for name in settings if _RESTATED_AS.get(name) not in settings]
     columns = {name: [setting(row.by_name.get(name)) for row in rows] for name in names}
     return {"decoder": [row.label for row in rows]} | columns
@@ -317,7 +317,9 @@ def as_table(rows: Sequence[Row], style: Style = USUAL) -> str:
     settings, results = ({n: t[n] for n in t if n not in unwanted} for t in (settings, results))
     table, left_out = fitted(settings, results, left=TEXT_COLUMNS, optional=_OPTIONAL)
     known = [f"{n} = {v}" for n, v in (shared | _shared_instances(rows)).items() if v != "-"]
-    notes = [f"For every row: {', '.join(known)}."] * bool(known) + dfr_notes(rows, left_out, style)
+    notes = ([f"For every row: {', '.join(known)}."] if known else []) + dfr_notes(
+        rows, left_out, style
+    )
     if left_out:
         notes.append(
             f"For lack of room, `{'`, `'.join(left_out)}` can be seen only in other formats."

@@ -68,7 +68,7 @@ def remaking_commands(
     folders = [os.fspath(each) for each in origins if isinstance(each, str | os.PathLike)]
     if len(folders) < len(origins):
         return []
-    folders = ["./" * each.startswith("-") + each for each in folders]
+    folders = [("./" if each.startswith("-") else "") + each for each in folders]
     verify = ["verify", *folders, "--max-time=365d"]
     # It covers every task of the folders, also those that the table leaves out.
     stored = [each for each in read_sources(folders) if not isinstance(each, Imported)]

@@ -23,7 +23,7 @@ def _speed(value: float) -> str:
 
 
 def _left(task: TaskStatus, value: float | None, form: Callable[[float], str]) -> str:
-    return "<= " * (task.may_end_sooner and value is not None) + _cell(value, form)
+    return ("<= " if task.may_end_sooner and value is not None else "") + _cell(value, form)
 
 
 _COLUMNS_BY_BASIS: dict[str, dict[str, Callable[[TaskStatus], str]]] = {
@@ -69,13 +69,14 @@ def _last_heard(shards: Sequence[ShardStatus]) -> str:
 def _run(shards: Sequence[ShardStatus], *, shows_seed: bool) -> str:
     first = shards[0]
     name = f"{'The estimate' if first.first_trial is None else 'The run'} of {first.study!r}"
-    name += f" with seed {first.seed}" * shows_seed
+    name += f" with seed {first.seed}" if shows_seed else ""
     name += f" from trial {first.first_trial:,}" if first.first_trial else ""
     reasons = list(dict.fromkeys(each.reason for each in shards if each.reason))[:_MOST_REASONS]
     if first.shard_count == 1 and first.state == FAILED:
         return "\n".join(wrapped([f"{name} has failed: {first.reason}"]))
     if first.shard_count == 1:
-        return f"{name} is {first.state}{f' ({_last_heard(shards)})' * (first.state == SILENT)}."
+        detail = f" ({_last_heard(shards)})" if first.state == SILENT else ""
+        return f"{name} is {first.state}{detail}."
     lines = [f"{name} has {first.shard_count:,} shards:"]
     for state in STATES:
         if own := [each for each in shards if each.state == state]:
@@ -96,7 +97,7 @@ def _advice(status: Status) -> list[str]:
         notes.append("The DFR is failures over trials. Quote the bounds of `qcdfr report`.")
     if any(task.seconds_left or task.core_hours_left for task in status.tasks):
         notes.append(
-            "Times are estimates, from the speed so far and the jobs that are running now."
+            "Times are predictions, from the speed so far and the jobs that are running now."
         )
     notes += map(_planned, status.planned)
     if status.complete and not status.planned:

@@ -22,7 +22,7 @@ def with_notes(text: str, notes: Sequence[str], commands: Sequence[str] = ()) ->
 
 def as_plain(sheet: Sheet) -> str:
     table, notes = aligned(sheet.table, left=sheet.left), [*sheet.notes, *sheet.remarks]
-    return with_notes(table + "\n" * bool(notes), notes, sheet.commands)
+    return with_notes(table + ("\n" if notes else ""), notes, sheet.commands)
 
 
 def _width(table: Table) -> int:

@@ -1,4 +1,4 @@
-"""The draws of docs/reproducibility.md and the task ids are part of the stored format."""
+"""The draws of docs/format.md and the task ids are part of the stored format."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""The draws of filtered keys, rebuilt from docs/reproducibility.md."""
+"""The draws of filtered keys, rebuilt from docs/format.md."""
 
 import itertools
 from collections import Counter

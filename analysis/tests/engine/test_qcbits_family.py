@@ -1,4 +1,4 @@
-"""The key family `qcbits`, with its draws rebuilt from docs/reproducibility.md."""
+"""The key family `qcbits`, with its draws rebuilt from docs/format.md."""
 
 import ctypes
 import ctypes.util

@@ -5,7 +5,10 @@ import re
 import pytest
 from pages import PAGES, ROOT, text_of, tokens_of
 
-PUBLISHED = ["results/published/README.md", "results/published/costs/README.md"]
+PUBLISHED = [
+    "CHANGELOG.md",
+    *(str(page.relative_to(ROOT)) for page in ROOT.glob("results/published/**/README.md")),
+]
 SOURCE_FOLDERS = [
     "analysis",
     "benchmarks",
@@ -16,8 +19,6 @@ SOURCE_FOLDERS = [
     "scripts",
     "workflows",
 ]
-# The files that the recipe for a new decoder creates.
-EXAMPLE_FILES = {"engine/src/reference/no_return.c", "engine/src/decoders/no_return.c"}
 
 
 def links_of(page):
@@ -47,7 +48,7 @@ def test_links_lead_to_a_file_and_a_heading(page):
 @pytest.mark.parametrize("page", PAGES)
 def test_named_source_files_exist(page):
     paths = re.findall(rf"(?<![\w/])(?:{'|'.join(SOURCE_FOLDERS)})/[\w./-]*\w", text_of(page))
-    assert [path for path in set(paths) - EXAMPLE_FILES if not (ROOT / path).exists()] == []
+    assert [path for path in set(paths) if not (ROOT / path).exists()] == []
 
 
 def test_the_readme_links_to_every_page():
@@ -66,10 +67,10 @@ def test_pages_that_the_source_names_exist():
     assert [each for each in mentions if not leads_somewhere("README.md", each)] == []
 
 
-def test_the_architecture_page_names_each_folder_of_the_source_once():
+def test_the_page_for_contributors_names_each_folder_of_the_source_once():
     parents = ["analysis/qcdfr", "drivers", "engine", "engine/src"]
     folders = [path.relative_to(ROOT) for parent in parents for path in ROOT.glob(f"{parent}/*/")]
     left_out = {"__pycache__", "benchmarks", "src", "tests"}
-    text = text_of("docs/architecture.md")
+    text = text_of("docs/contributing.md")
     counts = {str(each): text.count(f"`{each}/`") for each in folders if each.name not in left_out}
     assert counts == dict.fromkeys(counts, 1)

@@ -7,7 +7,6 @@ few trials. The lines for `sbatch` and `snakemake` have miniature runs in test_w
 
 import re
 import shlex
-import subprocess
 import tomllib
 from pathlib import Path
 
@@ -40,11 +39,9 @@ def is_recipe(block):
     return block.language in ("console", "python") or re.search("^qcdfr ", block.text, re.MULTILINE)
 
 
-# The code on these two pages defines functions, which other tests call.
+# The code on the page of formats defines functions, which another test calls.
 RECIPE_PAGES = [
-    page
-    for page in PAGES
-    if any(map(is_recipe, blocks_of(page))) and page not in ("docs/format.md", "docs/extending.md")
+    page for page in PAGES if any(map(is_recipe, blocks_of(page))) and page != "docs/format.md"
 ]
 
 
@@ -105,30 +102,7 @@ def test_every_study_and_part_of_one_is_valid(page, monkeypatch):
         assert read_study(rest | shown).tasks
 
 
-@pytest.mark.parametrize(
-    ("page", "study"),
-    [
-        ("docs/comparing-r.md", "r-comparison"),
-        ("docs/designing.md", "design-128"),
-        ("docs/tuning.md", "start-qcbits-128"),
-    ],
-)
-def test_a_walk_through_shows_the_shipped_study(page, study):
-    [shown] = blocks_of(page, "toml")
-    assert tomllib.loads(shown.text) == tomllib.loads((ROOT / f"configs/{study}.toml").read_text())
-
-
-def test_the_walk_through_of_a_users_decoder_shows_the_examples():
-    shown = {
-        each.file_name: each.text for each in blocks_of("docs/your-decoder.md") if each.file_name
-    }
+def test_the_page_on_python_shows_the_examples():
+    shown = {each.file_name: each.text for each in blocks_of("docs/python.md") if each.file_name}
     assert len(shown) == 4
     assert shown == {name: (ROOT / "examples" / name).read_text() for name in shown}
-
-
-def test_the_example_decoder_compiles_against_the_engine():
-    command = ["cc", "-fsyntax-only", "-Wall", "-Werror", "-Iengine/src", "-Iengine/include"]
-    blocks = blocks_of("docs/extending.md", "c")
-    assert blocks
-    for block in blocks:
-        subprocess.run([*command, "-xc", "-"], input=block.text, text=True, cwd=ROOT, check=True)

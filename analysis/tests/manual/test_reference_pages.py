@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
+import command_reference
 import pytest
 import qcdfr
 from pages import blocks_of, section_of, text_of
 from qcdfr._base import grid
-from qcdfr._cli import COMMANDS
 from qcdfr._methods.bench import available
 from qcdfr._store.results import read_results
 from qcdfr._study.families import ERRORS, INSTANCES, KEYS
@@ -16,37 +16,23 @@ from qcdfr._study.rules import RULES
 from running import run
 
 REFERENCE = "docs/commands.md"
-FLAG = re.compile(r"--[a-z][\w-]*")
-# A command with sub-commands, such as `search`, has a section for each of them.
-SECTIONS = re.findall(r"^## ([a-z ]+)$", text_of(REFERENCE), re.MULTILINE)
-
-
-def help_of(command, cli, capsys):
-    with pytest.raises(SystemExit):
-        cli(*command.split(), "--help")
-    return capsys.readouterr().out
 
 
 def not_named_in(text, names):
     return [name for name in names if not re.search(rf"`{re.escape(name)}[`( ]", text)]
 
 
-def test_every_command_has_a_section(cli, capsys):
-    assert {section.split()[0] for section in SECTIONS} == set(COMMANDS)
-    searches = re.findall(r"^    (\w+) ", help_of("search", cli, capsys), re.MULTILINE)
-    assert {f"search {name}" for name in searches} == {s for s in SECTIONS if "search " in s}
+def test_the_page_of_commands_is_up_to_date():
+    assert text_of(REFERENCE) == command_reference.page(), "run scripts/write-reference"
 
 
-@pytest.mark.parametrize("command", SECTIONS)
-def test_a_section_has_exactly_the_flags_of_the_help(command, cli, capsys):
-    prose = re.sub("```.*?```", "", section_of(REFERENCE, command), flags=re.DOTALL)
-    if "(#table-flags)" in prose:
-        prose += section_of(REFERENCE, "Table flags")
-    usage = help_of(command, cli, capsys).partition("\n\n")[0]
-    short_flags = {f"-{flag}" for flag in re.findall(r"\[(-[a-gi-z]) ", usage)}
-    assert set(FLAG.findall(prose)) == set(FLAG.findall(usage)) | short_flags
-    formats = ",".join(re.findall(r"--format\s+\{(.*?)\}", usage)).split(",")
-    assert [name for name in formats if name not in prose and name != "table"] == []
+def test_the_page_of_commands_names_every_flag():
+    for name, parser in command_reference.commands():
+        section = section_of(REFERENCE, name)
+        if "Of the table flags" not in section:
+            section += " ".join(f"`{flag}`" for flag in command_reference.TABLE_FLAGS)
+        flags = re.findall(r"--[a-z][\w-]*|-[a-gi-z]\b(?= [A-Z])", parser.format_usage())
+        assert not_named_in(section, [f"--{flag.lstrip('-')}" for flag in flags]) == []
 
 
 def test_the_report_has_no_undocumented_field(cli, toy):
@@ -88,9 +74,10 @@ def test_every_group_of_bench_is_documented():
     ids=["kinds", "rules", "keys", "errors"],
 )
 def test_every_choice_of_a_study_is_listed_and_its_settings_defined(options, page):
-    assert not_named_in(text_of("docs/studies.md"), [*options, *INSTANCES]) == []
+    assert not_named_in(text_of("docs/studies.md"), INSTANCES) == []
+    assert not_named_in(text_of(page), options) == []
     settings = [name for option in options.values() for name in option.fields]
-    assert not_named_in(text_of(page) + text_of("docs/your-decoder.md"), settings) == []
+    assert not_named_in(text_of(page) + text_of("docs/python.md"), settings) == []
 
 
 def test_the_documented_code_reads_a_file_with_h5py_alone(cli, toy):

@@ -8,15 +8,15 @@ from pathlib import Path
 
 import pytest
 import qcdfr
+import verdicts
+from bike_page import write_bike_page
+from page_parts import PAGE_FILE
+from papers_page import write_papers_page
+from published import Count, failures_by_cap, read_papers, study_names
 from qcdfr._base.reading import MAX_TRIALS, read_integer
-from qcdfr._papers import verdicts
-from qcdfr._papers.estimated import bike, toolbox
-from qcdfr._papers.figures import Count, failures_by_cap, read_papers, study_names
-from qcdfr._papers.page import PAGE_FILE, write_page
-from qcdfr._papers.verdicts import AGREES, DIFFERS, TOO_FEW, judge_failures, judge_mean
-from qcdfr._stats.bounds import counted_rate
-from qcdfr._store.results import read_results
 from qcdfr._study.study import read_study
+from toolbox_page import verdict, write_toolbox_page
+from verdicts import AGREES, DIFFERS, TOO_FEW, judge_failures, judge_mean
 
 pytestmark = pytest.mark.slow
 
@@ -74,20 +74,21 @@ def test_shared_keys_do_not_make_a_decoder_differ_from_itself(toy, tmp_path):
     trials = 200 * verdicts.FEWEST_KEYS
     for seed in range(8):
         qcdfr.run(toy, trials=trials, seed=seed, out=tmp_path / "out", quiet=True)
-    pairs = list(itertools.permutations(read_results([tmp_path / "out"]), 2))
+    by_cap = qcdfr.load(tmp_path / "out", cap="all")
+    runs = [rows.to_dict("records") for _, rows in by_cap.groupby("task")]
 
     def words(widening_of):
-        for ours, other in pairs:
-            published = Count(*[other.counts().failures] * 2)
+        for ours, other in itertools.combinations(runs, 2):
+            published = Count(*[other[-1]["failures"]] * 2)
             yield judge_failures(
-                ours.counts().failures, trials, published, trials, widening_of(ours)
+                ours[-1]["failures"], trials, published, trials, widening_of(ours)
             ).word
 
-    assert set(words(lambda result: verdicts.overdispersion(result, 8))) == {AGREES}
+    assert set(words(lambda rows: verdicts.overdispersion(rows, 8))) == {AGREES}
     assert DIFFERS in words(lambda _: 1)
 
-    qcdfr.run(toy, trials=trials // 10, out=tmp_path / "few", quiet=True)
-    assert verdicts.overdispersion(*read_results([tmp_path / "few"]), 8) is None
+    few = qcdfr.run(toy, trials=trials // 10, out=tmp_path / "few", quiet=True)
+    assert verdicts.overdispersion(few.to_dict("records"), 8) is None
 
 
 @pytest.mark.parametrize(
@@ -118,11 +119,13 @@ def test_the_stored_counts_are_those_that_the_laptop_scale_asks_for():
     assert stored["complete"].all()
 
 
-@pytest.mark.parametrize(("name", "page"), [("bike", bike), ("toolbox", toolbox)])
-def test_a_page_of_estimates_is_what_its_stored_work_gives(tmp_path, name, page):
+@pytest.mark.parametrize(
+    ("name", "write"), [("bike", write_bike_page), ("toolbox", write_toolbox_page)]
+)
+def test_a_page_of_estimates_is_what_its_stored_work_gives(tmp_path, name, write):
     folder = shutil.copytree(PUBLISHED / name, tmp_path / name)
     (folder / PAGE_FILE).unlink()
-    page.write_page(folder)
+    write(folder)
     assert (folder / PAGE_FILE).read_text() == (PUBLISHED / name / PAGE_FILE).read_text()
     assert len(list(folder.rglob("*.h5"))) == 2, "it computed what the stored folder lacks"
 
@@ -139,7 +142,7 @@ def test_a_page_of_estimates_is_what_its_stored_work_gives(tmp_path, name, page)
 )
 def test_verdicts_on_a_reading(figures, word):
     # The interval runs from 2.06e-9 to 2.92e-8.
-    assert toolbox.verdict(figures, counted_rate(3, 3 * 10**8)) == word
+    assert verdict(figures, qcdfr.bounds(3, 3 * 10**8)) == word
 
 
 def test_the_reading_that_the_page_calls_best_is_the_only_one_that_fits():
@@ -153,8 +156,8 @@ def test_the_reading_that_the_page_calls_best_is_the_only_one_that_fits():
 
 def test_the_stored_page_is_what_the_stored_counts_give(tmp_path, monkeypatch):
     # Rendering takes most of the time, and the smoke run of the workflow does it too.
-    monkeypatch.setattr("qcdfr._papers.page.save_figure", lambda figure, path: path.touch())
-    write_page(PUBLISHED, tmp_path)
+    monkeypatch.setattr("papers_page.save_figure", lambda sections, path: path.touch())
+    write_papers_page(PUBLISHED, tmp_path)
     assert (tmp_path / PAGE_FILE).read_text() == (PUBLISHED / PAGE_FILE).read_text()
     drawn, stored = ({path.name for path in each.glob("*.png")} for each in (tmp_path, PUBLISHED))
     assert drawn == stored
@@ -177,5 +180,5 @@ def test_a_restart_mends_a_stored_failure_of_table_3(cli, tmp_path, task):
 def test_a_study_without_counts_is_named(toy, tmp_path):
     qcdfr.run(toy, out=tmp_path / "out", quiet=True)
     with pytest.raises(qcdfr.InputError, match="counts of chou-1 are missing"):
-        write_page(tmp_path / "out", tmp_path / "page")
+        write_papers_page(tmp_path / "out", tmp_path / "page")
     assert not (tmp_path / "page").exists()

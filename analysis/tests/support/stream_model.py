@@ -1,4 +1,4 @@
-"""The random streams, rebuilt from docs/reproducibility.md on NumPy's Philox."""
+"""The random streams, rebuilt from docs/format.md on NumPy's Philox."""
 
 import hashlib
 import json

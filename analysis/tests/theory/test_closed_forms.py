@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from qcdfr._theory.code import Code
 from qcdfr._theory.models.closed_forms import log2_bf_max, log2_ledacrypt
 from qcdfr._theory.models.syndrome import law_for_checks, syndrome_law
-from qcdfr._theory.spectrum import estimate_ledacrypt_pass_rate
+from qcdfr._theory.spectrum import sample_ledacrypt_pass_rate
 
 BIKE = Code(12323, 71, 134)
 
@@ -138,7 +138,7 @@ def test_bf_max_equals_the_published_product(code, below):
 )
 def test_the_published_bounds_of_ledacrypt(code, threshold, correctable, log2_bound, passing):
     assert log2_ledacrypt(code, threshold, correctable) == pytest.approx(log2_bound, abs=0.005)
-    share = estimate_ledacrypt_pass_rate(code, correctable, passes=100)
+    share = sample_ledacrypt_pass_rate(code, correctable, passes=100)
     assert share == pytest.approx(passing, abs=0.1)
 
 

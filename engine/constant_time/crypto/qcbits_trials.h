@@ -1,5 +1,5 @@
 /* The key family `qcbits`: trials whose keys come from key generation and whose errors come from
- * encryption. Its draws are part of the stored format: see docs/reproducibility.md. */
+ * encryption. Its draws are part of the stored format: see docs/format.md. */
 #pragma once
 
 #include "qcdfr/engine.h"

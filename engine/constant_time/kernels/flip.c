@@ -20,7 +20,7 @@ INLINE vec window_at(const uint64_t *doubled, size_t bit, size_t i) {
 }
 
 /* Each flip may change any later counter, so every position costs two passes over the syndrome. */
-static void probe_in_order(const qcdfr_ct_rotator *rotator, uint64_t *syndrome, uint64_t *estimate,
+static void probe_in_order(const qcdfr_ct_rotator *rotator, uint64_t *syndrome, uint64_t *guess,
                            const uint64_t *counted, const uint64_t *column, uint32_t threshold) {
     const size_t r = rotator->r, count = vectors_of(rotator->r);
     const vec last = ((const vec *)rotator->ones)[count - 1];
@@ -33,7 +33,7 @@ static void probe_in_order(const qcdfr_ct_rotator *rotator, uint64_t *syndrome, 
         const vec mask = vec_secret(flips);
         for (size_t i = 0; i < count; i++) checks[i] ^= mask & window_at(column, r - j, i);
         checks[count - 1] &= last;
-        estimate[j / 64] ^= flips & UINT64_C(1) << j % 64;
+        guess[j / 64] ^= flips & UINT64_C(1) << j % 64;
     }
 }
 

@@ -1,5 +1,5 @@
 /* A second implementation of the ring, with a byte for each coefficient and with nothing from the
- * toolbox: what the tests compare with. */
+ * library: what the tests compare with. */
 #pragma once
 
 #include <stdlib.h>

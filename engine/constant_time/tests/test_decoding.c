@@ -32,7 +32,7 @@ static uint32_t expect_both_forms(qcdfr_ct_decoder *decoder, const test_case *ma
     const qcdfr_status end = *qcdfr_decoder_status(reference);
     uint32_t *positions = calloc((size_t)end.residual_weight + code->t, sizeof *positions);
     uint64_t *syndrome = calloc((1 + 2 * code->n0) * words, sizeof *syndrome);
-    uint64_t *expected = syndrome + words, *estimate = expected + code->n0 * words;
+    uint64_t *expected = syndrome + words, *guess = expected + code->n0 * words;
     qcdfr_decoder_residual(reference, positions);
     memcpy(positions + end.residual_weight, instance->error, code->t * sizeof *positions);
     for (size_t i = 0; i < end.residual_weight + code->t; i++) {
@@ -44,9 +44,9 @@ static uint32_t expect_both_forms(qcdfr_ct_decoder *decoder, const test_case *ma
     qcdfr_ct_set_key(decoder, instance->key);
     qcdfr_ct_set_choices(decoder, instance->seed, instance->trial);
     for (qcdfr_ct_form form = CT_FIXED; form <= CT_UNIFORM; form++) {
-        assert_int_equal(qcdfr_ct_decode(decoder, syndrome, estimate, form),
+        assert_int_equal(qcdfr_ct_decode(decoder, syndrome, guess, form),
                          end.syndrome_weight <= code->noise ? UINT64_MAX : 0);
-        assert_memory_equal(estimate, expected, code->n0 * words * sizeof *estimate);
+        assert_memory_equal(guess, expected, code->n0 * words * sizeof *guess);
         assert_int_equal(qcdfr_ct_status(decoder)->iterations, end.iterations);
         assert_int_equal(qcdfr_ct_status(decoder)->gave_up, end.gave_up);
         if (form == CT_FIXED) assert_false(qcdfr_ct_iterate(decoder));

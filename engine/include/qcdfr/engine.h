@@ -88,7 +88,7 @@ const qcdfr_instance *qcdfr_sample(qcdfr_sampler *sampler, uint64_t trial);
 typedef struct {
     uint32_t iterations; /* done so far */
     uint32_t syndrome_weight, initial_syndrome_weight;
-    uint32_t estimate_weight, residual_weight;
+    uint32_t guess_weight, residual_weight;
     uint32_t threshold;   /* of the last iteration; 0 for kinds without one */
     uint32_t path_digest; /* of a user's decoder only: a hash of the weights after each iteration */
     bool gave_up;
@@ -110,5 +110,5 @@ void qcdfr_decoder_finish(qcdfr_decoder *decoder);
 /* The two must share code, kind and back end; their thresholds may differ. */
 void qcdfr_decoder_copy_state(qcdfr_decoder *to, const qcdfr_decoder *from);
 const qcdfr_status *qcdfr_decoder_status(const qcdfr_decoder *decoder);
-/* Writes the sorted support of error + estimate: `residual_weight` positions. */
+/* Writes the sorted support of error + guess: `residual_weight` positions. */
 void qcdfr_decoder_residual(const qcdfr_decoder *decoder, uint32_t *positions);

@@ -1,4 +1,4 @@
-/* Random streams. They are part of the stored format: see docs/reproducibility.md. */
+/* Random streams. They are part of the stored format: see docs/format.md. */
 #pragma once
 
 #include "qcdfr/engine.h"

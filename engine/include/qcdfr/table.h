@@ -8,7 +8,7 @@ typedef enum {
     INPUT_SYNDROME,
     INPUT_INITIAL_SYNDROME,
     INPUT_LARGEST_COUNTER,
-    INPUT_ESTIMATE,
+    INPUT_GUESS,
     INPUT_RESIDUAL,
     INPUT_STAGE, /* the kind's own index: a restart, or a level of confidence */
     INPUT_COUNT
@@ -42,6 +42,6 @@ static inline table_inputs inputs_from(const qcdfr_status *status) {
     return (table_inputs){{[INPUT_ITERATION] = status->iterations,
                            [INPUT_SYNDROME] = status->syndrome_weight,
                            [INPUT_INITIAL_SYNDROME] = status->initial_syndrome_weight,
-                           [INPUT_ESTIMATE] = status->estimate_weight,
+                           [INPUT_GUESS] = status->guess_weight,
                            [INPUT_RESIDUAL] = status->residual_weight}};
 }

@@ -48,14 +48,14 @@ static void step(qcdfr_decoder *decoder) {
     qcdfr_status *status = &decoder->status;
     status->threshold = qcdfr_threshold(decoder, &self->threshold, inputs_from(status));
     select_by_levels(decoder);
-    /* What `lasting` says of a position outside the estimate is never used, and each flip
+    /* What `lasting` says of a position outside the guess is never used, and each flip
      * overwrites it. So these sets need no reset for a new instance. */
     for (uint32_t level = 0; level <= self->level_count; level++)
         qcdfr_copy_within(decoder, lasting_for(decoder, level),
                           qcdfr_set_at(decoder, self->reaching, level), self->reaching);
     qcdfr_flip(decoder, self->reaching);
     if (syndrome_is_explained(decoder)) return;
-    qcdfr_get_estimate(decoder, decoder->flips);
+    qcdfr_get_guess(decoder, decoder->flips);
     qcdfr_subtract(decoder, decoder->flips, lasting_for(decoder, 0));
     qcdfr_flip(decoder, decoder->flips);
     qcdfr_clear(decoder, lasting_for(decoder, 0));

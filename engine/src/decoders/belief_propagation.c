@@ -47,7 +47,7 @@ static void step(qcdfr_decoder *decoder) {
     decoder->packed->kernels->numbers.pass_messages(&decoder->packed->layout, &self->beliefs,
                                                     is_uniform);
 
-    qcdfr_get_estimate(decoder, decoder->flips);
+    qcdfr_get_guess(decoder, decoder->flips);
     for (size_t block = 0; block < decoder->code.n0; block++) {
         int32_t *sums = self->beliefs.sums + block * stride;
         int32_t *posterior = self->posterior + block * stride;

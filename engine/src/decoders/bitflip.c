@@ -43,7 +43,7 @@ static void step(qcdfr_decoder *decoder) {
     const uint32_t period = self->attempt_iterations;
 
     if (period && (status->iterations - 1) % period == 0) {
-        qcdfr_get_estimate(decoder, decoder->flips);
+        qcdfr_get_guess(decoder, decoder->flips);
         qcdfr_flip(decoder, decoder->flips);
     }
     if (self->left_out) draw_supports(decoder);

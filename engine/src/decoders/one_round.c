@@ -63,7 +63,7 @@ static void step(qcdfr_decoder *decoder) {
     } else if (status->syndrome_weight > self->syndrome_stop) {
         status->gave_up = !sweep_lists(decoder);
     } else {
-        qcdfr_get_estimate(decoder, self->listed);
+        qcdfr_get_guess(decoder, self->listed);
         self->progress->count = qcdfr_list(decoder, self->listed, self->progress->positions);
         sweep_lists(decoder);
         self->progress->is_finishing = true;

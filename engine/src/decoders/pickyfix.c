@@ -4,7 +4,7 @@ typedef struct {
     qcdfr_table threshold;
     uint32_t fix_flips;
     uint32_t lowest_fixed; /* a counter, from the last instance; it affects speed only */
-    qcdfr_set *sets, *estimate;
+    qcdfr_set *sets, *guess;
     uint32_t *ties;
 } pickyfix;
 
@@ -13,7 +13,7 @@ static void create(qcdfr_decoder *decoder) {
     self->threshold = decoder_table(decoder, "threshold");
     self->fix_flips = decoder_number(decoder, "fix_flips", 0, decoder_length(decoder));
     self->sets = qcdfr_new_sets(decoder, qcdfr_scratch, 2);
-    self->estimate = qcdfr_new_sets(decoder, qcdfr_scratch, 1);
+    self->guess = qcdfr_new_sets(decoder, qcdfr_scratch, 1);
     self->ties = qcdfr_scratch(&decoder->arena, decoder_length(decoder) * sizeof *self->ties);
     decoder->memoryless_from = self->threshold.steady_from + 2; /* the first step is special */
 }
@@ -61,8 +61,8 @@ static void picky(qcdfr_decoder *decoder) {
     both[out] = majority;
     qcdfr_select_levels(decoder, both, 2, self->sets);
     qcdfr_set *flips = qcdfr_set_at(decoder, self->sets, in);
-    qcdfr_get_estimate(decoder, self->estimate);
-    qcdfr_copy_within(decoder, flips, qcdfr_set_at(decoder, self->sets, out), self->estimate);
+    qcdfr_get_guess(decoder, self->guess);
+    qcdfr_copy_within(decoder, flips, qcdfr_set_at(decoder, self->sets, out), self->guess);
     qcdfr_flip(decoder, flips);
 }
 

@@ -5,10 +5,10 @@
 
 /* What becomes of a pass over all tiles: sets, or kept counters. */
 typedef struct {
-    const uint32_t *thresholds; /* the first one is the floor */
+    const uint32_t *thresholds; /* the first one is the cutoff */
     size_t levels;
     lanes *selected; /* NULL if the counters are kept */
-    const uint16_t *floor_by_largest;
+    const uint16_t *cutoff_by_largest;
     qcdfr_counters *counters;
 } tile_pass;
 
@@ -30,10 +30,10 @@ INLINE uint32_t keep_tile(int top, const lanes *planes, lanes reached, qcdfr_til
     counters->tiles[counters->tile_count++] = tile;
     EACH_PLANE(p, 0, top) stored[p] = planes[p];
     stored[top] = reached;
-    return pass->floor_by_largest ? tile.floor + largest_in_tile(stored, top, reached) : 0;
+    return pass->cutoff_by_largest ? tile.cutoff + largest_in_tile(stored, top, reached) : 0;
 }
 
-/* `short_by` is the complement of a threshold's excess over the floor, and whether that fits. */
+/* `short_by` is the complement of a threshold's excess over the cutoff, and whether that fits. */
 INLINE lanes select_level(int top, const lanes *planes, lanes reached, const vec *short_by) {
     lanes reach = LANES(planes[0].of[v] | short_by[0]);
     EACH_PLANE(p, 1, top) reach = LANES(vec_majority(planes[p].of[v], reach.of[v], short_by[p]));
@@ -42,13 +42,13 @@ INLINE lanes select_level(int top, const lanes *planes, lanes reached, const vec
 
 INLINE uint32_t pass_with(int top, bool selects, const qcdfr_layout *layout,
                           const qcdfr_counting *counting, const tile_pass pass) {
-    uint32_t floor = pass.thresholds[0], planned = floor, largest = 0;
+    uint32_t cutoff = pass.thresholds[0], planned = cutoff, largest = 0;
     tile_plan plan;
-    plan_tiles(&plan, top, layout, counting, floor);
+    plan_tiles(&plan, top, layout, counting, cutoff);
     group_planes group;
     vec short_by[MAX_THRESHOLDS][MAX_PLANES + 1];
     for (size_t level = 1; level < pass.levels; level++) {
-        const uint32_t excess = pass.thresholds[level] - floor;
+        const uint32_t excess = pass.thresholds[level] - cutoff;
         EACH_PLANE(p, 0, top) short_by[level][p] = spread_bit(~excess, p);
         short_by[level][top] = spread_bit(excess < 1U << top, 0);
     }
@@ -59,10 +59,10 @@ INLINE uint32_t pass_with(int top, bool selects, const qcdfr_layout *layout,
     const uint32_t *offsets = counting->supports;
     for (size_t tile = 0; tile < set_tiles; offsets += layout->d)
         for (size_t byte = 0; byte < block_bytes; byte += TILE_BYTES, tile++) {
-            /* The floor cannot change within a group of tiles that count_ahead has begun. */
-            if (planned != floor &&
+            /* The cutoff cannot change within a group of tiles that count_ahead has begun. */
+            if (planned != cutoff &&
                 (!outgrows_cache(layout) || byte / TILE_BYTES % GROUP_TILES == 0))
-                plan_tiles(&plan, top, layout, counting, planned = floor);
+                plan_tiles(&plan, top, layout, counting, planned = cutoff);
             lanes planes[MAX_PLANES + 1];
             const lanes *start = planes_so_far(top, &plan, layout, syndrome, byte, offsets, group);
             const lanes reached =
@@ -78,8 +78,8 @@ INLINE uint32_t pass_with(int top, bool selects, const qcdfr_layout *layout,
                               (qcdfr_tile){(uint32_t)tile * TILE_BYTES, planned}, &pass);
                 if (in_tile <= largest) continue;
                 largest = in_tile;
-                if (pass.floor_by_largest[largest] > floor) floor = pass.floor_by_largest[largest];
-                if (floor > 1U << top) floor = 1U << top; /* the most that these planes can test */
+                if (pass.cutoff_by_largest[largest] > cutoff) cutoff = pass.cutoff_by_largest[largest];
+                if (cutoff > 1U << top) cutoff = 1U << top; /* the most that these planes can test */
             }
         }
     return largest;
@@ -112,12 +112,12 @@ static void select_positions(const qcdfr_layout *layout, const qcdfr_counting *c
 }
 
 static uint32_t count_positions(const qcdfr_layout *layout, const qcdfr_counting *counting,
-                                uint32_t floor, const uint16_t *floor_by_largest,
+                                uint32_t cutoff, const uint16_t *cutoff_by_largest,
                                 qcdfr_counters *counters) {
     counters->tile_count = 0;
-    if (floor > counting->weight) return 0;
+    if (cutoff > counting->weight) return 0;
     return pass_over_tiles(layout, counting,
-                           &(tile_pass){&floor, 1, NULL, floor_by_largest, counters});
+                           &(tile_pass){&cutoff, 1, NULL, cutoff_by_largest, counters});
 }
 
 INLINE void at_least_with(int top, const qcdfr_counters *counters, uint32_t threshold,
@@ -125,9 +125,9 @@ INLINE void at_least_with(int top, const qcdfr_counters *counters, uint32_t thre
     const lanes *planes = (const lanes *)counters->planes;
     const qcdfr_tile *tile = counters->tiles, *end = tile + counters->tile_count;
     while (tile < end) {
-        const uint32_t floor = tile->floor, excess = threshold - floor;
+        const uint32_t cutoff = tile->cutoff, excess = threshold - cutoff;
         const vec possible = spread_bit(excess < 1U << top, 0);
-        for (; tile < end && tile->floor == floor; tile++, planes += top + 1) {
+        for (; tile < end && tile->cutoff == cutoff; tile++, planes += top + 1) {
             const lanes reach = planes_reach(planes, top, excess);
             *(lanes *)(selected + tile->offset) = LANES(possible & planes[top].of[v] & reach.of[v]);
         }

@@ -55,10 +55,10 @@ typedef struct {
 } qcdfr_counting;
 
 typedef struct {
-    uint32_t offset, floor;
+    uint32_t offset, cutoff;
 } qcdfr_tile;
 
-/* The counters of those tiles in which some counter reached a floor. */
+/* The counters of those tiles in which some counter reached a cutoff. */
 typedef struct {
     uint8_t *planes; /* MAX_PLANES + 1 planes for each tile */
     qcdfr_tile *tiles;
@@ -66,7 +66,7 @@ typedef struct {
 } qcdfr_counters;
 
 typedef struct {
-    uint32_t flips, residual, estimate;
+    uint32_t flips, residual, guess;
 } qcdfr_weights;
 
 /* The entries a of a support as byte offsets a / 8, in groups by falling a % 8. */
@@ -135,11 +135,11 @@ typedef struct {
      * The first threshold must be the lowest. */
     void (*select)(const qcdfr_layout *layout, const qcdfr_counting *counting,
                    const uint32_t *thresholds, size_t levels, set_word *selected);
-    /* Keeps the counters that reach `floor`. With `floor_by_largest`, which must not fall, the
-     * floor rises with the largest counter seen, and that counter is returned. */
-    uint32_t (*count)(const qcdfr_layout *layout, const qcdfr_counting *counting, uint32_t floor,
-                      const uint16_t *floor_by_largest, qcdfr_counters *counters);
-    /* `threshold` must be at least the last floor of the count. */
+    /* Keeps the counters that reach `cutoff`. With `cutoff_by_largest`, which must not fall, the
+     * cutoff rises with the largest counter seen, and that counter is returned. */
+    uint32_t (*count)(const qcdfr_layout *layout, const qcdfr_counting *counting, uint32_t cutoff,
+                      const uint16_t *cutoff_by_largest, qcdfr_counters *counters);
+    /* `threshold` must be at least the last cutoff of the count. */
     void (*at_least)(const qcdfr_layout *layout, const qcdfr_counters *counters, uint32_t threshold,
                      set_word *selected);
     /* The sequential update. Both use `scratch`, which needs sweep_scratch_bytes. */

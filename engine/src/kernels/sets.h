@@ -92,7 +92,7 @@ static void apply(const set_word *flips, const uint32_t *words, uint32_t word_co
     }
     weights->flips = all;
     weights->residual += all - 2 * right;
-    weights->estimate += all - 2 * undone;
+    weights->guess += all - 2 * undone;
 }
 
 static uint32_t list_offsets(const qcdfr_layout *layout, const set_word *set, uint32_t *words,

@@ -13,7 +13,7 @@ typedef struct {
     void (*copy_within)(const qcdfr_decoder *decoder, qcdfr_set *to, const qcdfr_set *from,
                         const qcdfr_set *within);
     uint32_t (*list)(const qcdfr_decoder *decoder, const qcdfr_set *set, uint32_t *positions);
-    void (*get_estimate)(const qcdfr_decoder *decoder, qcdfr_set *estimate);
+    void (*get_guess)(const qcdfr_decoder *decoder, qcdfr_set *guess);
     void (*unpack_syndrome)(qcdfr_decoder *decoder, uint8_t *checks);
     void (*flip)(qcdfr_decoder *decoder, const qcdfr_set *set);
     void (*select)(qcdfr_decoder *decoder, uint32_t threshold, const qcdfr_set *among,

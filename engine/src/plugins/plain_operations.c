@@ -28,8 +28,8 @@ static uint32_t list(const qcdfr_decoder *decoder, const qcdfr_set *set, uint32_
     return count;
 }
 
-static void get_estimate(const qcdfr_decoder *decoder, qcdfr_set *estimate) {
-    memcpy(estimate, decoder->plain->estimate, decoder_length(decoder));
+static void get_guess(const qcdfr_decoder *decoder, qcdfr_set *guess) {
+    memcpy(guess, decoder->plain->guess, decoder_length(decoder));
 }
 
 static void unpack_syndrome(qcdfr_decoder *decoder, uint8_t *checks) {
@@ -72,7 +72,7 @@ const set_operations qcdfr_plain_operations = {.set_bytes = set_bytes,
                                                .subtract = subtract,
                                                .copy_within = copy_within,
                                                .list = list,
-                                               .get_estimate = get_estimate,
+                                               .get_guess = get_guess,
                                                .unpack_syndrome = unpack_syndrome,
                                                .flip = flip,
                                                .select = select_among,

@@ -186,7 +186,7 @@ void qc_select_levels(qc_state *state, qc_set *const *sets, const int *threshold
 }
 
 void qc_select_estimate(qc_state *state, qc_set *set) {
-    state->operations->get_estimate(state->decoder, checked(state, set));
+    state->operations->get_guess(state->decoder, checked(state, set));
 }
 
 void qc_clear(qc_state *state, qc_set *set) { memset(checked(state, set), 0, state->set_bytes); }

@@ -44,7 +44,7 @@ static void step(qcdfr_decoder *decoder) {
             ttl += height >= qcdfr_look_up(&self->levels, &inputs);
         }
         qcdfr_plain_flip(decoder, j);
-        self->expiry[j] = plain->estimate[j] ? (uint16_t)(now + ttl) : 0;
+        self->expiry[j] = plain->guess[j] ? (uint16_t)(now + ttl) : 0;
     }
 
     /* 3. Unless decoding is over, undo the flips that expire now. */

@@ -78,9 +78,9 @@ static void step(qcdfr_decoder *decoder) {
     const beliefs *self = decoder->kind_data;
     /* 1. Pass messages from the positions to the checks, and back. */
     propagate(decoder);
-    /* 2. The estimate is the positions that are now more likely wrong than right. */
+    /* 2. The guess is the positions that are now more likely wrong than right. */
     for (uint32_t j = 0; j < decoder_length(decoder); j++)
-        if (decoder->plain->estimate[j] != (self->posterior[j] < 0)) qcdfr_plain_flip(decoder, j);
+        if (decoder->plain->guess[j] != (self->posterior[j] < 0)) qcdfr_plain_flip(decoder, j);
 }
 
 const qcdfr_kind qcdfr_reference_belief_propagation = {sizeof(beliefs), create, start, step};

@@ -38,10 +38,10 @@ static void step(qcdfr_decoder *decoder) {
     const uint32_t n = decoder_length(decoder), weight = decoder->code.d - self->left_out;
     const uint32_t period = self->attempt_iterations;
 
-    /* 1. Each attempt starts from an empty estimate. */
+    /* 1. Each attempt starts from an empty guess. */
     if (period && (status->iterations - 1) % period == 0)
         for (uint32_t j = 0; j < n; j++)
-            if (decoder->plain->estimate[j]) qcdfr_plain_flip(decoder, j);
+            if (decoder->plain->guess[j]) qcdfr_plain_flip(decoder, j);
 
     /* 2. Draw the checks that the counters leave out. */
     draw_supports(decoder);

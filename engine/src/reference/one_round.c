@@ -69,9 +69,9 @@ static void step(qcdfr_decoder *decoder) {
         /* 2. While the syndrome is heavy, probe the listed positions. */
         status->gave_up = !sweep_lists(decoder);
     } else if (*self->phase == SWEEPING) {
-        /* 3. Probe the positions of the estimate, once. */
+        /* 3. Probe the positions of the guess, once. */
         for (uint32_t j = 0; j < decoder_length(decoder); j++)
-            if (decoder->plain->estimate[j]) probe(decoder, j);
+            if (decoder->plain->guess[j]) probe(decoder, j);
         *self->phase = FINISHING;
     } else {
         /* 4. Probe the positions of random unsatisfied checks, up to the first flip. */

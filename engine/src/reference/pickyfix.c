@@ -25,14 +25,14 @@ static void fix(qcdfr_decoder *decoder) {
             }
 }
 
-/* A position needs the threshold to enter the estimate, but only a majority to leave it. */
+/* A position needs the threshold to enter the guess, but only a majority to leave it. */
 static void picky(qcdfr_decoder *decoder) {
     const pickyfix *self = decoder->kind_data;
     const qcdfr_plain *plain = decoder->plain;
     if (syndrome_is_explained(decoder)) return;
     const uint32_t threshold = plain_count_and_look_up(decoder, &self->threshold);
     for (uint32_t j = 0; j < decoder_length(decoder); j++)
-        if (plain->counters[j] >= (plain->estimate[j] ? decoder_majority(decoder) : threshold))
+        if (plain->counters[j] >= (plain->guess[j] ? decoder_majority(decoder) : threshold))
             qcdfr_plain_flip(decoder, j);
 }
 

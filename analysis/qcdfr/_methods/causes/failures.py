@@ -144,15 +144,27 @@ def _explain(
 ) -> Failure:
     instance, code = Instance.traced(at_cap, task), task.code
     key, residual = np.array(instance.h), np.array(at_cap["residual"], int)
+    ending, period, decodes_at = _ending(longer, task)
+    nearest_set, overlap, distance = patterns.nearest_near_codeword(residual, key, code)
+    largest_mu, largest_nu = patterns.key_multiplicities(key, code.r)
     failure = Failure(
-        *(subject, trial, ""),
-        *(at_cap["iterations"], at_cap["residual_weight"], at_cap["syndrome_weight"]),
-        *_ending(longer, task),
-        patterns.absorbing_set(residual, key, code),
-        *patterns.nearest_near_codeword(residual, key, code),
-        patterns.largest_overlaps(np.array(instance.e, int), key, code)["N"][0],
-        *patterns.key_multiplicities(key, code.r),
-        instance,
+        subject=subject,
+        trial=trial,
+        cause="",
+        iterations=at_cap["iterations"],
+        residual_weight=at_cap["residual_weight"],
+        syndrome_weight=at_cap["syndrome_weight"],
+        ending=ending,
+        period=period,
+        decodes_at=decodes_at,
+        absorbing=patterns.absorbing_set(residual, key, code),
+        nearest_set=nearest_set,
+        nearest_overlap=overlap,
+        nearest_distance=distance,
+        error_overlap=patterns.largest_overlaps(np.array(instance.e, int), key, code)["N"][0],
+        largest_mu=largest_mu,
+        largest_nu=largest_nu,
+        instance=instance,
     )
     return replace(failure, cause=_cause(failure, task))
 

@@ -58,9 +58,17 @@ class Replay:
         subject, steps = Subject.of(self.task, self.label), []
         for before, after in itertools.pairwise([self.states[0], *self.states]):
             old, new = set(before["residual"]), set(after["residual"])
-            start = subject, self.trial, after["iterations"], after["threshold"] or None
-            weights = after["syndrome_weight"], after["residual_weight"]
-            steps.append(Step(*start, len(old - new), len(new - old), *weights))
+            step = Step(
+                subject=subject,
+                trial=self.trial,
+                iteration=after["iterations"],
+                threshold=after["threshold"] or None,
+                right_flips=len(old - new),
+                wrong_flips=len(new - old),
+                syndrome_weight=after["syndrome_weight"],
+                residual_weight=after["residual_weight"],
+            )
+            steps.append(step)
         return steps
 
 

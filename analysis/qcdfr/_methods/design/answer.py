@@ -19,7 +19,7 @@ def _summary(designs: Sequence[Design]) -> str:
     assert best.probe
     row, attacks = best.probe.row, best.attacks
     cheapest = math.floor(10 * min(attacks.known.values())) / 10
-    blocks = f" with n0 = {row.n0}" * (row.n0 != 2)
+    blocks = f" with n0 = {row.n0}" if row.n0 != 2 else ""
     return (
         f"The code (r, d, t) = ({row.r}, {row.d}, {row.t}){blocks} has a public key of "
         f"{best.key_bytes:,} bytes and {security}-bit security, as the cheaper of the attacks on "

@@ -4,6 +4,7 @@ import bisect
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from qcdfr._base.errors import InputError
@@ -145,9 +146,9 @@ class _Search:
 
     def judge(self, candidates: Sequence[Candidate]) -> list[Design]:
         """From the smallest key up, so that no work goes to a code that another has beaten."""
-        goal = self.prober.target, self.confidence
+        design = partial(Design, target=self.prober.target, confidence=self.confidence)
         found = [
-            (Design(each.series, *goal, each.series.task_at(each.r)), each)
+            (design(each.series, task=each.series.task_at(each.r)), each)
             for each in candidates
             if each.r
         ]
@@ -158,7 +159,7 @@ class _Search:
             designs[at] = self._judged(designs[at], candidate, designs[:at])
             if draft.cycles and designs[at].task != draft.task:
                 designs = self._timed(designs)
-        return ranked(designs + [Design(each.series, *goal) for each in candidates if not each.r])
+        return ranked(designs + [design(each.series) for each in candidates if not each.r])
 
 
 def search_codes(

@@ -81,9 +81,18 @@ def _answers(questions: Sequence[_Question], chosen: str, cutoffs: Cutoffs) -> l
             where = f"{question.label!r} at r = {question.task.code.r}"
             failures.append(f"the model {name} has no figure for {where}: {error}")
             continue
-        about = question.task, cap, question.label, question.study, question.current
         answers.append(
-            Modelled(*about, name, calculation.model_is, prediction, calculation.assumptions)
+            Modelled(
+                task=question.task,
+                cap=cap,
+                label=question.label,
+                study=question.study,
+                current=question.current,
+                model=name,
+                model_is=calculation.model_is,
+                prediction=prediction,
+                assumptions=calculation.assumptions,
+            )
         )
     if not answers:
         raise InputError(failures[0])

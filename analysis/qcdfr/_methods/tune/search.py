@@ -202,15 +202,17 @@ class _Search:
         race_cost = _most_decodings_in_a_race(size)
         screened = state.pool.screened
         has_run_off = self.goal.minimize == "dfr" and screened > _SPARSE_POOL_RATIO * size
-        usable = left - has_run_off * int(_SHARE_FOR_RUN_OFF * (state.decodings + left))
+        usable = left - (int(_SHARE_FOR_RUN_OFF * (state.decodings + left)) if has_run_off else 0)
         spare = usable - _RACES_KEPT_FOR_THE_END * race_cost
         count = min(state.screen_until - screened, spare, _LARGEST_BATCH)
         # A small batch cannot tell which of its trials are rare ones.
         if count >= (_FIRST_BATCH // 2 if screened else 1):
             self._screen(count)
         elif screened and race_cost <= usable:
-            state.wins_in_a_row = (state.wins_in_a_row + 1) * self._race(size) % _MOST_WINS_IN_A_ROW
-            if not state.wins_in_a_row:
+            has_new_leader = self._race(size)
+            state.wins_in_a_row += 1
+            if not has_new_leader or state.wins_in_a_row == _MOST_WINS_IN_A_ROW:
+                state.wins_in_a_row = 0
                 state.screen_until = screened + int(_GROWTH_OF_SCREENING * screened)
                 if self._failures_are_too_rare(left):
                     self._add_errors()

@@ -134,11 +134,12 @@ def _store(path: Path, records: list[Imported], folder: Path, notes: list[str]) 
     kept, gone = [], []
     for old in read_imported(target) if target.exists() else []:
         is_relabelled = old.source_sha256 == checksum and (old.trials, old.failures) in counts
+        is_there = (old.run, old.point, old.trials, old.failures) in still_there
         is_replaced = _is_replaced(old, by_code.get(_code_of(old), []), records[0])
         if not (is_replaced or (is_relabelled and not old.count_columns)):
             kept.append(old)
-        elif not is_relabelled and (old.source_format == "csv" or not old.run):
-            gone += [old] * ((old.run, old.point, old.trials, old.failures) not in still_there)
+        elif not (is_relabelled or is_there) and (old.source_format == "csv" or not old.run):
+            gone.append(old)
     if gone:
         add_imported(make_folder(folder / _REPLACED) / target.name, gone)
         notes.append(

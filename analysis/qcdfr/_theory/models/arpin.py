@@ -85,7 +85,7 @@ class Arpin(Chain):
         """
         n, d, w = self.code.n, self.code.d, self.code.row_weight
         t, u = np.arange(self.t_fail), np.arange(d + 1)
-        near = laws.log_hypergeometric(d - inside, degree - inside, u - wrong * bool(inside))
+        near = laws.log_hypergeometric(d - inside, degree - inside, u - (wrong if inside else 0))
         far = laws.log_hypergeometric(n - d - outside, w - degree - outside, t - wrong * outside)
         near_by_parity = np.exp(laws.log_even_and_odd(near))
         far_by_parity = np.exp(laws.log_even_and_odd(far))[:, np.maximum(t[:, None] - u, 0)]

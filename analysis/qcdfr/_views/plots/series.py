@@ -101,7 +101,7 @@ def on_one_axis(rows: Sequence[Row]) -> tuple[list[Row], str] | None:
 
 def axis_title(x: str, rows: Sequence[Row]) -> str:
     tied = [name for name in tied_to(x, rows) if name in AXIS_TITLES]
-    return AXIS_TITLES.get(x, x) + f" (changing with {' and '.join(tied)})" * bool(tied)
+    return AXIS_TITLES.get(x, x) + (f" (changing with {' and '.join(tied)})" if tied else "")
 
 
 def _determines(name: str, x: str, rows: Sequence[Row]) -> bool:

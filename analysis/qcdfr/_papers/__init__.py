@@ -1,1 +1,0 @@
-"""Sets stored counts beside published figures. workflows/papers.smk runs it."""

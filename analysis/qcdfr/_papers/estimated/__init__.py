@@ -1,1 +1,0 @@
-"""The pages of results/published that rest on rare-event estimates."""
