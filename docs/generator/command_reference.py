@@ -51,6 +51,8 @@ def commands() -> Iterator[tuple[str, argparse.ArgumentParser]]:
 def _usage(action: argparse.Action) -> str:
     values = action.metavar or "|".join(action.choices or [action.dest.upper()])
     words = [*action.option_strings[-1:]]
+    if words and action.nargs == "?":
+        values = f"[{values}]"
     if action.nargs != 0:
         words += [values] if isinstance(values, str) else values
     usage = " ".join(words) + ("..." if action.nargs in ("+", "*") else "")

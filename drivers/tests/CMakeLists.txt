@@ -5,6 +5,7 @@ qcdfr_unit_test(worker drivers)
 qcdfr_unit_test(rare_moves drivers)
 qcdfr_unit_test(rare_replicas drivers)
 if(TARGET test_rare_replicas)
+  set_tests_properties(rare_replicas PROPERTIES LABELS long)
   target_link_options(test_rare_replicas PRIVATE
     LINKER:--wrap=open_partition,--wrap=any_error_position,--wrap=share_of_copy)
 endif()

@@ -61,7 +61,9 @@ def as_paragraph(row: Comparison, pairs: int) -> str:
     shared = f" common trials; {row.both_failed:,} failed by both" if row.paired else ""
     # Close to 1, three digits would hide which side of it an end lies on.
     digits = 6 if 0.99 < row.ratio_low < 1.01 or 0.99 < (row.ratio_high or 0) < 1.01 else 3
-    missing = "unknown" if row.method == BY_BOUNDS else "undefined"
+    missing = "infinite" if row.failures_a and row.failures_b == 0 else "undefined"
+    if row.method == BY_BOUNDS:
+        missing = "unknown"
     ratio = missing if row.ratio is None else f"{row.ratio:.{digits}g}"
     high = "infinity" if row.ratio_high is None else f"{row.ratio_high:.{digits}g}"
     low = f"{row.ratio_low:.{digits}g}"

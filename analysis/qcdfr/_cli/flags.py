@@ -113,7 +113,7 @@ def add_shared(parser: ArgumentParser, *names: str) -> None:
         elif name == "folders":
             parser.add_argument(name, metavar="DIR", nargs="+", help="a results folder")
         elif name == "model":
-            meaning = "add the analytic models of each task, or only that one"
+            meaning = "add each task's analytic models, or only one; write it after the folders"
             add(parser, "--model NAME", meaning, nargs="?", const="all")
         elif name == "confidence":
             meaning = "the level of every bound (default: %(default)s)"

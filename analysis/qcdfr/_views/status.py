@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Sequence
 
 from qcdfr._methods.status.plans import Planned
-from qcdfr._methods.status.shards import SILENT, STATES, ShardStatus, index_spans
+from qcdfr._methods.status.shards import SILENT, STATES, ShardStatus, array_indices
 from qcdfr._methods.status.status import Status, TaskStatus
 from qcdfr._runs.progress import duration
 from qcdfr._store.notes import FAILED, RUNNING
@@ -54,12 +54,6 @@ def _table(tasks: Sequence[TaskStatus]) -> str:
     return fitted(settings, columns | {"time left": times}, left=["decoder"])[0]
 
 
-def _indices(shards: Sequence[ShardStatus]) -> str:
-    """As Slurm's --array takes them."""
-    spans = index_spans(each.shard for each in shards)
-    return ",".join(f"{first}-{end - 1}" if end - first > 1 else str(first) for first, end in spans)
-
-
 def _last_heard(shards: Sequence[ShardStatus]) -> str:
     hosts = ", ".join(sorted({str(each.host) for each in shards})[: _MOST_HOSTS + 1])
     where = f" on {hosts}" if hosts.count(", ") < _MOST_HOSTS else ""
@@ -81,7 +75,7 @@ def _run(shards: Sequence[ShardStatus], *, shows_seed: bool) -> str:
     for state in STATES:
         if own := [each for each in shards if each.state == state]:
             detail = f" ({_last_heard(own)})" if state == SILENT else ""
-            lines.append(f"  {len(own):>7,} {state:<11}  {_indices(own)}{detail}")
+            lines.append(f"  {len(own):>7,} {state:<11}  {array_indices(own)}{detail}")
     return "\n".join([*lines, *wrapped([f"A shard has failed: {each}" for each in reasons])])
 
 
@@ -99,12 +93,12 @@ def _advice(status: Status) -> list[str]:
         notes.append(
             "Times are predictions, from the speed so far and the jobs that are running now."
         )
-    notes += map(_planned, status.planned)
     if status.complete and not status.planned:
         notes.append("Nothing is left to run.")
-    if any(task.complete is None for task in status.tasks):
+    if any(task.basis == "estimate" and task.complete is not False for task in status.tasks):
         notes.append(
-            "An estimate has no fixed end: `qcdfr estimate` with a larger --budget adds to it."
+            "`qcdfr report` says whether an estimate has converged. It has no fixed end: "
+            "`qcdfr estimate` with a larger --budget adds to it."
         )
     if any(task.complete is False for task in status.tasks) and not status.command:
         is_running = any(each.state == RUNNING for each in status.shards)
@@ -131,4 +125,5 @@ def as_status(status: Status) -> str:
         _run(status.shards[first:end], shows_seed=shows_seed)
         for first, end in itertools.pairwise([*starts, len(status.shards)])
     ]
+    runs += wrapped([_planned(each) for each in status.planned])
     return "\n\n".join(filter(None, [*parts, "\n".join(runs), "\n".join(_advice(status))]))

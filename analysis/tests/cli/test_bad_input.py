@@ -155,6 +155,7 @@ def test_an_unusual_confidence_is_taken_as_it_is(cli, level):
     assert upper == pytest.approx(level, abs=1e-14)
 
 
+@pytest.mark.long
 def test_the_largest_counts_can_be_compared(cli):
     [row] = cli("compare", "--counts", "1e16/1e17", "2e16/1e17", "--format", "json").json
     assert row["ratio_low"] < row["ratio"] == 0.5 < row["ratio_high"] < row["ratio_low"] + 1e-7

@@ -52,6 +52,21 @@ def test_a_plan_is_done_once_its_trials_are_counted(cli, toy):
     assert "Nothing is left" in cli("status", "a").out
 
 
+def test_a_script_is_still_advised_once_one_of_its_shards_has_run(cli, toy):
+    cli("plan", toy, "--out", "a", "--trials", 2000, "--sbatch", "--shards", 4)
+    cli("run", toy, "--out", "a", "--trials", 2000, "--shard", "1/4")
+    assert qcdfr.status("a")["command"] == "sbatch --array=0,2-3 a/job.sbatch"
+    cli("run", toy, "--out", "a", "--trials", 4000, "--shard", "1/4")
+    assert "sbatch" not in qcdfr.status("a")["command"]
+
+    estimate = [toy, "--out", "b", "--method", "subset", "--quiet", "--budget"]
+    cli("plan", *estimate, 5000, "--sbatch", "--shards", 2)
+    cli("estimate", *estimate, 5000, "--shard", "0/2")
+    assert qcdfr.status("b")["command"] == "sbatch --array=1 b/estimate.sbatch"
+    cli("estimate", *estimate, 6000, "--shard", "0/2")
+    assert "sbatch" not in qcdfr.status("b")["command"]
+
+
 def test_a_plot_replaces_no_file_that_was_not_named_but_its_own(cli, toy):
     cli("run", toy, "--out", "a", "--trials", 100)
     Path("dfr.png").write_bytes(b"a photograph")
@@ -129,7 +144,7 @@ def test_a_label_stays_text_in_a_summary(cli):
 
 
 def test_a_search_says_which_sizes_it_did_not_try(cli, toy):
-    flags = ["--target", "2^-21.5", "--budget", 100, "--between", 300, 900, "--quiet"]
+    flags = ["--target", "2^-21.5", "--budget", 100, "--between", 300, 303, "--quiet"]
     text = " ".join(cli("search", "r", toy, *flags).out.split())
     assert re.search(r"no r up to \d+ .* No larger r was tried", text)
 

@@ -58,6 +58,7 @@ def test_histogram_agrees(row, tmp_path):
 
 @pytest.mark.parametrize("shift", [-1, 1])
 @pytest.mark.parametrize(("row", "iteration"), [(0, 0), (0, 1), (0, 2), (2, 3), (3, 5)])
+@pytest.mark.long
 def test_one_threshold_off_by_one_is_noticed(row, iteration, shift, tmp_path):
     code, schedule, successes, failures, trials = ROWS[row]
     wrong = [value + shift * (i == iteration) for i, value in enumerate(schedule)]

@@ -81,6 +81,7 @@ def key_ways(r, d, keys):
     ],
     ids=str,
 )
+@pytest.mark.long
 def test_keys_follow_their_law(r, d, keys):
     ways = key_ways(r, d, keys)
     count = 15 * len(ways) // min(Counter(ways).values())
@@ -119,12 +120,13 @@ def near(name, overlap):
         (7, 3, near("2N", 2)),
         (7, 3, near("C", 3)),
         (8, 3, near("half-codeword", 2)),
-        (7, 4, {"family": "gathered", "window": 3, "outside": 0, "anchor": "none"}),
+        (7, 4, {"family": "gathered", "window": 3, "outside": 0}),
         (11, 6, {"family": "pairs", "distance": 3}),
         (10, 4, {"family": "pairs", "distance": 5}),
     ],
     ids=str,
 )
+@pytest.mark.long
 def test_errors_follow_their_law(r, t, errors):
     ways = error_ways(r, t, errors)
     count = 15 * len(ways) // min(Counter(ways).values())

@@ -84,7 +84,7 @@ def test_a_setting_that_is_a_default_only_at_bikes_weights_is_kept():
     assert task.decoder["threshold"]["minimum"] == task.code.majority
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_counted_design_holds_on_fresh_trials_and_a_rerun_repeats_it(cli):
     study = STUDY | {"decoder": DECODER | {"max_iterations": [2, 5]}}
     codes = qcdfr.search_code(study, target="2^-5", out="out", **SMALL)

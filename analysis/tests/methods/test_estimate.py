@@ -78,6 +78,7 @@ def test_it_agrees_with_plain_sampling(stored, tmp_path):
         ({}, {"keys": {"family": "weak-2", "m": 5}, "errors": "split"}),
     ],
 )
+@pytest.mark.long
 def test_other_instances_agree_with_their_counts(tmp_path, code, instances):
     study = tomllib.loads(SMALL_STUDY)
     study |= {"code": study["code"] | code, "instances": instances}

@@ -36,6 +36,7 @@ def estimate(tmp_path):
     return run
 
 
+@pytest.mark.long
 def test_a_wrong_flip_is_found_beside_hidden_errors(estimate):
     """55 of 10^8 trials fail, three quarters of them by one wrong flip."""
     two_causes = study(661, 15, 2, 1, {"rule": "schedule", "values": [10]})
@@ -46,6 +47,7 @@ def test_a_wrong_flip_is_found_beside_hidden_errors(estimate):
     assert max(row["parts"], key=lambda part: part["share"])["name"] == "decoy"
 
 
+@pytest.mark.long
 def test_plain_trials_find_a_fault_that_no_tilt_leads_to(estimate, tmp_path):
     (tmp_path / "rare.c").write_text(RARE_FAULT)
     decoder = {"kind": "c", "file": str(tmp_path / "rare.c"), "max_iterations": 10}
@@ -62,6 +64,7 @@ def test_a_later_method_does_not_spoil_a_figure(estimate):
     assert not row["refuted"]
 
 
+@pytest.mark.long
 def test_the_floor_of_a_larger_code_is_found(estimate):
     """The ladder in overlap of 01d0aae proves a DFR of at least 2^-32.73."""
     floor = study(1427, 21, 34, 7, {"rule": "bike-flip", "delta": 1})
@@ -85,6 +88,7 @@ def test_a_shard_shows_its_own_replicas(estimate):
     assert 0 < row["methods"]["subset"]["replicas"] <= whole["methods"]["subset"]["replicas"] / 2
 
 
+@pytest.mark.long
 def test_the_study_s_precision_is_the_goal_or_a_warning_says_so(estimate, capsys):
     precise = study(211, 11, 8, 10) | {"stop": {"relative_error": 0.05}}
     row = estimate(precise)

@@ -36,6 +36,7 @@ def test_the_smallest_cap_is_the_first_in_the_table_that_meets_the_target(cli, t
     assert "misses" in cli("search", "cap", "out", "--target", 1e-9).out
 
 
+@pytest.mark.long
 def test_the_search_brackets_the_target_and_spends_trials_near_it(tmp_path):
     arguments = {"target": 0.03, "between": (200, 400), "prime": True, "threads": 1, "quiet": True}
     [answer] = qcdfr.search_r(STUDY, out=tmp_path / "search", **arguments).to_dict("records")

@@ -45,6 +45,7 @@ def tuned(tmp_path, decoder, *, budget=1e5, trials=2e4, code=CODE, study=None, *
     return table, winner.decoder
 
 
+@pytest.mark.long
 def test_it_finds_the_best_of_all_schedules_on_a_toy_code(tmp_path):
     code, cap = {"r": 101, "d": 7, "t": 4}, 3
 
@@ -68,6 +69,7 @@ def test_it_finds_the_best_of_all_schedules_on_a_toy_code(tmp_path):
         assert not qcdfr.compare(tmp_path / "4").different[0]
 
 
+@pytest.mark.long
 def test_moves_improve_on_every_analytic_start(tmp_path):
     code, poor = CODE | {"t": 9}, POOR | {"max_iterations": 10}
     [start] = read_study({"code": code, "decoder": poor}).tasks
@@ -117,6 +119,7 @@ POOR_TTL = {"rule": "affine", "intercept": 0, "slope": 0.1}
         ({"kind": "backflip", "ttl": {"rule": "alpha", "alphas": [40, 30]}}, None, "ttl.alphas"),
     ],
 )
+@pytest.mark.long
 def test_each_kind_of_setting_is_improved(decoder, rule, changed, tmp_path):
     table, _ = tuned(tmp_path, {"max_iterations": 5} | decoder, rule=rule, budget=4e4)
     assert table[changed][1] != table[changed][0]
@@ -136,6 +139,7 @@ def test_the_smallest_cap_meets_the_target_on_fresh_trials(tmp_path):
     assert table.smallest_cap[1] <= winner["max_iterations"] < table.smallest_cap[0]
 
 
+@pytest.mark.long
 def test_fewer_iterations_are_bought_with_failures_up_to_the_limit(tmp_path):
     careful = {
         "max_iterations": 10,

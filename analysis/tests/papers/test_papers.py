@@ -122,6 +122,7 @@ def test_the_stored_counts_are_those_that_the_laptop_scale_asks_for():
 @pytest.mark.parametrize(
     ("name", "write"), [("bike", write_bike_page), ("toolbox", write_toolbox_page)]
 )
+@pytest.mark.long
 def test_a_page_of_estimates_is_what_its_stored_work_gives(tmp_path, name, write):
     folder = shutil.copytree(PUBLISHED / name, tmp_path / name)
     (folder / PAGE_FILE).unlink()
@@ -164,6 +165,7 @@ def test_the_stored_page_is_what_the_stored_counts_give(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("task", read_study("toolbox-table-3").tasks, ids=lambda task: task.id)
+@pytest.mark.long
 def test_a_restart_mends_a_stored_failure_of_table_3(cli, tmp_path, task):
     stored = [PUBLISHED, "--task", task.id, "--format", "json"]
     [failure] = cli("failures", *stored, "--limit", 1).json

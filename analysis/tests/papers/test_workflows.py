@@ -23,6 +23,7 @@ def snakemake(folder, *targets, **config):
     return completed(command, folder, PATH=PATH, XDG_CACHE_HOME=str(folder / "cache"))
 
 
+@pytest.mark.long
 def test_shards_become_tables_and_a_plot_whatever_the_paths(cli, toy, tmp_path):
     study = toy.rename(tmp_path / 'it\'s a "study" $(touch injected) {x}.toml')
     out = tmp_path / "my 'results'; $HOME"
@@ -41,6 +42,7 @@ def test_shards_become_tables_and_a_plot_whatever_the_paths(cli, toy, tmp_path):
 
 
 @needs_mpi
+@pytest.mark.long
 def test_shards_may_have_a_stop_rule_and_ranks(cli, toy, tmp_path):
     study, merged = extended(toy, "[stop]\nfailures = 50"), tmp_path / "out" / "merged"
     status, output = snakemake(tmp_path, merged, study=study, out="out", shards=2, ranks=2)

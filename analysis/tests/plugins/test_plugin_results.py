@@ -90,6 +90,7 @@ def test_the_analyses_find_what_they_find_for_the_built_in_twin(kind, tmp_path):
 @pytest.mark.parametrize(
     ("kind", "method", "budget"), [("python", "plain", 4096), ("c", "auto", 100_000)]
 )
+@pytest.mark.long
 def test_an_estimate_agrees_with_the_counted_twin(kind, method, budget, tmp_path):
     own, built_in = (
         {"code": EASIER_CODE, "decoder": d | {"max_iterations": 4}} for d in TWINS[kind]
@@ -107,6 +108,7 @@ def test_an_estimate_agrees_with_the_counted_twin(kind, method, budget, tmp_path
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["c", "python", "black-box"])
+@pytest.mark.long
 def test_a_user_s_decoder_can_be_annealed(kind, tmp_path):
     black_box = {
         "kind": "black-box",

@@ -56,6 +56,7 @@ def wait_for_a_write(folder, leftovers):
 
 
 @threads_and_mpi
+@pytest.mark.long
 def test_twenty_kills_change_no_count(cli, toy, tmp_path, ranks):
     study, out = with_shared_keys(toy, 7), tmp_path / "out"
     command = runner_command(
@@ -186,6 +187,7 @@ def test_a_full_disk_is_named_and_damages_nothing(cli, toy, tmp_path):
         (1, signal.SIGSTOP, "rank 1 has been silent"),
     ],
 )
+@pytest.mark.long
 def test_a_lost_rank_is_an_error_that_damages_nothing(cli, toy, tmp_path, rank, number, message):
     timeout = "2s" if number == signal.SIGSTOP else ""
     with started(endless_run(toy, "--ranks", 2), tmp_path, QCDFR_RANK_TIMEOUT=timeout) as process:

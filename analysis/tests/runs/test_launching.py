@@ -189,6 +189,7 @@ def test_a_run_completes_though_another_extends_the_range_it_built_on(cli, toy, 
     assert everything_counted("out") == everything_counted("alone")
 
 
+@pytest.mark.long
 def test_a_run_that_fills_a_file_goes_on_in_another(cli, tmp_path):
     # Nearly every trial fails, so each task lists 10,000 failures, and 20 tasks fill a file.
     study, job = tmp_path / "failing.toml", tmp_path / "out" / "job.json"

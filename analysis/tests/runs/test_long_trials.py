@@ -90,6 +90,7 @@ def test_a_signal_ends_a_mode_that_stores_nothing(study, tmp_path, mode):
         pytest.param(2, signal.SIGTERM, marks=needs_mpi),
     ],
 )
+@pytest.mark.long
 def test_nothing_outlives_the_command(study, tmp_path, ranks, number):
     with started([*QCDFR, "run", study, "--threads", 1, "--ranks", ranks], tmp_path) as process:
         wait_for_decoding(process, ranks)

@@ -96,6 +96,7 @@ def test_kills_among_the_pilots_and_among_the_replicas_change_nothing(cli, study
     assert_same(cli, out, whole)
 
 
+@pytest.mark.long
 def test_a_planned_array_gives_the_same_and_repeats_nothing(cli, study, whole, tmp_path):
     out = tmp_path / "it's $(touch injected)"
     assert cli("plan", study, "--out", out, "--sbatch").status == 0
@@ -127,6 +128,7 @@ def test_a_planned_array_gives_the_same_and_repeats_nothing(cli, study, whole, t
 
 
 @needs_mpi
+@pytest.mark.long
 def test_planned_ranks_change_nothing(cli, study, whole, tmp_path):
     assert cli("plan", study, *FLAGS, "--out", "out", "--sbatch", "--ranks", 2).status == 0
     # So that the ranks compute the pilots too.

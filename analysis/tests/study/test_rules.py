@@ -71,16 +71,14 @@ def is_modelled(code, rule):
 def test_vasseur(code, errors):
     table = reader(code, threshold={"rule": "syndrome", "errors": errors} | UNCLAMPED)
     n, t = length(code), code["t"]
-    for count in {"initial": [0], "estimate": range(t + 2), "oracle": [*range(13), n - 1, n]}[
-        errors
-    ]:
+    for count in {"initial": [0], "estimate": range(t + 2), "oracle": [*range(13), n - 1, n]}[errors]:
         u = {"initial": t, "estimate": max(1, t - count), "oracle": count}[errors]
         # With no errors, or nothing else, the formulas divide by zero.
         expected = [
             rule_model.vasseur(code, s, u) if 0 < u < n else code["d"] for s in weights(code)
         ]
         assert [
-            table(syndrome=s, estimate=count, residual=count) for s in weights(code)
+            table(syndrome=s, guess=count, residual=count) for s in weights(code)
         ] == expected, u
 
 
@@ -117,7 +115,7 @@ def test_the_alpha_thresholds_of_backflip(code):
     for estimate in range(code["t"] + 2):
         u = min(max(1, code["t"] - estimate), length(code) - 1)
         for s in weights(code):
-            inputs = {"syndrome": s, "estimate": estimate}
+            inputs = {"syndrome": s, "guess": estimate}
             found = [first(**inputs), *(levels(stage=i, **inputs) for i in range(4))]
             is_probability = rule_model.vasseur_chances(code, s, u)[0] < 1
             assert found == [

@@ -47,7 +47,8 @@ class Population:
     def __init__(self, study):
         self.code = {"n0": 2} | study["code"]
         self.instances = study.get("instances", {})
-        hashed = {"seed": study.get("seed", 1), "code": self.code, "instances": self.instances}
+        stated = json.loads(json.dumps(self.instances).replace(', "anchor": "none"', ""))
+        hashed = {"seed": study.get("seed", 1), "code": self.code, "instances": stated}
         self.philox_key = int.from_bytes(sha256_of(hashed)[:16], "little")
 
     def stream(self, purpose, index, iteration=0):

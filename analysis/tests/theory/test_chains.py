@@ -37,7 +37,7 @@ def test_sendrier_vasseur_on_a_toy_code():
     assert ended.sum() == pytest.approx(1, abs=1e-12)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_sendrier_vasseur_at_bike_level_1():
     chain = SendrierVasseur(BIKE, 5, 150)
     assert failure_from(chain, 4868, 134, depth=85) == close_to(3.34521286739e-11, 11)

@@ -105,6 +105,7 @@ def test_other_plots_mark_estimates(folder, flags):
     assert any("estimate" in text.get_text() for text in legend.texts)
 
 
+@pytest.mark.long
 def test_a_converged_estimate_is_drawn_and_compared_by_its_interval(annealed, folder):
     [row] = qcdfr.load(annealed).itertuples()
     lines = {line.get_label(): line for line in qcdfr.plot(annealed).lines}

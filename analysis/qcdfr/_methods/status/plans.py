@@ -1,4 +1,4 @@
-"""The work that `qcdfr plan` has written into a folder, and that no run has begun."""
+"""The work that `qcdfr plan` has written into a folder, and the scripts that run it."""
 
 import json
 import re
@@ -10,7 +10,8 @@ from pathlib import Path
 
 from qcdfr._base import grid
 from qcdfr._base.records import Record
-from qcdfr._methods.status.runs import as_argument
+from qcdfr._methods.status.runs import Run, as_argument
+from qcdfr._methods.status.shards import ShardStatus, array_indices, idle_shards
 from qcdfr._methods.status.totals import Totals
 from qcdfr._store.countfile import StoredTask
 from qcdfr._store.notes import Note
@@ -36,18 +37,50 @@ def _missing_trials(job: Path, tasks: Sequence[Totals]) -> int:
     return missing
 
 
-def _submitting(script: Path) -> str:
-    return shlex.join(["sbatch", as_argument(script)])
+def _job_of(script: Path) -> Path:
+    return script.with_name(re.findall(r"job(?:-\w+)?\.json", script.read_text())[0])
+
+
+def _submitting(script: Path, *flags: str) -> str:
+    return shlex.join(["sbatch", *flags, as_argument(script)])
+
+
+def _does_the_work_of(script: Path, run: Run, tasks: Sequence[Totals]) -> bool:
+    if run.first_trial is None:
+        flags = [word for word in run.words or () if re.match("--(seed|budget|method|cap)=", word)]
+        return set(flags) == set(
+            re.findall(r"--(?:seed|budget|method|cap)=[\w-]+", script.read_text())
+        )
+    latest = {each.stored.id: each.stored.request for each in tasks}
+    planned = {
+        entry["id"]: Request.from_settings(entry["request"])
+        for entry in json.loads(_job_of(script).read_bytes())["tasks"]
+    }
+    return set(planned) == set(run.task_ids) and all(
+        (each.windows, each.stop) == (latest[task].windows, latest[task].stop)
+        for task, each in planned.items()
+    )
+
+
+def resubmitting(
+    folder: Path, run: Run, shards: Sequence[ShardStatus], tasks: Sequence[Totals]
+) -> str | None:
+    """The command for a run's idle shards, if the folder has the script that was planned for it."""
+    script = folder / ("estimate.sbatch" if run.first_trial is None else "job.sbatch")
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        count = int([*re.findall(r"(?m)^SHARDS=\$\{SHARDS:-(\d+)", script.read_text()), 1][0])
+        idle = idle_shards(shards)
+        if idle and idle[0].shard_count == count and _does_the_work_of(script, run, tasks):
+            return _submitting(script, *([f"--array={array_indices(idle)}"] if count > 1 else []))
+    return None
 
 
 def planned_counts(folder: Path, tasks: Sequence[Totals]) -> list[Planned]:
     script, job = folder / "job.sbatch", folder / "job.json"
     # No result depends on these files, and the user may have edited or deleted them.
     with suppress(OSError, ValueError, LookupError, TypeError):
-        if script.is_file():
-            named = re.findall(r"job(?:-\w+)?\.json", script.read_text())
-            if missing := _missing_trials(folder / named[0], tasks):
-                return [Planned(str(script), missing, _submitting(script))]
+        if script.is_file() and (missing := _missing_trials(_job_of(script), tasks)):
+            return [Planned(str(script), missing, _submitting(script))]
         if missing := _missing_trials(job, tasks):
             return [Planned(str(job), missing, None)]
     return []

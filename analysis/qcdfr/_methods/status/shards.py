@@ -68,16 +68,27 @@ def index_spans(indices: Iterable[int]) -> list[grid.Span]:
     return grid.union((index, index + 1) for index in indices)
 
 
+def array_indices(shards: Sequence[ShardStatus]) -> str:
+    """As Slurm's --array takes them."""
+    spans = index_spans(each.shard for each in shards)
+    return ",".join(f"{first}-{end - 1}" if end - first > 1 else str(first) for first, end in spans)
+
+
+def idle_shards(shards: Sequence[ShardStatus]) -> list[ShardStatus]:
+    """None is idle while several numbers of shards are running, which repeat each other's work."""
+    if len({each.shard_count for each in shards}) > 1:
+        return []
+    return [each for each in shards if each.state not in (RUNNING, FINISHED)]
+
+
 def command_for(words: Sequence[str], shards: Sequence[ShardStatus]) -> str | None:
     """For a POSIX shell: runs `words` for the shards that have work left and are not running."""
     command = shlex.join(words)
     if all(each.state == FINISHED for each in shards):
         return command
-    count = max(each.shard_count for each in shards)
-    idle = [each.shard for each in shards if each.state not in (RUNNING, FINISHED)]
-    # Several numbers of shards are running, and would repeat each other's work and this one's.
-    if not idle or any(each.shard_count != count for each in shards):
+    if not (idle := [each.shard for each in idle_shards(shards)]):
         return None
+    count = shards[0].shard_count
     if count == 1:
         return command
     if len(idle) == 1:

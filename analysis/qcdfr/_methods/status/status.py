@@ -7,7 +7,7 @@ from pathlib import Path
 from qcdfr._base.errors import InputError
 from qcdfr._base.files import Folder
 from qcdfr._base.records import Columns, Record
-from qcdfr._methods.status.plans import Planned, planned_counts, planned_estimates
+from qcdfr._methods.status.plans import Planned, planned_counts, planned_estimates, resubmitting
 from qcdfr._methods.status.runs import Run, counting_runs, estimating_runs
 from qcdfr._methods.status.shards import ShardStatus, command_for, shards_of
 from qcdfr._methods.status.speed import (
@@ -105,6 +105,7 @@ def _task_statuses(
 
 def _add_runs(
     found: _Findings,
+    folder: Path,
     tasks: Sequence[Totals],
     runs: Sequence[Run],
     notes: Sequence[Note],
@@ -118,7 +119,9 @@ def _add_runs(
             is_complete = all(shard.state == FINISHED for shard in shards)
         is_run_complete |= dict.fromkeys(run.task_ids, is_complete)
         found.shards += shards
-        if run.words and not is_complete and (command := command_for(run.words, shards)):
+        if is_complete or not run.words:
+            continue
+        if command := resubmitting(folder, run, shards, tasks) or command_for(run.words, shards):
             found.commands.append(command)
             found.runs_code |= run.runs_code
     found.tasks += _task_statuses(tasks, notes, is_run_complete)
@@ -145,7 +148,7 @@ def read_status(given: Folder) -> Status:
         if files:
             notes = read_notes(directory)
             tasks = totals[directory] = read_totals(folder, files, notes)
-            _add_runs(found, tasks, runs_of(tasks, notes, folder), notes, files)
+            _add_runs(found, folder, tasks, runs_of(tasks, notes, folder), notes, files)
     planned = planned_counts(folder, totals.get(folder, []))
     if estimates:
         planned += planned_estimates(folder, read_notes(folder / SUBFOLDER), time_in(folder))

@@ -85,6 +85,7 @@ def tune_study(
     quiet: bool,
 ) -> Tuning:
     """Raises KeyboardInterrupt if it is stopped; the same call then resumes."""
+    tuned_rule = rule_to_tune(study.tasks[0].decoder, rule)
     if len(study.tasks) != 1:
         raise InputError(
             f"{study.name} has {len(study.tasks)} tasks, and tuning starts from one; "
@@ -94,7 +95,6 @@ def tune_study(
     # Checks the study now, so that a long search does not end in a run that is refused.
     orders_for(study)
     goal, allowance = Goal.read(minimize, target), Budget.read(budget)
-    tuned_rule = rule_to_tune(start.decoder, rule)
     warn_all(study.notes)
     study = replace(study, fits={})  # so that the fresh run does not warn again
     folder = make_folder(out or f"{study.default_folder}-tune")
