@@ -37,17 +37,22 @@ def cli(capsys, tmp_path, monkeypatch):
 
 @pytest.fixture
 def made_up_estimates(monkeypatch):
-    """Gives a search the figures `dfr_at(budget)`, and returns the budgets that it asks for."""
+    """Gives a search the readings `reading_at(code)` and the fresh figures `dfr_at(budget)`, and
+    returns the budgets that it asks for the second."""
 
-    def install(dfr_at, converged_from=0):
+    def install(dfr_at, reading_at, converged_from=0):
         budgets, estimated = [], Prober._estimated
 
-        def made_up(prober, task, label, budget, confidence):
-            budgets.append(budget)
-            row, value = estimated(prober, task, label, 10, confidence), dfr_at(budget)
+        def made_up(prober, task, label, budget, confidence, folder, method=None):
+            is_fresh = folder == prober.folder
+            if is_fresh:
+                budgets.append(budget)
+            row = estimated(prober, task, label, 10, confidence, folder, "plain")
+            value = dfr_at(budget) if is_fresh else reading_at(task.code)
             figure = {"value": value, "low": value / 2, "high": 2 * value, "at_least": value / 100}
-            converged = budget >= converged_from
-            estimate = replace(row.estimate, converged=converged)
+            converged = budget >= converged_from or not is_fresh
+            mean = replace(row.estimate.mean, value=value)
+            estimate = replace(row.estimate, converged=converged, mean=mean)
             dfr = replace(row.dfr, **figure, converged=converged)
             return replace(row, dfr=dfr, estimate=estimate)
 

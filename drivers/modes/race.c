@@ -1,5 +1,6 @@
-/* The mode `race`, for `qcdfr tune`: every task of the job decodes the same trials. A unit is one
- * trial. Nothing is stored; rank 0 prints two 16-bit numbers for each trial and task, in hex. */
+/* The mode `race`, for `qcdfr tune`: every task of the job decodes the same trials, or the same
+ * given instances. A unit is one of those. Nothing is stored; rank 0 prints two 16-bit numbers for
+ * each unit and task, in hex. */
 #include <stdlib.h>
 
 #include "modes/printing.h"
@@ -21,6 +22,7 @@ typedef struct {
 typedef struct {
     worker *worker;
     branch *branches;
+    json_t *given; /* printed instances, or NULL */
     uint64_t trial;
     race_outcome *outcomes; /* of that trial, by task */
 } race;
@@ -64,7 +66,7 @@ static void decode_branch(const race *race, size_t index, uint64_t effort) {
         if (!qcdfr_decoder_step(own->decoder)) break;
         effort += status->residual_weight;
     }
-    offer_for_recheck(&race->worker->rechecker, own, race->trial, NULL);
+    if (!race->given) offer_for_recheck(&race->worker->rechecker, own, race->trial, NULL);
     race->outcomes[index] = (race_outcome){
         status->residual_weight ? FAILED : (uint16_t)status->iterations, MIN(effort, UINT16_MAX)};
     /* These children would have branched off only after decoding ended. */
@@ -81,11 +83,11 @@ static void print_outcomes(const race_outcome *outcomes, size_t count, FILE *out
 
 static void race_chunk(worker *worker, chunk *chunk, FILE *output) {
     const job *job = worker->job;
-    json_t *branching = NULL, *listed = NULL;
+    json_t *branching = NULL, *listed = NULL, *given = NULL;
     json_int_t first = 0;
-    unpack(job->mode_settings, "{so sI s?o}", "branches", &branching, "first", &first, "listed",
-           &listed);
-    race race = {worker, parse_branches(job, branching),
+    unpack(job->mode_settings, "{so sI s?o s?o}", "branches", &branching, "first", &first, "listed",
+           &listed, "given", &given);
+    race race = {worker, parse_branches(job, branching), given,
                  .outcomes = zeroed(job->task_count, sizeof(race_outcome))};
     for (size_t i = 0; i < job->task_count; i++)
         prepare_simulator(&worker->simulators[i], &job->tasks[i], worker->options->backend);
@@ -95,10 +97,12 @@ static void race_chunk(worker *worker, chunk *chunk, FILE *output) {
     for (uint64_t unit = chunk->units.first; may_start_unit(chunk, unit); unit++) {
         race.trial = listed ? (uint64_t)json_integer_value(json_array_get(listed, unit))
                             : (uint64_t)first + unit;
-        const qcdfr_instance *instance = draw_instance(&worker->simulators[0], race.trial);
+        const qcdfr_instance instance =
+            given ? read_printed_instance(worker->simulators, race.trial, given, unit)
+                  : *draw_instance(worker->simulators, race.trial);
         for (size_t i = 0; i < job->task_count; i++) {
             if (race.branches[i].shared) continue;
-            qcdfr_decoder_start(worker->simulators[i].decoder, instance);
+            qcdfr_decoder_start(worker->simulators[i].decoder, &instance);
             decode_branch(&race, i, 0);
         }
         print_outcomes(race.outcomes, job->task_count, output);

@@ -90,6 +90,8 @@ static void assert_moves_keep_the_law(uint32_t n0, qcdfr_spec keys, qcdfr_spec e
 static void moves_keep_the_law_of_each_family(void **state) {
     const qcdfr_spec keys[] = {
         SPEC("filtered", NUMBERS("threshold", 3)),
+        SPEC("filtered", NUMBERS("threshold", 9), NUMBERS("cross_threshold", 3),
+             NUMBERS("fourier", 3500)),
         SPEC("weak-1", NUMBERS("f", 3)),
         SPEC("weak-2", NUMBERS("m", 2)),
         SPEC("weak-3", NUMBERS("m", 2)),

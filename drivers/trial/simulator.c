@@ -70,6 +70,40 @@ static qcdfr_instance read_instance(const simulator *simulator, uint64_t trial, 
     return (qcdfr_instance){key, error, noise, simulator->task->population.seed, trial};
 }
 
+enum { DIGITS_OF_A_POSITION = 8 };
+
+static void print_positions(const uint32_t *positions, size_t count, FILE *output) {
+    for (size_t i = 0; i < count; i++)
+        for (int digit = DIGITS_OF_A_POSITION; digit--;)
+            putc_unlocked("0123456789abcdef"[positions[i] >> 4 * digit & 15], output);
+}
+
+void print_instance(const qcdfr_code *code, const qcdfr_instance *instance, FILE *output) {
+    print_positions(instance->key, (size_t)code->n0 * code->d, output);
+    print_positions(instance->error, code->t, output);
+    print_positions(instance->noise, code->noise, output);
+}
+
+qcdfr_instance read_printed_instance(const simulator *simulator, uint64_t trial, json_t *printed,
+                                     size_t index) {
+    const qcdfr_code *code = &simulator->task->population.code;
+    const size_t first_error = (size_t)code->n0 * code->d, first_noise = first_error + code->t,
+                 count = first_noise + code->noise, length = count * DIGITS_OF_A_POSITION;
+    if (json_string_length(printed) / length <= index)
+        fail(EXIT_BAD_INPUT, "the job file is malformed: an instance is missing");
+    const char *text = json_string_value(printed) + index * length;
+    uint32_t *positions = simulator->given;
+    for (size_t i = 0; i < count; i++) {
+        positions[i] = 0;
+        for (int digit = 0; digit < DIGITS_OF_A_POSITION; digit++, text++)
+            positions[i] = positions[i] << 4 | (uint32_t)(*text - (*text < 'a' ? '0' : 'a' - 10));
+        if (positions[i] >= (i >= first_error && i < first_noise ? code->n0 : 1) * code->r)
+            fail(EXIT_BAD_INPUT, "the job file is malformed: an instance does not fit its code");
+    }
+    return (qcdfr_instance){positions, positions + first_error, positions + first_noise,
+                            simulator->task->population.seed, trial};
+}
+
 qcdfr_instance start_decoding(const simulator *simulator, uint64_t trial, json_t *given) {
     const qcdfr_instance instance =
         given ? read_instance(simulator, trial, given) : *draw_instance(simulator, trial);

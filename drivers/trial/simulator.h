@@ -1,6 +1,8 @@
 /* A simulator is one task's sampler and decoder, for one thread. */
 #pragma once
 
+#include <stdio.h>
+
 #include "job/job.h"
 
 typedef struct {
@@ -20,6 +22,11 @@ const qcdfr_instance *draw_instance(const simulator *simulator, uint64_t trial);
 /* Starts on the task's own instance for that trial or, unless `given` is NULL, on the one in its
  * members `key`, `error` and `noise`. Returns the instance, which is valid until the next call. */
 qcdfr_instance start_decoding(const simulator *simulator, uint64_t trial, json_t *given);
+/* Prints the positions of the key, the error and the noise, with 8 hex digits for each. */
+void print_instance(const qcdfr_code *code, const qcdfr_instance *instance, FILE *output);
+/* Reads one of those that a JSON string holds. It is valid until the next call. */
+qcdfr_instance read_printed_instance(const simulator *simulator, uint64_t trial, json_t *printed,
+                                     size_t index);
 /* Valid until the next call; it has status->residual_weight positions. */
 const uint32_t *current_residual(const simulator *simulator);
 uint64_t residual_digest(const simulator *simulator);

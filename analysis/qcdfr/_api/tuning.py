@@ -1,5 +1,7 @@
 """The Python interface to `qcdfr tune`."""
 
+from collections.abc import Mapping, Sequence
+
 import pandas as pd
 
 from qcdfr._api.arguments import public
@@ -17,6 +19,7 @@ def tune(
     *,
     budget: float | str = DEFAULT_BUDGET,
     rule: str | None = None,
+    vary: Mapping[str, tuple[float, float]] | Sequence[str] | None = None,
     minimize: str = "dfr",
     target: float | str | None = None,
     trials: float | str | None = None,
@@ -27,18 +30,19 @@ def tune(
     backend: str | None = None,
     quiet: bool = False,
 ) -> pd.DataFrame:
-    """Searches for a better decoder than the study's, and measures both on fresh trials.
+    """Searches for a better decoder than the study's, and judges both on fresh work.
 
     Args:
         study: A path, the name of a shipped study, or a dictionary shaped like a study file.
         budget: The length of the search: a time such as "10m", or a number of trials.
         rule: The threshold rule to search in. By default, the study's.
+        vary: The numbers to tune in place of the usual ones, as in {"gap": (1, 8)}.
         minimize: "dfr", "cap" or "iterations".
         target: The DFR to stay under, when minimising "cap" or "iterations".
         trials: The number of fresh trials. By default, the study's.
         seed: Replaces the study's seed.
-        out: The folder that gets the counts, a plot, and the winner as tuned.toml. By default,
-            results/NAME-tune.
+        out: The folder that gets the counts, a plot, and the better decoder as tuned.toml. By
+            default, results/NAME-tune.
         threads: The threads of each rank. By default, one for each CPU.
         ranks: The number of MPI ranks. By default, MPI is not used.
         backend: One of `info()["backends"]`, or "constant-time". By default, the fastest.
@@ -46,7 +50,8 @@ def tune(
 
     Returns:
         A row for the study's decoder, and one for the winner if that is another decoder. The
-        winner's row has the `ratio` of its DFR to the first row's.
+        winner's row has the `ratio` of its DFR to the first row's. It is `kept` only if it is
+        shown to be better.
 
     Example:
         >>> decoder = {"max_iterations": 8, "threshold": {"rule": "schedule", "values": [9, 8, 7]}}
@@ -61,6 +66,7 @@ def tune(
         Resources.read(threads=threads, ranks=ranks, backend=backend),
         budget=budget,
         rule=rule,
+        vary=vary,
         minimize=minimize,
         target=target,
         out=out,

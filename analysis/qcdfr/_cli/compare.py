@@ -11,6 +11,8 @@
   all pairs. Values below 10^-10 are upper limits.
 - `trials_needed`, `trials_needed_for`: the trials that have an 80 % chance to show a
   difference, and the ratio assumed.
+- `parts`, `deciding_part`: for two estimates, each part's rates with its `share` of the
+  difference, and the part with the largest.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -20,7 +22,8 @@ from qcdfr._cli import flags
 from qcdfr._methods.compare import BY_BOUNDS, Comparison, comparisons, quotable_range
 from qcdfr._stats.rate import Rate
 from qcdfr._stats.ratios import POWER
-from qcdfr._views.style import USUAL, as_interval
+from qcdfr._views.style import USUAL, Style, as_interval
+from qcdfr._views.tables import aligned
 
 _METHODS = {
     "fisher": "unpaired, Fisher's exact test",
@@ -48,9 +51,24 @@ def _range(dfr: Rate) -> str:
     return as_interval(USUAL.rate(low, "low"), USUAL.rate(high, "high"))
 
 
+def _by_part(row: Comparison) -> list[str]:
+    if not row.parts:
+        return []
+    power = Style(rates="log2", digits=1).rate
+    columns: dict[str, list[str]] = {
+        "part": [part.name for part in row.parts],
+        "first": [power(part.dfr_a or None) for part in row.parts],
+        "second": [power(part.dfr_b or None) for part in row.parts],
+        "": ["" if part.is_settled else "not converged" for part in row.parts],
+    }
+    lines = [line.rstrip() for line in aligned(columns, left=["part", ""]).splitlines()]
+    deciding = [f"The part {row.deciding_part} makes the most difference."] if row.different else []
+    return [*deciding, lines[0], *lines[2:]]
+
+
 def as_paragraph(row: Comparison, pairs: int) -> str:
     if row.method == "none":
-        return f"[{row.a}] against [{row.b}]\n  {row.conclusion}"
+        return "\n  ".join([f"[{row.a}] against [{row.b}]", row.conclusion, *_by_part(row)])
     if row.method == BY_BOUNDS:
         compared = f"rates     within {_range(row.rate_a)} against {_range(row.rate_b)}"
     elif row.has_estimate:
@@ -77,6 +95,7 @@ def as_paragraph(row: Comparison, pairs: int) -> str:
             f"ratio     {ratio}, {percent(row.confidence)} interval [{low}, {high}]",
             f"test      {p_value} ({_METHODS[row.method]})",
             row.conclusion,
+            *_by_part(row),
         ]
     )
 

@@ -5,8 +5,8 @@
 - `absorbing`: the positions and unsatisfied checks of an absorbing set.
 - `nearest_set`, `nearest_overlap`, `nearest_distance`: the word of N, 2N or C that is nearest
   to the residual.
-- `error_overlap`, `largest_mu`, `largest_nu`: the error's largest overlap with N, and the key's
-  multiplicities.
+- `error_overlap`, `largest_mu`, `largest_nu`, `largest_fourier`: the error's largest overlap
+  with N, the key's multiplicities, and the size of its largest Fourier coefficient.
 - `share_of_estimate`: the part of an estimate that a kept failure stands for.
 - `h`, `e`, `noise`: the instance, as `decode` reads it.
 """
@@ -68,6 +68,7 @@ def _listing(rows: list[Failure]) -> str:
         "distance": [str(row.nearest_distance) for row in rows],
         "mu": [str(row.largest_mu) for row in rows],
         "nu": [str(row.largest_nu) for row in rows],
+        "Fourier": [f"{row.largest_fourier:.1f}" for row in rows],
     }
     return aligned(columns, left=["cause", "ending"])
 

@@ -42,7 +42,7 @@ def configure(parser: ArgumentParser) -> None:
     flags.add(size, "--step S", "try only A, A + S and so on (default: 1)", default=1)
     flags.add_shared(size, "prime", "primitive")
     flags.add(size, "--trials N", "the most trials for one r (default: the study's)")
-    flags.add(size, "--budget N", "estimate each r with N decodings, in place of trials")
+    flags.add(size, "--budget N", "search by estimates, and judge an r with N decodings")
     flags.add_shared(size, "seed")
     flags.add(size, "--out DIR", "the results folder (default: results/NAME-search)")
     flags.add_shared(size, "threads", "ranks", "backend", "quiet")
@@ -133,12 +133,10 @@ def _estimated_paragraph(row: SizeAnswer) -> str:
         "bound, so it cannot show that the target is met."
     )
     lines = [f"{row.series}: {found} {claim}"]
-    if not row.r and probes[-1].verdict == "undecided":
-        lines.append("No larger r was tried, since this budget would leave it undecided too.")
     if any(probe.verdict == "undecided" for probe in probes):
         lines.append("An undecided r may do too; a larger --budget would go on from here.")
-    elif all(probe.suffices for probe in probes):
-        lines.append("That is the lowest r of the range, so a smaller one may do too.")
+    elif row.r:
+        lines.append("Rough readings chose that r with a margin, so a smaller one may do too.")
     return "\n".join([aligned(columns, left=["target"]), *wrapped(lines)])
 
 

@@ -1,6 +1,7 @@
-"""Searches for better thresholds for a study with one task, and tests the winner on fresh
-trials (docs/searching.md#tuning-a-decoder). The rows are those of `report`. The winner's
-comes last, and also has the fields of `compare` and, with a target, of `search cap`.
+"""Searches for a better decoder than that of a study with one task, and judges the winner on
+fresh work (docs/searching.md#tuning-a-decoder). The rows are those of `report`, and `kept` marks
+the one in tuned.toml. The winner's comes last, and also has the fields of `compare` and, with a
+target, of `search cap`.
 """
 
 import sys
@@ -8,14 +9,18 @@ from argparse import ArgumentParser, Namespace
 
 from qcdfr._cli import EXIT_STOPPED, flags
 from qcdfr._cli.compare import as_paragraph
+from qcdfr._methods.summaries import like_target
 from qcdfr._methods.targets import CapAnswer
 from qcdfr._methods.tune.candidates import RULES
 from qcdfr._methods.tune.goals import OBJECTIVES
-from qcdfr._methods.tune.tuning import DEFAULT_BUDGET, PLOT_FILE, Tuning, tune_study
+from qcdfr._methods.tune.judging import is_far_below
+from qcdfr._methods.tune.tuning import CANDIDATE_FILE, DEFAULT_BUDGET, PLOT_FILE, Tuning, tune_study
 from qcdfr._runs.progress import duration
 from qcdfr._study.tuned import TUNED_FILE
 from qcdfr._views import tune as view
 from qcdfr._views.dfr_table import as_table
+from qcdfr._views.estimates import as_estimates
+from qcdfr._views.terminal import wrapped
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -28,6 +33,12 @@ def configure(parser: ArgumentParser) -> None:
     )
     flags.add(
         parser, "--rule R", f"the thresholds' form: {', '.join(RULES)} (default: the study's)"
+    )
+    flags.add(
+        parser,
+        "--vary NAME=LOW:HIGH",
+        "tune this number within that range, in place of the usual ones; repeatable",
+        action="append",
     )
     parser.add_argument(
         "--minimize",
@@ -44,28 +55,50 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def _verdict(row: CapAnswer) -> str:
-    target = f"a DFR of {row.target:.3g}"
+    target = f"a DFR of {like_target(row.target, row.target)}"
+    more = "a larger --budget" if row.row.is_estimate else "more --trials"
     said = {
         "meets": f"meets {target} from cap {row.smallest_cap} on",
         "misses": f"misses {target}",
-        "undecided": f"is not shown to meet {target}, nor to miss it; more --trials may tell",
+        "supported": f"has an estimate that supports {target}, which is no proof",
+        "doubtful": f"has an estimate above {target}",
+        "undecided": f"is not shown to meet {target}, nor to miss it; {more} may tell",
     }
     return f"[{row.row.decoder}] {said[row.verdict]}."
 
 
+def _decision(tuning: Tuning) -> str:
+    if not tuning.comparison:
+        return "It found nothing better, so the study's decoder is kept; a larger --budget goes on."
+    start, winner = tuning.rows
+    if not tuning.is_improved:
+        more = "A larger --budget" if winner.is_estimate else "More --trials or a larger --budget"
+        return (
+            f"[{winner.decoder}] is not shown to be better, so the study's decoder is kept. "
+            f"{more} may tell; the other is in {tuning.folder / CANDIDATE_FILE}."
+        )
+    if winner.dfr.converged is False and is_far_below(winner, start):
+        return (
+            f"[{winner.decoder}] is kept. Its estimate has not converged, but lies far below the "
+            f"rigorous lower bound of [{start.decoder}]."
+        )
+    return f"[{winner.decoder}] is kept."
+
+
 def _as_text(tuning: Tuning) -> str:
     search = tuning.search
-    added = search.extra_errors
-    harder = f"Failures were too rare to guide it, so it raised t by {added} while it searched.\n"
+    fresh = (
+        "Failures were too rare to count, so hard instances steered it. On fresh replicas:"
+        if search.depth
+        else "On trials that it never saw:"
+    )
+    plot = "" if search.depth else f"\nplot   {tuning.folder / PLOT_FILE}"
     parts = [
-        f"The search took {search.decodings:,} decodings in {duration(search.seconds)}.\n"
-        f"{(harder if added else '')}On trials that it never saw:",
-        as_table(tuning.rows),
-        as_paragraph(tuning.comparison, 1)
-        if tuning.comparison
-        else "It found nothing better than the study's decoder; a larger --budget goes on.",
-        "\n".join(map(_verdict, tuning.caps)),
-        f"study  {tuning.folder / TUNED_FILE}\nplot   {tuning.folder / PLOT_FILE}",
+        f"The search took {search.decodings:,} decodings in {duration(search.seconds)}.\n{fresh}",
+        as_estimates(tuning.rows) if search.depth else as_table(tuning.rows),
+        as_paragraph(tuning.comparison, 1) if tuning.comparison else "",
+        "\n".join(wrapped([*map(_verdict, tuning.caps), _decision(tuning)])),
+        f"study  {tuning.folder / TUNED_FILE}{plot}",
     ]
     return "\n\n".join(filter(None, parts))
 

@@ -33,6 +33,42 @@ _SEQUENCE_EXTRA_SCORE = 1.8
 
 
 @dataclass(frozen=True)
+class PartDifference(Record):
+    """One part of two estimates."""
+
+    name: str
+    dfr_a: float
+    dfr_b: float
+    is_settled: bool  # in both
+    share: float  # of the difference between the sums; negative if it goes the other way
+
+
+def _differences_by_part(a: Row, b: Row) -> list[PartDifference]:
+    """The part that makes the most difference comes first."""
+    if not (a.estimate and b.estimate):
+        return []
+    own, theirs = ({part.name: part for part in each.parts} for each in (a.estimate, b.estimate))
+    rates = {
+        name: [side[name].mean.value if name in side else 0.0 for side in (own, theirs)]
+        for name in own | theirs
+    }
+    if not (own and theirs and (total := sum(one - other for one, other in rates.values()))):
+        return []
+    parts = [
+        PartDifference(
+            name=name,
+            dfr_a=one,
+            dfr_b=other,
+            is_settled=all(side[name].is_settled for side in (own, theirs) if name in side),
+            share=(one - other) / total,
+        )
+        for name, (one, other) in rates.items()
+        if one or other
+    ]
+    return sorted(parts, key=lambda part: -part.share)
+
+
+@dataclass(frozen=True)
 class Comparison(Record):
     """Rate a against rate b. The counts of a paired test are those of the common trials."""
 
@@ -60,6 +96,11 @@ class Comparison(Record):
     rate_b: Rate = field(repr=False)
     # Whether the test used the approximate interval of a sampling estimate.
     is_approximate: bool = field(repr=False)
+    parts: Sequence[PartDifference] = field(repr=False)  # if both are estimates
+
+    @property
+    def deciding_part(self) -> str | None:
+        return self.parts[0].name if self.different and self.parts else None
 
     @property
     def has_estimate(self) -> bool:
@@ -105,6 +146,8 @@ class Comparison(Record):
     def columns(self) -> Columns:
         rates = {"a": self.rate_a.columns(), "b": self.rate_b.columns()}
         own = {f"{n}_{side}": rates[side][n] for n in ("basis", "dfr", "upper") for side in rates}
+        if self.parts:
+            own |= {"deciding_part": self.deciding_part, "parts": [e.columns() for e in self.parts]}
         return super().columns() | {"conclusion": self.conclusion} | own
 
 
@@ -252,6 +295,7 @@ def _comparison(
         rate_a=a.dfr,
         rate_b=b.dfr,
         is_approximate=any(row.is_sampled and _can_decide(row.dfr) for row in (a, b)),
+        parts=_differences_by_part(a, b),
     )
 
 

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,7 +10,14 @@ from qcdfr._base.files import Folder
 from qcdfr._base.grid import checkpoints
 from qcdfr._base.records import Columns, Record
 from qcdfr._methods.rare.estimate import estimate_study
-from qcdfr._methods.targets import verdict_on, verdict_on_estimate, verdict_on_lower_bound
+from qcdfr._methods.steering import STEERING_FOLDER, log2_aim, rough_rate, steering_task
+from qcdfr._methods.targets import (
+    SUFFICIENT_VERDICTS,
+    verdict_on,
+    verdict_on_estimate,
+    verdict_on_lower_bound,
+)
+from qcdfr._report.evidence import PLAIN
 from qcdfr._report.records import Row
 from qcdfr._report.rows import row_for
 from qcdfr._runs.behaviour import behaviours_in
@@ -26,8 +33,12 @@ from qcdfr._study.study import Study
 from qcdfr._study.task import Task
 
 _FIRST_CHECK_TRIALS = 1024
-# The shares of its budget at which an estimate may be given up.
-_EARLY_SHARES = (1 / 16, 1 / 4)
+_GROWTH_OF_A_BUDGET, _FEWEST_DECODINGS = 4, 20_000
+_LOOKS_AT_AN_ESTIMATE, _READING_SHARE = 3, 1 / 16
+# A reading is clear of the aim by these bits, and this share of the target's.
+_FEWEST_CLEAR_BITS, _CLEAR_SHARE = 1, 1 / 16
+# A bisection reads some 20 sizes at most, and any of them may be reported as a miss.
+_CONFIDENCE_OF_A_MISS = 0.999
 
 
 @dataclass(frozen=True)
@@ -40,7 +51,7 @@ class Probe(Record):
 
     @property
     def suffices(self) -> bool:
-        return self.verdict in ("meets", "supported")
+        return self.verdict in SUFFICIENT_VERDICTS
 
     def columns(self) -> Columns:
         names = ["task", "r", "trials", "failures", "dfr", "ci_low", "ci_high", "confidence"]
@@ -51,13 +62,31 @@ class Probe(Record):
         }
 
 
+@dataclass(frozen=True)
+class Reading:
+    """A rough figure, which may steer a search and decides nothing."""
+
+    rate: float | None  # None if the budget did not pay for the pilots
+    excess: float  # in bits, over what a verdict would need
+    miss: Probe | None  # if its rigorous lower bound exceeds the target
+
+    @property
+    def description(self) -> str:
+        if self.rate is None:
+            return "its pilots need a larger budget"
+        return f"roughly 2^{math.log2(self.rate):.1f}" if self.rate else "no failure was found"
+
+
+def _growing(budget: int) -> list[int]:
+    """Budgets that lead up to this one. Each goes on from the work of the last."""
+    budgets = [budget]
+    while len(budgets) < _LOOKS_AT_AN_ESTIMATE or budgets[0] > _FEWEST_DECODINGS:
+        budgets.insert(0, math.ceil(budgets[0] / _GROWTH_OF_A_BUDGET))
+    return budgets
+
+
 def search_folder(study: Study, out: Folder | None) -> Path:
     return Path(out or f"{study.default_folder}-search")
-
-
-def confidence_of_each(confidence: float, size_count: int) -> float:
-    """So that the verdicts on all the sizes that a bisection visits hold together."""
-    return 1 - (1 - confidence) / math.ceil(math.log2(size_count + 1))
 
 
 @dataclass(frozen=True)
@@ -100,39 +129,74 @@ class Prober:
                 break
         return Probe(row, verdict, None if verdict == "undecided" else "count")
 
-    def _estimated(self, task: Task, label: str, budget: float, confidence: float) -> Row:
+    def _estimated(
+        self,
+        task: Task,
+        label: str,
+        budget: float,
+        confidence: float,
+        folder: Path,
+        method: str | None = None,
+    ) -> Row:
         study = Study(self.study_name, None, None, [task], {task.id: label})
         [row], outcome = estimate_study(
             study,
             self.resources,
             budget=math.ceil(budget),
-            out=self.folder,
-            quiet=self.quiet,
+            method=method,
+            out=folder,
+            quiet=True,
             causes=False,
         )
         if not outcome.finished:
             raise KeyboardInterrupt
         return row_for(row.source, None, confidence)
 
+    def _reading(self, row: Row) -> Reading:
+        assert row.estimate
+        rate, high = rough_rate(row.estimate), row.dfr.high
+        verdict, rests_on = verdict_on_lower_bound(row, self.target)
+        miss = Probe(row, verdict, rests_on) if verdict == "misses" else None
+        if not rate:
+            return Reading(rate, math.inf if rate is None else -math.inf, miss)
+        # Fresh replicas at the whole budget will have a narrower interval than a converged reading.
+        excess = math.log2(rate) - log2_aim(self.target)
+        return Reading(rate, math.log2(high / self.target) if row.dfr.converged else excess, miss)
+
+    def read(self, task: Task, label: str, budget: int) -> Reading:
+        """Works until the task is clearly on one side of the aim, or a part of the budget is spent.
+        Only pilots that have not finished get more than that."""
+        own, folder = steering_task(task), self.folder / STEERING_FOLDER
+        clear = _FEWEST_CLEAR_BITS - _CLEAR_SHARE * math.log2(self.target)
+        glance = (min(_FIRST_CHECK_TRIALS, budget), PLAIN)
+        for decodings, method in [glance, *((each, None) for each in _growing(budget))]:
+            row = self._estimated(own, label, decodings, _CONFIDENCE_OF_A_MISS, folder, method)
+            reading = self._reading(row)
+            is_spent = decodings >= _READING_SHARE * budget
+            if reading.rate is not None and (is_spent or abs(reading.excess) > clear):
+                break
+        return reading
+
+    def excess_shown(self, probe: Probe) -> float | None:
+        """In bits above the aim, if no affordable work would bring it below the target."""
+        dfr = probe.row.dfr
+        rate = max(dfr.value or 0, dfr.at_least or 0)
+        if probe.suffices or rate <= self.target / 2 or min(dfr.high, dfr.upper) <= self.target:
+            return None
+        return math.log2(rate) - log2_aim(self.target)
+
     def estimate(
-        self,
-        task: Task,
-        label: str,
-        budget: float,
-        confidence: float,
-        *,
-        is_hopeless: Callable[[Probe], bool] | None = None,
+        self, task: Task, label: str, budget: int, confidence: float, *, may_give_up: bool
     ) -> Probe:
         """An interval is judged once, at the whole budget: each look is a chance to be wrong."""
-        for share in _EARLY_SHARES:
-            row = self._estimated(task, label, share * budget, confidence)
-            verdict, rests_on = verdict_on_lower_bound(row, self.target)
-            probe = Probe(row, verdict, rests_on)
-            if verdict == "misses" or (is_hopeless and is_hopeless(probe)):
+        for decodings in _growing(budget)[-_LOOKS_AT_AN_ESTIMATE:-1]:
+            row = self._estimated(task, label, decodings, confidence, self.folder)
+            probe = Probe(row, *verdict_on_lower_bound(row, self.target))
+            is_hopeless = may_give_up and row.dfr.low > self.target / 2
+            if probe.verdict == "misses" or is_hopeless:
                 return probe
-        row = self._estimated(task, label, budget, confidence)
-        verdict, rests_on = verdict_on_estimate(row, self.target)
-        return Probe(row, verdict, rests_on)
+        row = self._estimated(task, label, budget, confidence, self.folder)
+        return Probe(row, *verdict_on_estimate(row, self.target))
 
     def tell(self, message: str) -> None:
         if not self.quiet:

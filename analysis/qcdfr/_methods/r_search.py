@@ -1,15 +1,16 @@
 """Bisects for the smallest r that meets a target DFR, running each r only until it is decided."""
 
-import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from qcdfr._base.errors import InputError, located
 from qcdfr._base.files import Folder
 from qcdfr._base.reading import MAX_TRIALS, read_confidence, read_integer, read_target
 from qcdfr._base.records import Columns, Record
+from qcdfr._methods.bisection import SizeSearch, confidence_of_each
 from qcdfr._methods.params import read_between
-from qcdfr._methods.probes import Probe, Prober, confidence_of_each, search_folder
+from qcdfr._methods.probes import Probe, Prober, search_folder
 from qcdfr._methods.summaries import decoder_named, evidence, like_target
 from qcdfr._methods.targets import least_trials
 from qcdfr._report.records import Subject
@@ -22,8 +23,6 @@ from qcdfr._study.schema import Settings, without_defaults
 from qcdfr._study.study import Study, as_written, read_study
 from qcdfr._study.task import Task
 from qcdfr._theory.block_sizes import admissible
-
-_FAR_BELOW = 1 / 8
 
 
 @dataclass(frozen=True)
@@ -75,37 +74,19 @@ def _task_at(task: Task, r: int) -> Task:
         return read_study(_at(task, r)).tasks[0]
 
 
-@dataclass(frozen=True)
-class _Search:
-    study: Study
-    sizes: Sequence[int]
-    prober: Prober
-    confidence: float  # of each r, so that all that are visited hold together
-    most_work: int  # trials for one r, or decodings if it is estimated
-    estimates: bool
-
-    def _probe(self, task: Task, label: str) -> Probe:
-        judge = self.prober.estimate if self.estimates else self.prober.count
-        return judge(task, label, self.most_work, self.confidence)
-
-    def run(self, task: Task, series: str, confidence: float) -> SizeAnswer:
-        probes: dict[int, Probe] = {}
-        target = self.prober.target
-
-        def goes_lower(r: int) -> bool:
-            probe = probes[r] = self._probe(_task_at(task, r), self.study.labels[task.id])
-            self.prober.tell_verdict(f"r = {r}", probe)
-            # The budget does not settle a rate far below the target, and a larger r is no easier.
-            is_far_below = self.estimates and (probe.row.dfr.value or 0) < target * _FAR_BELOW
-            return probe.suffices or (probe.verdict == "undecided" and is_far_below)
-
-        bisect.bisect_left(self.sizes, True, key=goes_lower)
-        smallest = min((r for r in probes if probes[r].suffices), default=None)
-        rests_on = probes[smallest].rests_on if smallest else None
-        missed = max((r for r in probes if probes[r].verdict == "misses"), default=None)
-        trials = 0 if self.estimates else sum(each.row.counts.trials for each in probes.values())
-        in_order = [probes[r] for r in sorted(probes)]
-        return SizeAnswer(series, target, confidence, smallest, rests_on, missed, trials, in_order)
+def _answer(series: str, target: float, confidence: float, probes: list[Probe]) -> SizeAnswer:
+    found = next((probe for probe in probes if probe.suffices), None)
+    missed = (probe.row.r for probe in probes if probe.verdict == "misses" and probe.row.r)
+    return SizeAnswer(
+        series=series,
+        target=target,
+        confidence=confidence,
+        r=found.row.r if found else None,
+        rests_on=found.rests_on if found else None,
+        largest_r_that_misses=max(missed, default=None),
+        trials=sum(probe.row.counts.trials for probe in probes if not probe.row.is_estimate),
+        probes=probes,
+    )
 
 
 def _most_trials(study: Study, target: float, confidence: float) -> int:
@@ -146,17 +127,20 @@ def smallest_sizes(
     sizes = list(admissible(read_between(between)[::stride], prime=prime, primitive=primitive))
     if not sizes:
         raise InputError("--between: no r there meets the conditions; widen it")
-    each = confidence_of_each(level, len(sizes))
-    estimates = budget is not None
-    most = (
-        read_integer(budget, 1, MAX_TRIALS, "--budget")
-        if estimates
-        else _most_trials(study, rate, each)
-    )
+    if budget is None:
+        most = _most_trials(study, rate, confidence_of_each(level, len(sizes)))
+    else:
+        most = read_integer(budget, 1, MAX_TRIALS, "--budget")
     prober = Prober(study.name, rate, search_folder(study, out), resources, quiet)
-    search = _Search(study, sizes, prober, each, most, estimates)
+
+    def probes_for(task: Task) -> list[Probe]:
+        label = study.labels[task.id]
+        search = SizeSearch(prober, label, partial(_task_at, task), lambda at: f"r = {at.code.r}")
+        return (search.by_counts if budget is None else search.by_estimates)(sizes, most, level)
+
     tasks = list({_task_at(task, sizes[0]).id: task for task in study.tasks}.values())
     warn_all(study.notes_on(lambda code: [replace(code, r=r) for r in (sizes[0], sizes[-1])]))
     rows = [Subject.of(task, study.labels[task.id]) for task in tasks]
     names = short_names(rows, [name for name in identity_names(rows) if name != "r"])
-    return [search.run(task, name, level) for name, task in zip(names, tasks, strict=True)]
+    named = zip(names, tasks, strict=True)
+    return [_answer(name, rate, level, probes_for(task)) for name, task in named]

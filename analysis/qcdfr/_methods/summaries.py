@@ -36,7 +36,9 @@ def _estimated(probe: Probe, target: float) -> str:
         like_target(dfr.high, target, ROUND_CEILING),
     )
     conclusion = (
-        f"which supports a DFR of at most {goal} but, being no upper bound, does not prove it"
+        f"which supports a DFR of at most {goal}; it has examined the causes "
+        f"{', '.join(part.name for part in estimate.parts)}, and is no proof, since another "
+        "cause would be missing from it"
         if probe.suffices
         else f"which does not yet support a DFR of {goal}"
     )

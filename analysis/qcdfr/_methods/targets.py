@@ -17,6 +17,7 @@ from qcdfr._store.estimates import StoredEstimates
 # What a verdict can rest on, the strongest first. A lower bound holds at a higher confidence than
 # a count's interval.
 _GROUNDS = ["lower bound", "count", "estimate", None]
+SUFFICIENT_VERDICTS = ("meets", "supported")
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ class CapAnswer(Record):
     lower_caps_known: bool
     trials_needed: int | None
     row: Row  # at the smallest cap, or at the decoder's own if none meets the target
+
+    @property
+    def suffices(self) -> bool:
+        return self.verdict in SUFFICIENT_VERDICTS
 
 
 def least_trials(meets: Callable[[int], bool], *, above: int = 0) -> int | None:
@@ -90,7 +95,7 @@ def verdict_on_estimate(row: Row, target: float) -> tuple[str, str | None]:
     return "undecided", None
 
 
-def _histogram(row: Row) -> Mapping[int, int] | None:
+def histogram_of(row: Row) -> Mapping[int, int] | None:
     if isinstance(row.source, StoredEstimates) and row.source.counted:
         return row.source.counted.counts(row.cap).histogram
     return row.histogram
@@ -104,7 +109,7 @@ def _smallest_cap(own: Row, target: float) -> CapAnswer:
         rests_on = None if verdict == "undecided" else "count"
     # The rate cannot fall as the cap does. So going down from the largest cap, and stopping at
     # the first that misses the target, needs no allowance for the number of caps tried.
-    best, histogram, level = own, _histogram(own), own.dfr.confidence
+    best, histogram, level = own, histogram_of(own), own.dfr.confidence
     if verdict == "meets":
         for cap in sorted({max(i, 1) for i in histogram or {}}, reverse=True):
             row = row_for(own.source, cap, level)

@@ -26,7 +26,7 @@ _OTHER_RESULT_NAMES = frozenset(
     {"seed", "trials_per_key", "max_iterations", "basis", "multiplicity", "last_cap"}
     | {"interval", "classic", "binomial", "method", "missing", "uniform"}
     | {"key_count", "failing_keys", "design_effect", "upper_over_keys"}
-    | {"density", "log2_density", "share", "share_low", "share_high"}
+    | {"density", "log2_density", "share", "share_low", "share_high", "keys_rejected"}
     | {"floor", "floor_low", "floor_high", "floor_overlaps", "floor_rare_from"}
     | {"floor_is_lower_bound", "rests_on"}
     | {"cycles", "uniform_cycles", "cost_backend", "cost_cpu", "pareto"}

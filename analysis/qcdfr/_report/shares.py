@@ -12,7 +12,12 @@ from qcdfr._base.records import Columns, Record
 from qcdfr._stats.rate import Rate
 from qcdfr._study.task import Task
 from qcdfr._theory.code import possible_overlaps
-from qcdfr._theory.densities import log_density, log_error_density, log_expected_words
+from qcdfr._theory.densities import (
+    log_density,
+    log_error_density,
+    log_expected_words,
+    share_rejected,
+)
 from qcdfr._theory.spectrum import distances
 
 # An overlap is rare, and so is summed, if a uniform error has that overlap with fewer than this
@@ -29,9 +34,11 @@ class Share(Record):
     density: float
     log2_density: float
     rate: Rate = field(repr=False)
+    keys_rejected: float | None = field(repr=False)  # the share of them, if the family is a filter
 
     def columns(self) -> Columns:
-        return super().columns() | self.rate.named("share", "share_low", "share_high")
+        rejected = {} if self.keys_rejected is None else {"keys_rejected": self.keys_rejected}
+        return super().columns() | self.rate.named("share", "share_low", "share_high") | rejected
 
 
 @dataclass(frozen=True)
@@ -64,7 +71,9 @@ def share_of(task: Task, dfr: Rate) -> Share | None:
     if is_plain or (logarithm := log_density(task.code, task.instances)) is None:
         return None
     density = math.exp(logarithm)
-    return Share(density, logarithm / math.log(2), dfr.times(density))
+    return Share(
+        density, logarithm / math.log(2), dfr.times(density), share_rejected(task.code, keys)
+    )
 
 
 def _rare_overlaps(task: Task) -> list[int]:

@@ -46,7 +46,7 @@ def lasting_copy(job: Path) -> Path:
 
 
 def job_text(orders: Sequence[Order], **mode: Settings) -> str:
-    """`mode` is `trace`, `race` or `estimate`, for a job that does not count."""
+    """`mode` is `trace`, `race`, `tilt` or `estimate`, for a job that does not count."""
     arrays: dict[tuple[int, ...], int] = {}
     stops: dict[tuple[StopRule, int, int], int] = {}
     plugin_code: dict[str, int] = {}

@@ -200,3 +200,12 @@ def race(tasks: Sequence[Task], plan: Settings, folder: Path, resources: Resourc
     text = job_text([Order(task) for task in tasks], race=plan)
     with _started(text, folder, resources) as (_, events):
         return b"".join(bytes.fromhex(event.get("outcomes", "")) for event in events)
+
+
+def tilt(
+    tasks: Sequence[Task], climbs: Sequence[Settings], folder: Path, resources: Resources
+) -> list[Settings]:
+    """What drivers/modes/tilt.c prints for each climb."""
+    text = job_text([Order(task) for task in tasks], tilt={"climbs": climbs})
+    with _started(text, folder, resources) as (_, events):
+        return [event for event in events if "instances" in event]

@@ -14,14 +14,18 @@ from qcdfr._study.schema import (
     integer,
     name_or_none,
     one_of,
+    real,
 )
+from qcdfr._theory.block_sizes import is_prime
 from qcdfr._theory.code import MAX_COLUMN_WEIGHT, Code, possible_overlaps, word_weight
-from qcdfr._theory.spectrum import sample_ledacrypt_pass_rate, sample_pass_rates
+from qcdfr._theory.densities import fourier_pass_rate
+from qcdfr._theory.spectrum import KeyFilter, sample_ledacrypt_pass_rate, sample_pass_rates
 
 MAX_TRIALS_PER_KEY = 10**6
 NEAR_CODEWORD_SETS = ["N", "2N", "C", "half-codeword"]
 # Pairs of indices that a filter may look at for one key: about a tenth of a second.
 _MOST_FILTER_PAIRS = 2**28
+_FREQUENCIES_TO_A_PAIR = 16
 # Drawing disjoint pairs succeeds about once in e^this attempts.
 _MOST_EXPECTED_CLASHES = 6
 # Encryption takes time t^2 to draw an error.
@@ -36,13 +40,33 @@ def _fixed(code: Code, *, h: list[list[int]]) -> EngineSettings:
     return {"h": tuple(index for block in h for index in block)}
 
 
-def _check_filtered(code: Code, *, threshold: int) -> None:
-    rates = sample_pass_rates(code, threshold, passes=64)
-    if code.n0 * (code.d**2 + 64) > _MOST_FILTER_PAIRS * rates.block * rates.together:
+def _check_filtered(code: Code, **settings: float) -> None:
+    if not settings:
+        raise InputError("filtered keys need a limit: `threshold`, `mu`, `nu` or `fourier`")
+    if "threshold" in settings and settings.keys() & {"mu", "nu"}:
+        raise InputError("`threshold` stands for both `mu` and `nu`; give either it or them")
+    limits = KeyFilter.of(code, settings)
+    if limits.fourier and (code.r == 2 or not is_prime(code.r)):
+        raise InputError(f"fourier: this limit needs an odd prime r, not {code.r}")
+    if limits.fourier and not 1 <= limits.fourier <= code.d:
+        raise InputError(f"fourier: must be from 1 to d = {code.d}, not {limits.fourier:g}")
+    rates = sample_pass_rates(code, limits.mu, limits.nu, passes=64)
+    work = code.n0 * (code.d**2 + 64) / (rates.block * rates.together or math.ulp(1))
+    if limits.fourier:
+        work += code.n0 * code.d * code.r / _FREQUENCIES_TO_A_PAIR
+    if work > _MOST_FILTER_PAIRS * fourier_pass_rate(code, limits.fourier):
+        named = " and ".join(f"{name} = {value:g}" for name, value in settings.items())
         raise InputError(
-            f"almost no key at r = {code.r}, d = {code.d} has every multiplicity below "
-            f"{threshold}, so sampling would hardly end; raise the threshold"
+            f"almost no key at r = {code.r}, d = {code.d} passes a filter with {named}, "
+            f"so sampling would hardly end; raise {' or '.join(f'`{name}`' for name in settings)}"
         )
+
+
+def _filtered(code: Code, **settings: float) -> EngineSettings:
+    limits = KeyFilter.of(code, settings)
+    cross = {"cross_threshold": limits.nu} if limits.nu != limits.mu else {}
+    fourier = {"fourier": round(1000 * limits.fourier)} if limits.fourier else {}
+    return {"threshold": limits.mu, **cross, **fourier}
 
 
 def _check_ledacrypt(code: Code, *, correctable: int) -> None:
@@ -119,6 +143,10 @@ def _forced_overlap(code: Code) -> int:
     return max(2 * code.d - code.r, 0)
 
 
+_FILTERED = {
+    **dict.fromkeys(["threshold", "mu", "nu"], integer(1, MAX_COLUMN_WEIGHT + 1, None)),
+    "fourier": real(None, positive=True),
+}
 _GATHERING = {
     "window": integer(1, lambda code: code.r, high_is="r"),
     "outside": integer(0, lambda code: code.d - 1, high_is="d - 1"),
@@ -131,9 +159,7 @@ _NEAR_CODEWORD = {
 _KEY_FAMILIES: dict[str, Option[EngineSettings]] = {
     "uniform": Option({}, _as_given),
     "fixed": Option({"h": Field(read_key, depth=2)}, _fixed),
-    "filtered": Option(
-        {"threshold": integer(1, MAX_COLUMN_WEIGHT + 1)}, _as_given, _check_filtered
-    ),
+    "filtered": Option(_FILTERED, _filtered, _check_filtered),
     "weak-1": Option({"f": integer(1, lambda code: code.d, high_is="d")}, _as_given),
     "weak-2": Option(
         {"m": integer(_forced_overlap, lambda code: code.d - 1, high_is="d - 1")}, _as_given

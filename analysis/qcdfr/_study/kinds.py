@@ -121,8 +121,8 @@ def _check_black_gray(code: Code, *, variant: str, gray_gap: int, **_: Any) -> N
     check=_check_black_gray,
     variant=one_of(*_VARIANTS, default="BGF"),
     threshold=THRESHOLD,
-    gray_gap=integer(0, MAX_COLUMN_WEIGHT, _USUAL_GRAY_GAP),
-    masked_threshold=integer(1, LARGEST_THRESHOLD, lambda code: code.majority + 1),
+    gray_gap=integer(0, MAX_COLUMN_WEIGHT, _USUAL_GRAY_GAP, is_tuned=True),
+    masked_threshold=integer(1, LARGEST_THRESHOLD, lambda code: code.majority + 1, is_tuned=True),
 )
 def black_gray(
     code: Code, *, variant: str, threshold: Settings, gray_gap: int, masked_threshold: int
@@ -160,7 +160,9 @@ def backflip(code: Code, *, ttl: Settings, threshold: Settings) -> EngineSetting
     "pickyfix",
     revision=1,
     threshold=THRESHOLD,
-    fix_flips=integer(0, lambda code: code.n, by_column_weight(55, 65, 100), high_is="n0 * r"),
+    fix_flips=integer(
+        0, lambda code: code.n, by_column_weight(55, 65, 100), high_is="n0 * r", is_tuned=True
+    ),
 )
 def pickyfix(code: Code, *, threshold: Settings, fix_flips: int) -> EngineSettings:
     return {"threshold": flattened(_table_for(threshold, code)), "fix_flips": fix_flips}
@@ -171,7 +173,7 @@ def pickyfix(code: Code, *, threshold: Settings, fix_flips: int) -> EngineSettin
     revision=1,
     cap=MAX_ITERATIONS,
     threshold=threshold_with("affine", rounding="ceil"),
-    delta=integer(1, MAX_COLUMN_WEIGHT, by_column_weight(10, 8, 10)),
+    delta=integer(1, MAX_COLUMN_WEIGHT, by_column_weight(10, 8, 10), is_tuned=True),
     syndrome_stop=integer(0, MAX_BLOCK_SIZE, by_column_weight(3000, 7000, 12000)),
 )
 def one_round(code: Code, *, threshold: Settings, **numbers: int) -> EngineSettings:

@@ -42,7 +42,7 @@ def _alpha(code: Code, *, alphas: list[float]) -> Lifetimes:
 _AFFINE = {
     "intercept": real(by_column_weight(1.1, 1.41, 1.0)),
     "slope": real(by_column_weight(0.45, 0.36, 0.45)),
-    "max": integer(1, _LONGEST_TTL, 5),
+    "max": integer(1, _LONGEST_TTL, 5, is_tuned=True),
 }
 _ALPHAS = list_of(real(positive=True), [4, 1, 0.25, 0.0625, 0.015625], longest=_LONGEST_TTL)
 TTL = Choice(

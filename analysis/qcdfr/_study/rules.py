@@ -4,7 +4,7 @@ import itertools
 import math
 import numbers
 from collections import ChainMap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -38,6 +38,7 @@ from qcdfr._study.tables import (
 from qcdfr._theory.code import MAX_BLOCK_SIZE, MAX_COLUMN_WEIGHT, Code
 
 _MOST_TABLE_ROWS = 2**20
+_MOST_OFFSETS = 32
 MAX_ITERATIONS = 10_000
 RULES: dict[str, Option[Table]] = {}
 THRESHOLD = Choice("rule", RULES)
@@ -57,7 +58,9 @@ def rule(
         def build(code: Code, *, minimum: int, **settings: Any) -> Table:
             return clamped(function(code, **settings), minimum)
 
-        minimum = integer(0, LARGEST_THRESHOLD, default_minimum or (lambda code: code.majority))
+        default = default_minimum or (lambda code: code.majority)
+        # A schedule's own values say all that its minimum could.
+        minimum = integer(0, LARGEST_THRESHOLD, default, is_tuned=name != "schedule")
         RULES[name] = Option(fields | {"minimum": minimum}, build, check)
         return function
 
@@ -92,7 +95,7 @@ def schedule(code: Code, *, values: list[int]) -> Table:
     return steps(Input.ITERATION, enumerate(values, start=1))
 
 
-@rule("max-delta", default_minimum=1, delta=integer(0, MAX_COLUMN_WEIGHT))
+@rule("max-delta", default_minimum=1, delta=integer(0, MAX_COLUMN_WEIGHT, is_tuned=True))
 def max_delta(code: Code, *, delta: int) -> Table:
     return steps(Input.LARGEST_COUNTER, ((c, c - delta) for c in range(code.d + 1)))
 
@@ -161,12 +164,21 @@ def _check_bike_flip(code: Code, **settings: Any) -> None:
     _bike_flip_line(code, settings.get("intercept"), settings.get("slope"))
 
 
+def _read_offsets(value: Any, code: Code) -> list[float] | None:
+    """Without the entries that change nothing, so that equal decoders have equal ids."""
+    offsets = list_of(real(), longest=_MOST_OFFSETS).read(value, code)
+    while len(offsets) > 1 and offsets[-1] == offsets[-2]:
+        offsets.pop()
+    return offsets if any(offsets) else None
+
+
 @rule(
     "bike-flip",
     check=_check_bike_flip,
     intercept=real(None),
     slope=real(None),
-    delta=integer(0, MAX_COLUMN_WEIGHT, by_column_weight(3, 5, 6)),
+    delta=integer(0, MAX_COLUMN_WEIGHT, by_column_weight(3, 5, 6), is_tuned=True),
+    offsets=Field(_read_offsets, None, depth=1),
     rounding=one_of("ceil", "floor", default="ceil"),
 )
 def bike_flip(
@@ -176,12 +188,14 @@ def bike_flip(
     rounding: str,
     intercept: float | None = None,
     slope: float | None = None,
+    offsets: Sequence[float] = (0,),
 ) -> Table:
     base, rise = _bike_flip_line(code, intercept, slope)
     current = line(Input.SYNDROME, code.r, base, rise, rounding)
     stages = []
-    for share in (Fraction(thirds, 3) for thirds in (3, 2, 1, 0)):
-        start = share * base + (1 - share) * code.majority + delta
+    for done in range(max(len(offsets), 4)):
+        share, offset = Fraction(max(3 - done, 0), 3), offsets[min(done, len(offsets) - 1)]
+        start = share * base + (1 - share) * code.majority + delta + as_written(offset)
         least = line(Input.INITIAL_SYNDROME, code.r, start, share * rise, rounding)
         stages.append(mapped(least, lambda value: clamped(current, value)))
     return steps(Input.ITERATION, enumerate(stages, start=1))

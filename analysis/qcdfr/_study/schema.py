@@ -31,6 +31,8 @@ class Field:
     sweep: Callable[[Any], list[Any]] | None = None
     # What a study gets by leaving it out, if not the default. Ids go on leaving out the default.
     when_omitted: Any = None
+    # Gives the ends of a whole number that `qcdfr tune` changes unasked.
+    tuned_range: Callable[[Code], tuple[int, int]] | None = None
 
 
 @dataclass(frozen=True)
@@ -83,13 +85,17 @@ def integer(
     *,
     high_is: str = "",
     smallest_usual: int = 1,
+    is_tuned: bool = False,
 ) -> Field:
-    def read(value: Any, code: Code) -> int:
+    def ends(code: Code) -> tuple[int, int]:
         first, last = (limit(code) if callable(limit) else limit for limit in (low, high))
-        refuse_list(value, smallest_usual, "[{}]")
-        return read_integer(value, first, last, high_is=high_is)
+        return first, last
 
-    return Field(read, default)
+    def read(value: Any, code: Code) -> int:
+        refuse_list(value, smallest_usual, "[{}]")
+        return read_integer(value, *ends(code), high_is=high_is)
+
+    return Field(read, default, tuned_range=ends if is_tuned else None)
 
 
 def real(default: Any = REQUIRED, *, positive: bool = False) -> Field:

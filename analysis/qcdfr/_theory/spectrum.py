@@ -1,8 +1,10 @@
-"""Multiplicities of a key's distances, and how many keys pass a filter on them."""
+"""A key's multiplicities and Fourier coefficients, and how many keys pass a filter on them."""
 
 import itertools
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,6 +33,11 @@ def shifts(one: ArrayLike, other: ArrayLike, r: int) -> Array:
     return np.asarray(differences.reshape(*differences.shape[:-2], -1) % r)
 
 
+def fourier_sizes(support: ArrayLike, r: int) -> Array:
+    """The sizes of a support's Fourier coefficients, at the frequencies 1, 2, ..., r/2."""
+    return np.asarray(np.abs(np.fft.rfft(np.bincount(np.asarray(support, int), minlength=r)))[1:])
+
+
 def _all_fewer(values: Array, threshold: int) -> Array:
     ordered = np.sort(values, axis=1)
     windows = max(ordered.shape[1] - threshold + 1, 0)
@@ -46,13 +53,27 @@ def _uniform_blocks(code: Code, count: int, random: np.random.Generator) -> Arra
 
 
 @dataclass(frozen=True)
+class KeyFilter:
+    """What a key must stay below. No multiplicity reaches d + 1."""
+
+    mu: int
+    nu: int
+    fourier: float | None
+
+    @classmethod
+    def of(cls, code: Code, keys: Mapping[str, Any]) -> "KeyFilter":
+        both = keys.get("threshold", code.d + 1)
+        return cls(keys.get("mu", both), keys.get("nu", both), keys.get("fourier"))
+
+
+@dataclass(frozen=True)
 class PassRates:
     block: float  # of one block by itself
     together: float  # of n0 blocks that each passed
 
 
 @cache
-def sample_pass_rates(code: Code, threshold: int, *, passes: int) -> PassRates:
+def sample_pass_rates(code: Code, mu: int, nu: int, *, passes: int) -> PassRates:
     """By seeded sampling, until each stage has seen `passes` or has used up its time."""
     random = np.random.default_rng(0)
     batch = min(max(_PAIRS_A_BATCH // code.d**2, 1), 8 * passes)
@@ -60,7 +81,7 @@ def sample_pass_rates(code: Code, threshold: int, *, passes: int) -> PassRates:
     pool, tried = np.zeros((0, code.d), np.int32), 0
     while len(pool) < passes and tried < batch * batches:
         blocks = _uniform_blocks(code, batch, random)
-        pool = np.concatenate([pool, blocks[_all_fewer(distances(blocks, code.r), threshold)]])
+        pool = np.concatenate([pool, blocks[_all_fewer(distances(blocks, code.r), mu)]])
         tried += batch
     if len(pool) < code.n0:
         return PassRates(0.0, 0.0)
@@ -70,7 +91,7 @@ def sample_pass_rates(code: Code, threshold: int, *, passes: int) -> PassRates:
         left = pool[picks + np.arange(code.n0)]
         for a, b in itertools.combinations(range(code.n0), 2):
             if len(left):
-                left = left[_all_fewer(shifts(left[:, a], left[:, b], code.r), threshold)]
+                left = left[_all_fewer(shifts(left[:, a], left[:, b], code.r), nu)]
         passed, keys = passed + len(left), keys + batch
     return PassRates(len(pool) / tried, passed / keys)
 

@@ -113,12 +113,22 @@ def _quote(estimate: Estimate) -> str:
     return f"Quote an estimated DFR of {figure}, which is {rigorous}."
 
 
-def _section(heading: str, estimate: Estimate) -> str:
+def _filter(row: Row) -> list[str]:
+    if not row.share or (rejected := row.share.keys_rejected) is None:
+        return []
+    how_many = f"about {_share(rejected)}" if rejected else "hardly any"
+    return [f"The filter rejects {how_many} of all keys, and this DFR is that of the others."]
+
+
+def _section(heading: str, row: Row) -> str:
+    assert row.estimate
+    estimate = row.estimate
+
     def paragraph(lines: Sequence[str]) -> str:
         return "\n".join(fill(line, _WIDTH) for line in lines)
 
     blocks = [
-        paragraph([heading, *_headline(estimate)]),
+        paragraph([heading, *_headline(estimate), *_filter(row)]),
         _parts_table(estimate.parts) if estimate.parts else "",
         paragraph(_checks(estimate)),
         paragraph([*_advice(estimate), _quote(estimate)]),
@@ -141,7 +151,7 @@ def headings(rows: Sequence[Row]) -> list[str]:
 
 def as_estimates(rows: Sequence[Row]) -> str:
     named = zip(headings(rows), rows, strict=True)
-    sections = [_section(heading, row.estimate) for heading, row in named if row.estimate]
+    sections = [_section(heading, row) for heading, row in named if row.estimate]
     note = (
         f"All at {percent(DEFAULT_CONFIDENCE)} confidence. Estimates are not upper bounds: a cause "
         'of failure that nothing led to is missing from them. Only "at least" and "at most" are '

@@ -1,14 +1,17 @@
 import math
 import random
+import statistics
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import qcdfr
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from qcdfr._methods.design import curve
+from qcdfr._methods.bisection import SizeSearch, smallest_size
 from qcdfr._methods.design.candidates import find_candidates, series_of
 from qcdfr._methods.design.secure_codes import lightest_code
+from qcdfr._methods.probes import Reading
 from qcdfr._study.study import read_study
 
 DECODER = {"name": "BGF", "kind": "black-gray", "threshold": "syndrome", "max_iterations": 5}
@@ -16,29 +19,36 @@ STUDY = {"code": "bike-l1", "decoder": DECODER}
 SMALL = {"security": 32, "threads": 1, "quiet": True}
 
 
-def follows_to_the_aim(shoulder, width, aim, seed):
+def bisected(shoulder, width, aim, seed):
+    """The true log2 DFR at the size that noisy readings lead to, and their number."""
+
     def log2_dfr(r):
         past = max(r / 8000 - shoulder, 0) / width
         return -200 * past**2 / (0.05 + past) / (1 + past / 2)
 
-    noise, points, r = random.Random(seed), {}, 8000
-    while r and r not in points:
-        points[r] = log2_dfr(r) * noise.gauss(1, 0.02)
-        r = round(curve.next_size(points, aim) or 0)
-    assert len(points) <= 16
-    return log2_dfr(curve.crossing(points, aim).r) == pytest.approx(aim, rel=0.1)
+    noise, known = random.Random(seed), {}
+    found = smallest_size(
+        range(8000, 40_000), lambda r: log2_dfr(r) * noise.gauss(1, 0.02) - aim, known, -aim / 48
+    )
+    return log2_dfr(found), len(known)
 
 
-def test_noisy_curves_are_followed_to_the_aim_in_few_points():
+def test_noisy_curves_are_followed_to_the_aim_in_few_readings():
     """A miss costs time and no correctness, since the r that was found is judged afterwards."""
     draw = random.Random(1).uniform
     aims = [-20] * 1000 + [draw(-130, -20) for _ in range(1000)]
-    hits = [follows_to_the_aim(draw(1, 2), draw(0.15, 1.5), aim, n) for n, aim in enumerate(aims)]
+    found = [bisected(draw(1, 2), draw(0.15, 1.5), aim, n) for n, aim in enumerate(aims)]
+    hits = [log2 == pytest.approx(aim, rel=0.1) for (log2, _), aim in zip(found, aims, strict=True)]
     assert sum(hits) >= 0.99 * len(hits)
+    assert statistics.mean(readings for _, readings in found) < 10
 
 
-def test_the_plateau_does_not_bend_the_line():
-    assert follows_to_the_aim(1.09375, 0.34375, -20, 0)
+@given(st.lists(st.integers(1, 999), min_size=1, unique=True).map(sorted), st.integers(0, 1000))
+def test_signs_alone_give_a_plain_bisection(sizes, border):
+    known = {}
+    found = smallest_size(sizes, lambda r: -math.inf if r >= border else math.inf, known)
+    assert found == next((r for r in sizes if r >= border), None)
+    assert len(known) <= math.ceil(math.log2(len(sizes) + 1))
 
 
 @pytest.mark.slow
@@ -60,16 +70,18 @@ def test_a_code_is_never_so_light_that_its_key_can_be_guessed():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("floor_at_13", "best_d"), [(-99, 13), (-22, 17)])
+@pytest.mark.parametrize(("floor_at_13", "best_d"), [(-99, 13), (-22, 15)])
 def test_d_is_raised_only_where_an_error_floor_is_in_the_way(floor_at_13, best_d):
     def log2_dfr(code):
         waterfall = min(-60 * (code.r / (code.d * code.t) - 1.5), 0)
         return max(waterfall, floor_at_13 - 4 * (code.d - 13) - math.log2(code.r / 500))
 
-    def read(wanted):
-        return [log2_dfr(task.code) for _, task in wanted]
+    def read(task, label, budget):
+        return Reading(2 ** log2_dfr(task.code), log2_dfr(task.code) + 29, None)
 
-    found = find_candidates(series_of(read_study(STUDY), 32), -29, read)
+    prober = SimpleNamespace(target=2**-27, read=read, tell=lambda text: None)
+    [series] = series_of(read_study(STUDY), 32)
+    found = find_candidates(series, lambda own: SizeSearch(prober, "", own.task_at, str), 1)
     best = min((each.series.task_at(each.r).code for each in found), key=lambda code: code.r)
     assert best.d == best_d
     assert -35 < log2_dfr(best) < -28
@@ -106,7 +118,9 @@ def test_a_counted_design_holds_on_fresh_trials_and_a_rerun_repeats_it(cli):
 
 @pytest.mark.slow
 def test_an_estimate_supports_a_design_only_once_it_has_converged(cli, made_up_estimates):
-    made_up_estimates(lambda budget: 2**-17, converged_from=8e5)
+    made_up_estimates(
+        lambda budget: 2**-17, lambda code: 2 ** (-code.r / 30 + code.d / 4), converged_from=8e5
+    )
     arguments = {"target": "2^-14", "out": "out", **SMALL}
     codes = qcdfr.search_code(STUDY, budget=2e5, **arguments)
     [early] = codes[codes.best].itertuples()
@@ -118,7 +132,7 @@ def test_an_estimate_supports_a_design_only_once_it_has_converged(cli, made_up_e
     [late] = codes[codes.best].itertuples()
     assert (late.verdict, late.rests_on, late.converged) == ("supported", "estimate", True)
     assert late.ci_high <= 2**-14
-    assert "does not prove it" in late.summary
+    assert "is no proof" in late.summary
 
 
 @pytest.mark.slow

@@ -66,7 +66,21 @@ def test_a_search_by_estimates_meets_a_target_that_its_plain_trials_show(cli, mo
     assert (answer["r"], answer["rests_on"]) == (counted["r"], "count")
     assert {probe["verdict"] for probe in answer["probes"]} == {"misses", "meets"}
     assert "trials, which shows" in answer["summary"]
-    assert sorted(qcdfr.load("estimated").r) == [probe["r"] for probe in answer["probes"]]
+    [fresh], steering = qcdfr.load("estimated").itertuples(), qcdfr.load("estimated/steering")
+    assert (fresh.r, fresh.seed in set(steering.seed)) == (answer["r"], False)
+
+
+def test_a_size_that_its_fresh_replicas_refute_gives_way_to_a_larger(made_up_estimates, tmp_path):
+    def reading_at(code):
+        return 2 ** (-code.r / 25)
+
+    figures = iter([2.0**-30, *[2.0**-44] * 3])
+    made_up_estimates(lambda budget: next(figures), reading_at)
+    arguments = {"target": "2^-40", "between": (900, 1500), "budget": 1600, "quiet": True}
+    [answer] = qcdfr.search_r(STUDY, out=tmp_path, **arguments).to_dict("records")
+    refuted, supported = answer["probes"][-2:]
+    assert (refuted["verdict"], supported["verdict"]) == ("misses", "supported")
+    assert 1025 <= refuted["r"] < supported["r"] == answer["r"] < 1300
 
 
 @pytest.mark.parametrize(
@@ -82,14 +96,14 @@ def test_a_search_by_estimates_meets_a_target_that_its_plain_trials_show(cli, mo
 def test_only_a_lower_bound_decides_before_the_whole_budget(
     made_up_estimates, tmp_path, early, last, verdict
 ):
-    budgets = made_up_estimates(lambda budget: last if budget == 1600 else early)
+    budgets = made_up_estimates(lambda budget: last if budget == 1600 else early, lambda _: 1e-12)
     arguments = {"target": 1e-10, "between": (900, 900), "budget": 1600, "quiet": True}
     [answer] = qcdfr.search_r(STUDY, out=tmp_path, **arguments).to_dict("records")
     assert [probe["verdict"] for probe in answer["probes"]] == [verdict]
     assert (1600 in budgets) == (verdict != "misses")
     assert (answer["rests_on"] == "estimate") == (verdict == "supported")
     assert ("converged estimate" in answer["summary"]) == (verdict == "supported")
-    assert ("does not prove it" in answer["summary"]) == (verdict == "supported")
+    assert ("is no proof" in answer["summary"]) == (verdict == "supported")
 
 
 def test_a_budget_too_small_for_any_estimate_finds_no_r(cli, toy):

@@ -8,10 +8,11 @@ from types import SimpleNamespace
 
 import pytest
 import qcdfr
-from qcdfr._methods.tune import search
-from qcdfr._methods.tune.budget import SearchProgress
+from qcdfr._methods.steering import search_seed
+from qcdfr._methods.tune import counting, search
 from qcdfr._methods.tune.candidates import starting_points
 from qcdfr._methods.tune.goals import Goal
+from qcdfr._methods.tune.scope import Scope
 from qcdfr._methods.tune.state import State, saved_state
 from qcdfr._runs.resources import Resources
 from qcdfr._study.study import read_study
@@ -41,7 +42,7 @@ def tuned(tmp_path, decoder, *, budget=1e5, trials=2e4, code=CODE, study=None, *
     study = {"code": code, "decoder": decoder} | (study or {})
     table = qcdfr.tune(study, budget=budget, trials=trials, out=tmp_path, quiet=True, **flags)
     [winner] = read_study(tmp_path / "tuned.toml").tasks
-    assert winner.id == table.task.iloc[-1]
+    assert [winner.id] == list(table.task[table.kept])
     return table, winner.decoder
 
 
@@ -89,7 +90,9 @@ def test_a_run_off_on_new_trials_checks_the_last_leader(newcomer, tmp_path):
         for values in ([7], newcomer)
     )
     state = State({}, old.decoder, [])
-    running = search._Search(old, Goal("dfr", None), state, tmp_path, Resources())
+    running = counting.CountingSearch(
+        Scope(old, "schedule"), Goal("dfr", None), state, tmp_path, Resources()
+    )
     running._screen(50_000)
     state.leader = new.decoder
     assert running.step(10_000)
@@ -154,20 +157,38 @@ def test_fewer_iterations_are_bought_with_failures_up_to_the_limit(tmp_path):
     assert strict.ci_high[1] < loose.ci_low[1]
 
 
-def test_where_no_failure_shows_the_search_adds_errors_and_the_measurement_does_not(tmp_path):
-    code = {"r": 587, "d": 15, "t": 10}
-    table, _ = tuned(tmp_path, POOR, code=code, budget=1.5e5, trials=1000)
-    assert saved(tmp_path)["extra_errors"] > 0
-    assert "too rare" in (tmp_path / "tuned.toml").read_text()
-    assert list(table.t) == [10, 10]
+def test_a_winner_that_fresh_trials_do_not_confirm_is_not_kept(cli, toy):
+    toy.write_text(toy.read_text().replace("[9, 8, 7]", "[9, 7]"))
+    finished = cli("tune", toy, *QUICK, "--trials", 20)
+    assert "is not shown to be better" in finished.out
+    assert read_study("results/toy-tune/tuned.toml").tasks == read_study(toy).tasks
+    candidate = read_study("results/toy-tune/candidate.toml").tasks
+    assert "[tuned] is kept" in cli("tune", toy, *QUICK, "--trials", 5e4).out
+    assert read_study("results/toy-tune/tuned.toml").tasks == candidate
 
 
-def test_a_search_that_raises_t_says_so_and_shows_no_count_of_no_trials(cli, toy, monkeypatch):
-    shown = []
-    monkeypatch.setattr(SearchProgress, "show", lambda *_, status, amount: shown.append(status))
-    toy.write_text(toy.read_text().replace("t = 8", "t = 2"))
-    assert "so it raised t by" in cli("tune", toy, "--budget", "1.5e5", "--threads", 1).out
-    assert "starting to screen trials at t + 1" in shown
+@pytest.mark.parametrize(
+    ("kind", "file", "low", "budget"),
+    [("c", "largest.c", 1, 1e5), ("python", "largest.py", 3, 25e3)],
+)
+def test_a_users_decoder_is_tuned_within_the_given_range(kind, file, low, budget, tmp_path):
+    path = Path(__file__).parents[3] / "examples" / file
+    decoder = {"kind": kind, "file": path, "max_iterations": 3, "settings": {"gap": 9}}
+    table, winner = tuned(tmp_path, decoder, budget=budget, trials=500, vary={"gap": (low, 5)})
+    swept = decoder | {"settings": {"gap": range(low, 6)}}
+    each = qcdfr.run(
+        {"code": CODE, "decoder": swept}, trials=1000, out=tmp_path / "all", quiet=True
+    )
+    assert winner["settings"] == {"gap": each["settings.gap"][each.failures.idxmin()]}
+    assert table.ratio_high[1] < 1
+
+
+def test_only_what_is_named_is_varied(tmp_path):
+    decoder = {"kind": "black-gray", "max_iterations": 3, "threshold": AFFINE}
+    _, winner = tuned(tmp_path, decoder, budget=4e4, trials=2000, vary=["intercept=7.5:9.5"])
+    [start] = read_study({"code": CODE, "decoder": decoder}).tasks
+    assert 7.5 <= winner["threshold"].pop("intercept") < start.decoder["threshold"].pop("intercept")
+    assert winner == start.decoder
 
 
 def test_a_target_out_of_reach_is_reported_as_missed(cli, toy):
@@ -185,16 +206,16 @@ def test_a_decoder_that_is_not_beaten_is_reported_as_such(cli, toy):
 def test_the_reported_rate_is_an_ordinary_run_of_trials_that_the_search_never_saw(
     cli, toy, monkeypatch, with_plot
 ):
-    seeds, decodings, decode_all = set(), [], search.decode_all
+    seeds, decodings, decode_all = set(), [], counting.decode_all
 
     def watched(tasks, trials, *where):
         seeds.update(task.seed for task in tasks)
         decodings.append(len(tasks) * len(trials))
         return decode_all(tasks, trials, *where)
 
-    monkeypatch.setattr(search, "decode_all", watched)
+    monkeypatch.setattr(counting, "decode_all", watched)
     start, winner = cli("tune", toy, *QUICK, "--seed", 7, "--out", "out", "--format", "json").json
-    assert seeds == {search.search_seed(7)} != {7}
+    assert seeds == {search_seed(7)} != {7}
     assert 3e4 < sum(decodings) <= 5e4
     [again] = qcdfr.run("out/tuned.toml", out="again", quiet=True).to_dict("records")
     assert (again["seed"], again["trials"], again["failures"]) == (7, 5000, winner["failures"])
@@ -270,7 +291,14 @@ def test_the_written_study_keeps_the_instances_the_stop_rule_and_the_label(tmp_p
     ("change", "flags", "cause"),
     [
         (("t = 8", "t = [7, 8]"), [], "2 tasks"),
-        (("trials = 5000", ""), [], "'trials' is missing"),
+        (("", ""), ["--vary", "values"], "NAME=LOW:HIGH"),
+        (("", ""), ["--vary", "least=1:5"], "threshold.minimum"),
+        (("", ""), ["--vary", "values=9:6"], "must lie below"),
+        (("", ""), ["--vary", "values=6.5:9"], "whole number"),
+        (("", ""), ["--vary", "reduced_weight=0:11"], "d - 1"),
+        (("", ""), ["--vary", "max_iterations=2:9"], "--minimize cap"),
+        (("", ""), ["--vary", "values=6:9", "--vary", "threshold.values=7:8"], "twice"),
+        (("", ""), ["--vary", "values=6:9", "--rule", "schedule"], "--rule already"),
         (('"bitflip"\nmax_iterations = 8\nthreshold', '"bf-max"\n#'), [], "no thresholds"),
         (('"bitflip"\nmax_iterations = 8\nthreshold', '"backflip"\n#'), ["--rule=affine"], "alpha"),
         (("", ""), ["--budget", "soon"], "--budget"),

@@ -71,7 +71,9 @@ def is_modelled(code, rule):
 def test_vasseur(code, errors):
     table = reader(code, threshold={"rule": "syndrome", "errors": errors} | UNCLAMPED)
     n, t = length(code), code["t"]
-    for count in {"initial": [0], "estimate": range(t + 2), "oracle": [*range(13), n - 1, n]}[errors]:
+    for count in {"initial": [0], "estimate": range(t + 2), "oracle": [*range(13), n - 1, n]}[
+        errors
+    ]:
         u = {"initial": t, "estimate": max(1, t - count), "oracle": count}[errors]
         # With no errors, or nothing else, the formulas divide by zero.
         expected = [

@@ -12,16 +12,24 @@ static double surprise(const tilt *tilt, double sign) {
     return -tilt->kind->log_chance(tilt, sign) - portable_log(tilt->copies);
 }
 
+static double least_sign_as_rare(const tilt *tilt, double bits) {
+    double sign = floor(tilt->mean_sign) + 1;
+    while (tilt->copies && sign <= tilt->largest_sign && surprise(tilt, sign) < M_LN2 * bits)
+        sign++;
+    return sign;
+}
+
 /* A region holds about 2^(-d/3) of all instances. That puts its border where neither the bulk's
- * failures nor its own are common. */
+ * failures nor its own are common. What a key filter leaves of a cause crowds against the filter's
+ * limit, so the border then moves below that, as far as the region stays rare. */
 static tilt open_tilt(const tilt_kind *kind, instance_space *space) {
-    tilt tilt = {.kind = kind, .space = space};
+    const double share_of_allowed = 0.8, fewest_bits_under_a_filter = 5;
+    tilt tilt = {.kind = kind, .space = space, .allowed_sign = INFINITY};
     if (kind->open) kind->open(&tilt);
-    const double least_surprise = M_LN2 * MAX(space->code.d / 3.0, 4);
-    tilt.limit = floor(tilt.mean_sign) + 1;
-    while (tilt.copies && tilt.limit <= tilt.largest_sign &&
-           surprise(&tilt, tilt.limit) < least_surprise)
-        tilt.limit++;
+    const double under_filter = MAX(floor(share_of_allowed * tilt.allowed_sign),
+                                    least_sign_as_rare(&tilt, fewest_bits_under_a_filter));
+    tilt.limit = MIN(least_sign_as_rare(&tilt, MAX(space->code.d / 3.0, 4)), under_filter);
+    tilt.largest_sign = (uint32_t)MIN(tilt.largest_sign, tilt.allowed_sign);
     return tilt;
 }
 

@@ -1,5 +1,6 @@
 #include "keys.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,17 +23,23 @@ static void clear_tallies(const key_density *density) {
     memset(density->tallies, 0, density->code.r * sizeof *density->tallies);
 }
 
+static bool has_frequent_difference(const key_density *density, const uint32_t *a,
+                                    const uint32_t *b) {
+    const double allowed = a == b ? density->most_within : density->most_between;
+    if (allowed >= density->code.d) return false;
+    uint16_t most = 0;
+    tally_differences(density, a, b);
+    for (uint32_t i = 0; i < density->code.r; i++) most = MAX(most, density->tallies[i]);
+    clear_tallies(density);
+    return most > allowed;
+}
+
 static uint32_t filtered(const key_density *density, const uint32_t *key) {
     const qcdfr_code code = density->code;
-    uint16_t most = 0;
     for (size_t a = 0; a < code.n0; a++)
-        for (size_t b = 0; b <= a; b++) {
-            tally_differences(density, key + a * code.d, key + b * code.d);
-            for (uint32_t i = 0; i < code.r; i++) most = MAX(most, density->tallies[i]);
-            clear_tallies(density);
-            if (most >= density->setting) return 0;
-        }
-    return 1;
+        for (size_t b = 0; b <= a; b++)
+            if (has_frequent_difference(density, key + a * code.d, key + b * code.d)) return 0;
+    return !density->fourier || qcdfr_passes_fourier_filter(density->fourier, key);
 }
 
 /* Arithmetic progressions of f positions, with a unit for their step. */
@@ -145,8 +152,11 @@ void open_key_density(key_density *density, const qcdfr_population *population) 
             density->setting = (uint32_t)setting_of(family, FAMILIES[i].setting);
         }
     if (setting_of(family, "anchor") > 0) density->of = anchored_gathering;
-    density->largest_multiplicity =
-        density->of == filtered ? density->setting - 1 : population->code.d;
+    density->fourier = qcdfr_new_fourier_filter(&density->arena, &density->code, family);
+    density->most_coefficient = density->fourier ? setting_of(family, "fourier") / 1e3 : INFINITY;
+    density->most_within = density->of == filtered ? density->setting - 1.0 : INFINITY;
+    const int32_t cross_threshold = setting_of(family, "cross_threshold");
+    density->most_between = cross_threshold > 0 ? cross_threshold - 1.0 : density->most_within;
     if (!density->of) fail(EXIT_BAD_INPUT, "keys: no moves keep the law of %s", family->name);
     density->overlaps = qcdfr_new_column_overlaps(&density->arena, &density->code);
     if (density->arena.error.problem) fail(EXIT_BROKEN, "%s", density->arena.error.problem);

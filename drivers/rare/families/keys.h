@@ -3,6 +3,7 @@
 #pragma once
 
 #include "qcdfr/column_overlaps.h"
+#include "qcdfr/fourier.h"
 
 typedef struct key_density key_density;
 
@@ -11,11 +12,14 @@ struct key_density {
     qcdfr_code code;
     bool is_fixed;
     uint32_t setting, window;
-    uint32_t largest_multiplicity; /* that a key may have, within a block or between two */
-    uint16_t *tallies;             /* r of them, all zero between calls */
-    bool *is_unit;                 /* by residue modulo r */
+    /* The most that a filter allows, or infinity: of a multiplicity within a block, of one between
+     * two, and of a Fourier coefficient. */
+    double most_within, most_between, most_coefficient;
+    uint16_t *tallies; /* r of them, all zero between calls */
+    bool *is_unit;     /* by residue modulo r */
     qcdfr_column_overlaps *overlaps;
-    qcdfr_arena arena; /* which holds `overlaps` */
+    qcdfr_fourier_filter *fourier;
+    qcdfr_arena arena; /* which holds those two */
 };
 
 void open_key_density(key_density *density, const qcdfr_population *population);

@@ -36,6 +36,7 @@ static void open_tilt(tilt *tilt) {
     list_frequencies(tilt, 1, (tilt->space->code.r - 1) / 2);
     /* Where only a larger coefficient is rare, the block is too short to need a part of its own. */
     tilt->largest_sign = 7 * tilt->space->code.d / 10;
+    tilt->allowed_sign = tilt->space->keys.most_coefficient;
 }
 
 /* A coefficient's square is about exponential, with mean d. */

@@ -18,7 +18,8 @@ static uint32_t distances_in(const tilt *tilt) { return (tilt->space->code.r - 1
 static void open_within(tilt *tilt) {
     const qcdfr_code *code = &tilt->space->code;
     tilt->copies = code->n0 * distances_in(tilt);
-    tilt->largest_sign = MIN(code->d - 1, tilt->space->keys.largest_multiplicity);
+    tilt->largest_sign = code->d - 1;
+    tilt->allowed_sign = tilt->space->keys.most_within;
     tilt->mean_sign = (double)code->d * (code->d - 1) / code->r;
 }
 
@@ -48,7 +49,8 @@ const tilt_kind MULTIPLICITY_TILT = {
 static void open_between(tilt *tilt) {
     const qcdfr_code *code = &tilt->space->code;
     tilt->copies = code->n0 * (code->n0 - 1) / 2 * code->r;
-    tilt->largest_sign = MIN(code->d, tilt->space->keys.largest_multiplicity);
+    tilt->largest_sign = code->d;
+    tilt->allowed_sign = tilt->space->keys.most_between;
     tilt->mean_sign = (double)code->d * code->d / code->r;
 }
 

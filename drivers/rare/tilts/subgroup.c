@@ -16,8 +16,8 @@ static uint32_t counts_of_a_pair(const tilt *tilt) { return tilt->space->code.r 
 static void open_tilt(tilt *tilt) {
     const qcdfr_code *code = &tilt->space->code;
     tilt->copies = small_factor(code->r) > 1 ? code->n0 : 0;
-    tilt->largest_sign =
-        MIN(code->d / counts_of_a_pair(tilt), tilt->space->keys.largest_multiplicity);
+    tilt->largest_sign = code->d / counts_of_a_pair(tilt);
+    tilt->allowed_sign = tilt->space->keys.most_within;
     tilt->mean_sign = (double)code->d * (code->d - 1) / code->r / counts_of_a_pair(tilt);
 }
 

@@ -59,7 +59,7 @@ typedef struct {
     const char *region;
     bool is_region_of_key; /* the error has no say in it */
     bool is_region_slow;   /* it is looked at only at the end, and chains are not kept out of it */
-    /* Sets `copies`, `largest_sign`, and perhaps `mean_sign` and `data`. */
+    /* Sets `copies`, `largest_sign`, and perhaps `allowed_sign`, `mean_sign` and `data`. */
     void (*open)(tilt *tilt);
     /* The logarithm of the chance that one copy has that sign in a uniform instance, roughly. */
     double (*log_chance)(const tilt *tilt, double sign);
@@ -83,6 +83,7 @@ struct tilt {
     instance_space *space;
     uint32_t copies;
     uint32_t largest_sign; /* there is no region if the limit lies above this */
+    double allowed_sign;   /* by a key filter; infinity without one */
     double mean_sign, limit;
     void *data; /* the kind's own; it is freed with the tilt */
 };

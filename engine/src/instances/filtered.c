@@ -1,10 +1,11 @@
-/* Keys in which every multiplicity is below a threshold.
+/* Keys whose multiplicities, and perhaps Fourier coefficients, are below limits.
  *
  * A block's own distances do not depend on the other blocks, so each is drawn until it passes by
  * itself. If two blocks fail together, all are discarded: keeping one would favour the blocks
  * that have few partners. */
 #include <string.h>
 
+#include "qcdfr/fourier.h"
 #include "sampler.h"
 
 /* Far beyond what the Python package lets a filter cost. */
@@ -13,7 +14,9 @@ static const uint64_t MOST_PAIRS = (uint64_t)1 << 36;
 enum { LARGEST_SHORT_BOUND = 4096 };
 
 typedef struct {
-    qcdfr_candidates batch;
+    qcdfr_candidates batch; /* its threshold is that within a block */
+    uint32_t cross_threshold;
+    qcdfr_fourier_filter *fourier;
     /* Without kernels, a batch is one candidate, and its multiplicities are tallied pair by pair.
      */
     const qcdfr_kernels *kernels;
@@ -38,10 +41,15 @@ void qcdfr_create_filtered(qcdfr_sampler *sampler, const qcdfr_spec *spec,
     qcdfr_candidates *batch = &self->batch;
     *batch = (qcdfr_candidates){
         .r = r, .d = d, .threshold = qcdfr_number(arena, spec, "threshold", 1, UINT16_MAX)};
+    self->cross_threshold = qcdfr_find_setting(spec, "cross_threshold")
+                                ? qcdfr_number(arena, spec, "cross_threshold", 1, UINT16_MAX)
+                                : batch->threshold;
+    self->fourier = qcdfr_new_fourier_filter(arena, &sampler->code, spec);
     batch->stride = (size_t)(d + CANDIDATE_STEP - 1) / CANDIDATE_STEP * CANDIDATE_STEP;
     batch->supports = qcdfr_scratch(arena, sizeof(uint32_t) * CANDIDATES * batch->stride);
     self->tallies = qcdfr_scratch(arena, r * sizeof *self->tallies);
-    self->kernels = kernels_suit(r, d, batch->threshold) ? sampler->kernels : NULL;
+    if (batch->threshold == self->cross_threshold && kernels_suit(r, d, batch->threshold))
+        self->kernels = sampler->kernels;
     if (!self->kernels) return;
     batch->string_bytes = (size_t)((r / 4 + 8) / MAX_VECTOR_BYTES + 2) * MAX_VECTOR_BYTES;
     batch->strings = qcdfr_scratch(arena, CANDIDATES * batch->string_bytes);
@@ -99,7 +107,7 @@ static bool shifts_reach(const filter *self, const uint32_t *a, const uint32_t *
     memset(self->tallies, 0, r * sizeof *self->tallies);
     for (uint32_t i = 0; i < self->batch.d; i++)
         for (uint32_t j = 0; j < self->batch.d; j++)
-            if (++self->tallies[a[i] - b[j] + (a[i] < b[j] ? r : 0)] == self->batch.threshold)
+            if (++self->tallies[a[i] - b[j] + (a[i] < b[j] ? r : 0)] == self->cross_threshold)
                 return true;
     return false;
 }
@@ -142,7 +150,10 @@ bool qcdfr_draw_filtered(qcdfr_sampler *sampler, const family_settings *settings
             if (self->kernels)
                 memcpy(self->kept_strings + kept * batch->string_bytes,
                        batch->strings + candidate * batch->string_bytes, batch->string_bytes);
-            if (++kept == sampler->code.n0) return true;
+            if (++kept < sampler->code.n0) continue;
+            if (!self->fourier || qcdfr_passes_fourier_filter(self->fourier, sampler->key))
+                return true;
+            kept = 0;
         }
     }
     return false;

@@ -69,6 +69,7 @@ class Failure(Record):
     error_overlap: int
     largest_mu: int
     largest_nu: int
+    largest_fourier: float
     instance: Instance
     share_of_estimate: float | None = None  # only a failure that an estimate found has one
 
@@ -127,9 +128,11 @@ def _lies_inside_a_near_codeword(row: Failure) -> bool:
     return row.nearest_set == "N" and row.nearest_overlap >= needed
 
 
-def _cause(row: Failure, task: Task) -> str:
+def _cause(row: Failure, task: Task, *, is_gathered: bool) -> str:
     if row.syndrome_weight <= task.instances["syndrome_noise"]:
         return "miscorrection"
+    if is_gathered:
+        return "gathered"
     if row.ending == "decodes later":
         return "too few iterations"
     if row.residual_weight > 2 * max(task.code.t, task.code.d):
@@ -147,6 +150,8 @@ def _explain(
     ending, period, decodes_at = _ending(longer, task)
     nearest_set, overlap, distance = patterns.nearest_near_codeword(residual, key, code)
     largest_mu, largest_nu = patterns.key_multiplicities(key, code.r)
+    error = np.array(instance.e, int)
+    largest_fourier, is_gathered = patterns.largest_coefficient(key, error, code)
     failure = Failure(
         subject=subject,
         trial=trial,
@@ -161,12 +166,13 @@ def _explain(
         nearest_set=nearest_set,
         nearest_overlap=overlap,
         nearest_distance=distance,
-        error_overlap=patterns.largest_overlaps(np.array(instance.e, int), key, code)["N"][0],
+        error_overlap=patterns.largest_overlaps(error, key, code)["N"][0],
         largest_mu=largest_mu,
         largest_nu=largest_nu,
+        largest_fourier=largest_fourier,
         instance=instance,
     )
-    return replace(failure, cause=_cause(failure, task))
+    return replace(failure, cause=_cause(failure, task, is_gathered=is_gathered))
 
 
 def read_limit(limit: object) -> int | None:

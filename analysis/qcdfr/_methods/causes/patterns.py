@@ -1,12 +1,16 @@
 """What a set of positions looks like, given the key."""
 
 import itertools
+import math
 
 import numpy as np
 
 from qcdfr._base.arrays import Array
 from qcdfr._theory.code import Code
-from qcdfr._theory.spectrum import distances, shifts
+from qcdfr._theory.spectrum import distances, fourier_sizes, shifts
+
+# An instance is gathered if so few keys have its coefficient, and so few errors theirs there.
+_SHARE_OF_GATHERED_KEYS, _SHARE_OF_GATHERED_ERRORS = 1e-3, 1e-2
 
 
 def _checks_of(positions: Array, key: Array, r: int) -> Array:
@@ -51,6 +55,20 @@ def nearest_near_codeword(positions: Array, key: Array, code: Code) -> tuple[str
     }
     name = min(apart, key=lambda each: apart[each])
     return name, overlaps[name][0], apart[name]
+
+
+def largest_coefficient(key: Array, error: Array, code: Code) -> tuple[float, bool]:
+    """The largest Fourier coefficient of a block, and whether that block and its errors gather."""
+    sizes = np.array([fourier_sizes(support, code.r) for support in key])
+    if not sizes.size:
+        return 0.0, False
+    block, frequency = np.unravel_index(sizes.argmax(), sizes.shape)
+    own = error[error // code.r == block] % code.r
+    # The square of a coefficient is about exponential, and its mean is the support's weight.
+    of_key, of_error = float(sizes.max()), fourier_sizes(own, code.r)[frequency]
+    is_key_rare = of_key**2 > code.d * math.log(sizes.size / _SHARE_OF_GATHERED_KEYS)
+    is_error_rare = of_error**2 > -len(own) * math.log(_SHARE_OF_GATHERED_ERRORS)
+    return round(of_key, 2), bool(is_key_rare and is_error_rare)
 
 
 def key_multiplicities(key: Array, r: int) -> tuple[int, int]:

@@ -1,12 +1,11 @@
-"""Finds, from pilots alone, the codes on which a study's decoders should reach a DFR."""
+"""Finds, from rough readings alone, the codes on which a study's decoders should reach a DFR."""
 
 import math
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from typing import TypeAlias, TypeVar
 
 from qcdfr._base.errors import InputError, located
-from qcdfr._methods.design import curve
+from qcdfr._methods.bisection import SizeSearch
 from qcdfr._methods.design.secure_codes import (
     first_size,
     lightest_code,
@@ -21,18 +20,16 @@ from qcdfr._study.kinds import DECODER
 from qcdfr._study.schema import Settings, without_defaults
 from qcdfr._study.study import Study, read_study
 from qcdfr._study.task import Task, dotted
+from qcdfr._theory.block_sizes import admissible
 
-_MOST_PILOTS_FOR_ONE_D = 16
+_FIRST_STEP, _LONGEST_STEP = 1.05, 1.3
 _MOST_ADDED_TO_D = 16
-_CLEARLY_DEEPER = 1.03
+_CLEARLY_DEEPER = 1  # in bits
 _THRESHOLDS_AS_NUMBERS = [
     *(f"threshold.{name}" for name in ("intercept", "values", "breakpoints")),
     "first_threshold",
     "masked_threshold",
 ]
-_Result = TypeVar("_Result")
-# Asks for pilots, and is sent the log2 DFR of each.
-_Piloting: TypeAlias = Generator[tuple["Series", Task], float, _Result]
 
 
 @dataclass(frozen=True)
@@ -61,9 +58,15 @@ class Series:
 @dataclass(frozen=True)
 class Candidate:
     series: Series
-    points: curve.Points
-    r: int | None  # None if no pilot came near the aim
-    slope: float | None
+    search: SizeSearch  # with its readings
+    r: int | None  # None if no reading reached the aim
+
+    def sizes_for_verdict(self) -> list[int]:
+        """Above the largest that is shown to miss the target, and well past `r`."""
+        assert self.r
+        missed = [r for r, each in self.search.readings.items() if each.miss and r < self.r]
+        lowest = max(missed, default=min(self.search.readings))
+        return _sizes_between(lowest, self.series.size_from(_LONGEST_STEP * self.r))
 
 
 def _without_code(task: Task) -> Settings:
@@ -102,56 +105,50 @@ def series_of(study: Study, security: int) -> list[Series]:
     ]
 
 
-def _follow_curve(series: Series, known: curve.Points, aim: float) -> _Piloting[Candidate]:
-    points = dict(known)
-    while len(points) < _MOST_PILOTS_FOR_ONE_D and (wanted := curve.next_size(points, aim)):
-        r = series.size_from(wanted)
-        if points.get(r, 0) < aim - curve.tolerance(aim):
-            r = series.size_from(primitive_below(r))  # rounding up has crossed a wide gap
-        if r in points:
-            break
-        points[r] = yield series, series.task_at(r)
-    if not curve.reaches(points, aim):
-        return Candidate(series, points, None, None)
-    found = curve.crossing(points, aim)
-    return Candidate(series, points, series.size_from(found.r), found.slope)
+def _sizes_between(low: int, high: int) -> list[int]:
+    return list(admissible(range(low, high + 1), prime=True, primitive=True))
 
 
-def _raise_d_while_it_helps(series: Series, aim: float) -> _Piloting[list[Candidate]]:
-    """A larger d raises the DFR in the waterfall, and lowers it in the error floor. One pilot at
-    the r that the last d needs shows which of the two holds."""
-    start = first_size(series.n0, series.security)
-    last = yield from _follow_curve(series, {start: (yield series, series.task_at(start))}, aim)
-    found = [last]
-    for added in range(2, _MOST_ADDED_TO_D + 1, 2):
-        heavier = replace(series, added_to_d=added)
-        r = last.r or min(last.points, key=lambda size: (last.points[size], -size))
-        points = {r: (yield heavier, heavier.task_at(r))}
-        if points[r] >= _CLEARLY_DEEPER * (aim if last.r else min(last.points[r], -1)):
+def _locate(series: Series, search: SizeSearch, start: int, budget: int) -> Candidate:
+    """Steps away from `start` until the aim lies between two sizes, and then bisects."""
+
+    def is_enough(r: int) -> bool:
+        excess = search.excess_at(r, budget)
+        if search.readings[r].rate is None:
+            raise InputError(
+                f"--budget: it does not pay for the pilots of {search.name_of(series.task_at(r))}; "
+                "give more, and the search goes on from there"
+            )
+        return excess <= 0
+
+    r, step, goes_down = start, _FIRST_STEP, is_enough(start)
+    while is_enough(r) == goes_down:
+        last, r = r, series.size_from(primitive_below(r) / step if goes_down else r * step)
+        step = min(step * _FIRST_STEP, _LONGEST_STEP)
+        if r == last:
             break
-        shallow = max((s for s in last.points if s < r and last.points[s] > -4), default=start)
-        points[shallow] = yield heavier, heavier.task_at(shallow)
-        last = yield from _follow_curve(heavier, points, aim)
-        if found[-1].r and (last.r or math.inf) >= found[-1].r:
-            break
-        found.append(last)
-    return [each for each in found if each.r] or found[:1]
+    sizes = _sizes_between(min(search.readings), max(search.readings))
+    return Candidate(series, search, search.locate(sizes, budget))
 
 
 def find_candidates(
-    all_series: Sequence[Series],
-    aim: float,
-    read: Callable[[Sequence[tuple[Series, Task]]], list[float]],
+    series: Series, search_for: Callable[[Series], SizeSearch], budget: int
 ) -> list[Candidate]:
-    """A pilot runs on one thread, so `read` gets the next pilot of every series at once."""
-    searches = dict(enumerate(_raise_d_while_it_helps(series, aim) for series in all_series))
-    wanted = {number: next(search) for number, search in searches.items()}
-    found: dict[int, list[Candidate]] = {}
-    while wanted:
-        for number, reading in zip(list(wanted), read(list(wanted.values())), strict=True):
-            try:
-                wanted[number] = searches[number].send(reading)
-            except StopIteration as end:
-                found[number] = end.value
-                del wanted[number]
-    return [candidate for number in searches for candidate in found[number]]
+    """A larger d raises the DFR in the waterfall, and lowers it in the error floor. One reading at
+    the r that the last d needs shows which of the two holds."""
+    start = first_size(series.n0, series.security)
+    found = [_locate(series, search_for(series), start, budget)]
+    for added in range(2, _MOST_ADDED_TO_D + 1, 2):
+        last, heavier = found[-1], replace(series, added_to_d=added)
+        readings, search = last.search.readings, search_for(heavier)
+        r = last.r or min(readings, key=lambda size: (readings[size].excess, -size))
+        if (
+            search.excess_at(r, budget) > readings[r].excess - _CLEARLY_DEEPER
+            or not readings[r].rate
+        ):
+            break
+        found.append(_locate(heavier, search, r, budget))
+        if last.r and (found[-1].r or math.inf) >= last.r:
+            del found[-1]
+            break
+    return [each for each in found if each.r] or found[:1]

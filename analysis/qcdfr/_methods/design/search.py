@@ -1,35 +1,29 @@
-"""Finds secure codes that reach a target DFR: pilots choose them, and counts or replicas judge."""
+"""Finds secure codes that reach a DFR: readings choose them, and counts or replicas judge."""
 
-import bisect
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 from qcdfr._base.errors import InputError
 from qcdfr._base.files import Folder
 from qcdfr._base.reading import MAX_TRIALS, read_confidence, read_integer, read_target
+from qcdfr._methods.bisection import SizeSearch
 from qcdfr._methods.design.candidates import Candidate, Series, find_candidates, series_of
-from qcdfr._methods.design.curve import tolerance
 from qcdfr._methods.design.cycles import cycles_of
 from qcdfr._methods.design.designs import Design, ranked
-from qcdfr._methods.probes import Probe, Prober, confidence_of_each, search_folder
-from qcdfr._methods.rare.pilots import Reading, copy_pilot, read_by_pilots
+from qcdfr._methods.probes import Probe, Prober, search_folder
 from qcdfr._runs.resources import Resources
 from qcdfr._study.study import Study
 from qcdfr._study.task import Task
 from qcdfr._theory.attacks import HOW_TO_INSTALL, has_estimator
-from qcdfr._theory.block_sizes import admissible
 
 DEFAULT_BUDGET = 100_000_000
 # Below this, an attack costs no more than its linear algebra, whatever the weights.
 _LEAST_SECURITY, _MOST_SECURITY = 32, 256
 _MOST_SERIES = 32
-# Shares of the budget: for one pilot, and for a code that has not the smallest key.
-_PILOT_SHARE = 1 / 8
+# The share of the budget for a code that has not the smallest key.
 _RUNNER_UP_SHARE = 1 / 4
-_MOST_SIZES_ESTIMATED = 3
 # A target is counted if the budget pays for the first number of failures at that rate. A count
 # ends at the second, which tells the rate to about a fifth.
 _FEWEST_FAILURES, _MOST_FAILURES = 50, 400
@@ -49,83 +43,18 @@ class _Search:
     def counts(self) -> bool:
         return self.budget * self.prober.target >= _FEWEST_FAILURES
 
-    @property
-    def aim(self) -> float:
-        """The log2 DFR to look for. It lies below the target by the upper arm of an estimate's
-        interval and by what a pilot typically misses, and both grow with the depth."""
-        return 1.03 * math.log2(self.prober.target) - 1.25
+    def size_search(self, series: Series) -> SizeSearch:
+        return SizeSearch(self.prober, series.label, series.task_at, partial(_name, series))
 
-    @property
-    def pilots_folder(self) -> Path:
-        """Among the results, a report would list each pilot as an empty estimate."""
-        return self.prober.folder / "pilots"
-
-    def _log2_dfr(self, name: str, reading: Reading) -> float:
-        if not reading.finished and reading.log2_dfr > self.aim:
-            raise InputError(
-                f"--budget: an eighth of it took a pilot of {name} only to 2^{reading.log2_dfr:.0f}"
-                f", and the search needs 2^{self.aim:.0f}; give more, and it goes on from there"
-            )
-        verb = "reads" if reading.finished else "stops at"
-        self.prober.tell(f"{name}: a pilot {verb} 2^{reading.log2_dfr:.1f}")
-        return reading.log2_dfr
-
-    def read_pilots(self, wanted: Sequence[tuple[Series, Task]]) -> list[float]:
-        readings = read_by_pilots(
-            [(series.label, task) for series, task in wanted],
-            self.prober.study_name,
-            self.pilots_folder,
-            self.prober.resources,
-            most_decodings=math.ceil(self.budget * _PILOT_SHARE),
-            log2_deepest=self.aim - tolerance(self.aim),
-        )
-        return [self._log2_dfr(_name(*w), each) for w, each in zip(wanted, readings, strict=True)]
-
-    def _count(self, candidate: Candidate, r: int) -> Probe:
-        """Bisects around r for the smallest size that meets the target."""
-        series, target = candidate.series, self.prober.target
-        too_small = [s for s, log2 in candidate.points.items() if s < r and 2**log2 > 2 * target]
-        lowest = max(too_small, default=series.size_from(r / 2))
-        sizes = list(admissible(range(lowest, 2 * r - lowest + 1), prime=True, primitive=True))
-        level = confidence_of_each(self.confidence, len(sizes))
-        most_trials = min(self.budget, math.ceil(_MOST_FAILURES / target))
-        probes = {}
-
-        def meets(size: int) -> bool:
-            task = series.task_at(size)
-            probe = probes[size] = self.prober.count(task, series.label, most_trials, level)
-            self.prober.tell_verdict(_name(series, task), probe)
-            return probe.suffices
-
-        return probes[sizes[min(bisect.bisect_left(sizes, True, key=meets), len(sizes) - 1)]]
-
-    def _is_too_high(self, probe: Probe) -> bool:
-        """No affordable number of replicas would bring such an interval below the target."""
-        dfr, target = probe.row.dfr, self.prober.target
-        return (dfr.value or 0) > target / 2 and min(dfr.high, dfr.upper) > target
-
-    def _estimate_size(self, series: Series, r: int, budget: float, *, is_last: bool) -> Probe:
-        task = series.task_at(r)
-        copy_pilot(task, self.pilots_folder, self.prober.folder)
-        probe = self.prober.estimate(
-            task,
-            series.label,
-            budget,
-            self.confidence,
-            is_hopeless=None if is_last else self._is_too_high,
-        )
-        self.prober.tell_verdict(_name(series, task), probe)
-        return probe
-
-    def _estimate(self, candidate: Candidate, r: int, budget: float) -> Probe:
-        for sizes_left in reversed(range(_MOST_SIZES_ESTIMATED)):
-            probe = self._estimate_size(candidate.series, r, budget, is_last=not sizes_left)
-            if not (probe.row.dfr.value and self._is_too_high(probe)):
-                break
-            excess = math.log2(probe.row.dfr.value) - self.aim
-            step = excess / -candidate.slope if candidate.slope else math.inf
-            r = candidate.series.size_from(r + min(step, r / 5))
-        return probe
+    def _verdict(self, candidate: Candidate, share: float) -> Probe:
+        """On the smallest size that suffices, or else on the largest that was tried."""
+        search, sizes = candidate.search, candidate.sizes_for_verdict()
+        if self.counts:
+            most_trials = min(self.budget, math.ceil(_MOST_FAILURES / self.prober.target))
+            probes = search.by_counts(sizes, most_trials, self.confidence)
+        else:
+            probes = search.by_estimates(sizes, math.ceil(share * self.budget), self.confidence)
+        return next((probe for probe in probes if probe.suffices), probes[-1])
 
     def _timed(self, designs: Sequence[Design]) -> list[Design]:
         labelled = [(each.series.label, each.task) for each in designs if each.task]
@@ -133,15 +62,10 @@ class _Search:
         return [replace(e, cycles=cycles.get(e.task.id)) if e.task else e for e in designs]
 
     def _judged(self, draft: Design, candidate: Candidate, before: Sequence[Design]) -> Design:
-        assert candidate.r
         plausible = [each for each in before if each.is_plausible]
         if any(each.is_no_dearer_than(draft) for each in plausible):
             return draft
-        if self.counts:
-            probe = self._count(candidate, candidate.r)
-        else:
-            share = _RUNNER_UP_SHARE if plausible else 1
-            probe = self._estimate(candidate, candidate.r, share * self.budget)
+        probe = self._verdict(candidate, _RUNNER_UP_SHARE if plausible else 1)
         return replace(draft, task=draft.series.task_at(probe.row.by_name["r"]), probe=probe)
 
     def judge(self, candidates: Sequence[Candidate]) -> list[Design]:
@@ -187,4 +111,5 @@ def search_codes(
         )
     prober = Prober(study.name, rate, search_folder(study, out), resources, quiet)
     search = _Search(prober, decodings, level)
-    return search.judge(find_candidates(all_series, search.aim, search.read_pilots))
+    found = (find_candidates(series, search.size_search, decodings) for series in all_series)
+    return search.judge([candidate for own in found for candidate in own])

@@ -2,6 +2,7 @@
 
 import math
 import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -57,6 +58,13 @@ def _check_task(task: Task) -> None:
         )
     if (edges := task.code.t * task.code.d) > _MOST_EDGES:
         raise InputError(f"an estimate needs t*d <= {_MOST_EDGES:,}, not {edges:,}")
+
+
+def is_estimable(task: Task) -> bool:
+    with suppress(InputError):
+        _check_task(task)
+        return True
+    return False
 
 
 def _with_cap(study: Study, cap: object) -> Study:
@@ -119,7 +127,7 @@ def estimate_study(
     causes: bool = True,
 ) -> tuple[list[Row], Outcome]:
     """The outcome is finished unless a signal or the resources' time limit cut the budget short."""
-    amount = Budget.read(budget)
+    amount, budget = (budget, None) if isinstance(budget, Budget) else (Budget.read(budget), budget)
     only, study = read_method(method), estimable(study, cap)
     _warn_of_unused_rule(study, amount)
     own_seconds, limit = amount.seconds or math.inf, resources.max_seconds or math.inf

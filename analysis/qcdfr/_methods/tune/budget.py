@@ -46,13 +46,17 @@ class SearchProgress(Display):
 
     def update(self, state: State) -> None:
         spent = min(self._budget.share_spent(state), 1)
-        values = state.leader["threshold"].get("values")
-        leader = f"the leader {values}" if values else "the leader"
-        harder = f" at t + {state.extra_errors}" if state.extra_errors else ""
-        text = (
-            f"{state.pool.screened:,} trials screened{harder}; at cap "
-            f"{state.leader['max_iterations']} {leader} fails about {state.failures:,.0f} of them"
+        self.show(
+            spent, 1, state.seconds, amount=f"{spent:.0%} of the budget", status=_status(state)
         )
-        if not state.pool.screened:
-            text = f"starting to screen trials{harder}"
-        self.show(spent, 1, state.seconds, amount=f"{spent:.0%} of the budget", status=text)
+
+
+def _status(state: State) -> str:
+    values = state.leader.get("threshold", {}).get("values")
+    leader = f"at cap {state.leader['max_iterations']} the leader{f' {values}' if values else ''}"
+    if not state.depth:
+        screened = f"{state.pool.screened:,} trials screened"
+        return f"{screened}; {leader} fails about {state.failures:,.0f} of them"
+    if not (rated := state.depth.leader):
+        return f"failures are too rare to count; {leader} gets its pilots"
+    return f"{leader} is at roughly 2^{rated.log2_total:.0f}"

@@ -38,7 +38,9 @@ def rule_to_tune(decoder: Settings, wanted: object) -> str | None:
     """None is for Backflip with its usual threshold: only the ttl is tuned."""
     kind = decoder["kind"]
     if "threshold" not in decoder:
-        raise InputError(f"a {kind} decoder has no thresholds to tune; sweep its settings instead")
+        raise InputError(
+            f"a {kind} decoder has no thresholds to tune; name a setting with --vary NAME=LOW:HIGH"
+        )
     own = str(decoder["threshold"]["rule"])
     if wanted is None:
         return None if (kind, own) == ("backflip", "syndrome") else _IN_PLACE_OF.get(own, own)
@@ -51,14 +53,14 @@ def rule_to_tune(decoder: Settings, wanted: object) -> str | None:
     return rule
 
 
-def _analytic_line(code: Code) -> list[float]:
+def analytic_line(code: Code) -> list[float]:
     intercept, slope = models.bike_flip_line(code) or (code.majority, 0)
     return [round(float(intercept), 4), round(float(slope), 9)]
 
 
 def _analytic_schedules(code: Code, length: int) -> list[list[int]]:
     """Gallager's, and ramps to the majority from the likelihood threshold, with margins."""
-    intercept, slope = _analytic_line(code)
+    intercept, slope = analytic_line(code)
     first = max(intercept + slope * expected_syndrome_weight(code), code.majority)
     ramps = [
         np.interp(range(length), [0, max(reach * (length - 1), 1)], [first + margin, code.majority])
@@ -80,7 +82,7 @@ def _starting_thresholds(own: Settings, rule: str, code: Code, length: int) -> l
         return given or [{"rule": rule, "delta": min(_USUAL_DELTA, code.d // 8), "minimum": 1}]
     if rule not in ("affine", LINES):
         return given
-    intercept, slope = _analytic_line(code)
+    intercept, slope = analytic_line(code)
     usual = {"rule": "affine", "slope": slope, "rounding": "ceil", "minimum": code.majority}
     lines = [own] if own["rule"] == "affine" else []
     lines += [usual | {"intercept": round(intercept + margin, 4)} for margin in range(4)]
@@ -96,7 +98,9 @@ def _starting_thresholds(own: Settings, rule: str, code: Code, length: int) -> l
 def with_cap(decoder: Settings, cap: int) -> Settings:
     """Lists get an entry for each iteration, so that each can move."""
     threshold = dict(decoder["threshold"])
-    for key in {"values", "lines"} & threshold.keys():
+    if threshold["rule"] == "bike-flip":
+        threshold.setdefault("offsets", [0.0])
+    for key in {"values", "lines", "offsets"} & threshold.keys():
         entries = threshold[key][:cap]
         threshold[key] = entries + entries[-1:] * (min(cap, MOST_ENTRIES) - len(entries))
     return decoder | {"max_iterations": cap, "threshold": threshold}
@@ -128,8 +132,8 @@ def _breakpoints(
 
 def task_for(candidate: Settings, template: Task) -> Task:
     """Raises InputError if a study could not hold the candidate."""
-    threshold = candidate["threshold"]
-    if threshold["rule"] == LINES:
+    threshold = candidate.get("threshold", {})
+    if threshold.get("rule") == LINES:
         rounding, minimum = threshold["rounding"], threshold["minimum"]
         rows = [_breakpoints(template.code, a, b, rounding, minimum) for a, b in threshold["lines"]]
         table = {"rule": "table", "breakpoints": rows, "minimum": minimum}

@@ -4,14 +4,17 @@ import itertools
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
-from qcdfr._methods.tune.candidates import expected_syndrome_weight
+from qcdfr._methods.tune.candidates import analytic_line, expected_syndrome_weight
+from qcdfr._methods.tune.ranges import declared_ranges, range_moves
+from qcdfr._study.kinds import DECODER
+from qcdfr._study.lifetimes import TTL
+from qcdfr._study.rules import THRESHOLD
 from qcdfr._study.schema import Settings
 from qcdfr._theory.code import Code
 
 # Whether the move is a basic one, which every race tries, and where it leads.
 Move: TypeAlias = tuple[bool, Any]
 
-_WHOLE_NUMBERS = ["gray_gap", "masked_threshold", "fix_flips", "delta", "minimum", "max"]
 _SIGNS = (1, -1)
 
 
@@ -62,29 +65,44 @@ def _lines_moves(lines: list[list[float]], code: Code) -> Iterator[Move]:
     yield from _with_entry_dropped_or_repeated(lines)
 
 
-def _whole_number_moves(table: Settings) -> Iterator[Move]:
-    for key, sign, size in itertools.product(_WHOLE_NUMBERS, _SIGNS, (1, 2, 4)):
-        if key in table:
-            yield size == 1, table | {key: table[key] + sign * size}
+def _offset_moves(offsets: list[float]) -> Iterator[Move]:
+    for sign, size, block in itertools.product(_SIGNS, (0.25, 0.5, 1), _blocks(len(offsets))):
+        if len(block) <= 2 or block.stop == len(offsets):
+            moved = [each + sign * size * (i in block) for i, each in enumerate(offsets)]
+            yield len(block) == 1 and size > 0.25, moved
+    for step, i in itertools.product((0.5, -0.5), range(len(offsets) - 1)):
+        yield False, [*offsets[:i], offsets[i] + step, offsets[i + 1] - step, *offsets[i + 2 :]]
+
+
+def _bike_flip_moves(threshold: Settings, code: Code) -> Iterator[Move]:
+    """Those of the offsets, and of the line in S with the least thresholds kept where they are."""
+    offsets = threshold["offsets"]
+    for basic, moved in _offset_moves(offsets):
+        yield basic, threshold | {"offsets": moved}
+    for rise in (0.5, -0.5, 1, -1, 2, -2):
+        kept = [round(each - rise * max(1 - i / 3, 0), 4) for i, each in enumerate(offsets)]
+        yield True, threshold | {"intercept": threshold["intercept"] + rise, "offsets": kept}
 
 
 def _threshold_moves(threshold: Settings, code: Code) -> Iterator[Move]:
+    yield from range_moves(threshold, declared_ranges(THRESHOLD, threshold, code))
     if "values" in threshold:
         for basic, values in _schedule_moves(threshold["values"], code):
             yield basic, threshold | {"values": values}
-        return
-    yield from _whole_number_moves(threshold)
     if "lines" in threshold:
         for basic, lines in _lines_moves(threshold["lines"], code):
             yield basic, threshold | {"lines": lines}
+    if "offsets" in threshold:
+        threshold = dict(zip(["intercept", "slope"], analytic_line(code), strict=True)) | threshold
+        yield from _bike_flip_moves(threshold, code)
     if "slope" in threshold:
         for basic, step in _line_steps(code):
             intercept, slope = _stepped([threshold["intercept"], threshold["slope"]], step)
             yield basic, threshold | {"intercept": intercept, "slope": slope}
 
 
-def _ttl_moves(ttl: Settings) -> Iterator[Move]:
-    yield from _whole_number_moves(ttl)
+def _ttl_moves(ttl: Settings, code: Code) -> Iterator[Move]:
+    yield from range_moves(ttl, declared_ranges(TTL, ttl, code))
     if ttl["rule"] == "affine":
         for rise, tilt in itertools.product((0, 0.2, -0.2, 0.5, -0.5), (0, 0.05, -0.05, 0.2, -0.2)):
             intercept, slope = _stepped([ttl["intercept"], ttl["slope"]], (rise, tilt))
@@ -96,9 +114,9 @@ def _ttl_moves(ttl: Settings) -> Iterator[Move]:
 
 
 def neighbours(decoder: Settings, code: Code) -> Iterator[Move]:
-    yield from _whole_number_moves(decoder)
+    yield from range_moves(decoder, declared_ranges(DECODER, decoder, code))
     if "ttl" in decoder:
-        for basic, ttl in _ttl_moves(decoder["ttl"]):
+        for basic, ttl in _ttl_moves(decoder["ttl"], code):
             yield basic, decoder | {"ttl": ttl}
     if decoder.get("ttl", {}).get("rule") != "alpha":
         for basic, threshold in _threshold_moves(decoder["threshold"], code):

@@ -11,11 +11,12 @@ from qcdfr._base.arrays import Array
 from qcdfr._base.errors import RunError
 from qcdfr._runs.launch import race
 from qcdfr._runs.resources import Resources
+from qcdfr._study.schema import Settings
 from qcdfr._study.task import Task
 
 FAILED = 2**16 - 1
 # The rules that hold a list with one entry for each iteration.
-_BY_ITERATION = {"schedule": "values", "table": "breakpoints"}
+_BY_ITERATION = {"schedule": "values", "table": "breakpoints", "bike-flip": "offsets"}
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def _prefixes(task: Task) -> Iterator[str]:
     threshold = task.decoder.get("threshold", {})
     if listed := _BY_ITERATION.get(threshold.get("rule")):
         text = json.dumps(task.decoder | {"threshold": threshold | {listed: None}}, sort_keys=True)
-        for entry in threshold[listed][: task.max_iterations]:
+        for entry in threshold.get(listed, [])[: task.max_iterations]:
             text += f" {entry}"
             yield text
 
@@ -61,12 +62,19 @@ def branches(tasks: Sequence[Task]) -> list[tuple[int, int]]:
     return found
 
 
+def _named(trials: range | Array) -> Settings:
+    if isinstance(trials, range):
+        return {"first": trials.start}
+    is_printed = trials.dtype.kind == "S"
+    return {"given": trials.tobytes().decode()} if is_printed else {"listed": trials.tolist()}
+
+
 def decode_all(
     tasks: Sequence[Task], trials: range | Array, folder: Path, resources: Resources
 ) -> Outcomes:
-    """The tasks must share their population. A range must have step 1."""
-    which = {"first": trials.start} if isinstance(trials, range) else {"listed": trials.tolist()}
-    plan = {"branches": branches(tasks), "first": 0, "count": len(trials)} | which
+    """The tasks must share their population. The trials are a range with step 1, indices, or
+    printed instances."""
+    plan = {"branches": branches(tasks), "first": 0, "count": len(trials)} | _named(trials)
     printed = race(tasks, plan, folder, resources)
     if len(printed) != 4 * len(trials) * len(tasks):
         raise RunError("some of the runner's output was lost; run again to resume")

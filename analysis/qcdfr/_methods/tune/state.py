@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,38 @@ from qcdfr._methods.tune.pool import Pool
 from qcdfr._study.schema import Settings
 
 FILE_NAME = "search.npz"
+FIRST_BATCH = 2**12
+
+
+@dataclass(frozen=True)
+class Rated:
+    decoder: Settings
+    log2_rates: dict[str, float]  # rough ones, by tilt
+
+    @property
+    def log2_total(self) -> float:
+        return float(np.logaddexp2.reduce([-np.inf, *self.log2_rates.values()]))
+
+
+@dataclass
+class Depth:
+    """What the search by hard instances adds to the state."""
+
+    leader: Rated | None = None  # None until its pilots have run
+    challenger: Rated | None = None  # with the rates that the races predict
+    refuted: list[Rated] = field(default_factory=list)  # the latest challengers that did not lead
+    reach: float = 12  # in bits, the predicted gain at which a challenger must be checked
+    idle: int = 0  # descents in a row that found no challenger
+
+    @classmethod
+    def read(cls, stored: Settings) -> "Depth":
+        return cls(
+            leader=stored["leader"] and Rated(**stored["leader"]),
+            challenger=stored["challenger"] and Rated(**stored["challenger"]),
+            refuted=[Rated(**each) for each in stored["refuted"]],
+            reach=stored["reach"],
+            idle=stored["idle"],
+        )
 
 
 @dataclass
@@ -26,9 +58,8 @@ class State:
     run_off_trials: int = 0
     run_off_margin: int = 0  # the last screener's failures in them, less the leader's
     pool: Pool = field(default_factory=Pool)
-    extra_errors: int = 0  # in the pool's trials, beyond the study's t
-    decodings_before_pool: int = 0
-    screen_until: int = 0
+    depth: Depth | None = None  # once failures are too rare to count
+    screen_until: int = FIRST_BATCH
     wins_in_a_row: int = 0
     failures: float = 0  # the leader's, among the screened trials, as the pool estimates them
     steps: int = 0
@@ -42,10 +73,20 @@ class State:
 
     def save(self, folder: Path) -> None:
         pool = self.pool
-        facts = json.dumps(vars(self) | {"pool": pool.screened})
+        facts = json.dumps(vars(self) | {"pool": pool.screened}, default=asdict)
         image = io.BytesIO()
         np.savez(image, facts=facts, trials=pool.trials, shares=pool.shares, keys=pool.keys)
         replace_file(folder / FILE_NAME, image.getvalue(), raises=RunError)
+
+
+def _state_of(facts: Settings, pool: Pool) -> State:
+    depth = Depth.read(facts["depth"]) if facts.get("depth") else None
+    facts.pop("decodings_before_pool", None)
+    if facts.pop("extra_errors", 0):
+        # Version 0.1 raised t where it saw no failure, so nothing has checked its leader yet.
+        depth, pool = Depth(), Pool()
+    facts |= {"pool": pool, "depth": depth}
+    return State(**facts)
 
 
 def saved_state(folder: Path, question: Settings) -> State | None:
@@ -56,7 +97,7 @@ def saved_state(folder: Path, question: Settings) -> State | None:
         with path.open("rb") as file, np.load(file) as stored:
             facts = json.loads(str(stored["facts"]))
             pool = Pool(facts["pool"], stored["trials"], stored["shares"], stored["keys"])
-            state = State(**facts | {"pool": pool})
+            state = _state_of(facts, pool)
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
         raise InputError(f"{path} is damaged; delete it to search afresh") from None
     if differing := [key for key in question if state.question.get(key) != question[key]]:

@@ -25,7 +25,8 @@ def study_text(task: Task, label: str, template: Study, comments: Sequence[str])
     document = tomlkit.document()
     for line in comments:
         document.add(tomlkit.comment(line))
-    document.update({"seed": task.seed, "trials": template.trials, "code": asdict(task.code)})
+    trials = {"trials": template.trials} if template.trials else {}
+    document.update({"seed": task.seed, **trials, "code": asdict(task.code)})
     if instances := as_written(task.population)["instances"]:
         document["instances"] = {key: _inline(value) for key, value in instances.items()}
     decoder = {"name": label, "kind": None, "max_iterations": task.max_iterations}
