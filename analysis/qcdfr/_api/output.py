@@ -48,8 +48,8 @@ def plot(
 
     Args:
         *folders: Results folders, or DataFrames such as `load` returns.
-        kind: "dfr", "cap", "iterations", "heatmap" or "pareto". By default "dfr", or "pareto" if
-            `costs` is given.
+        kind: "dfr", "cap", "iterations", "heatmap", "pareto" or "parts". By default "dfr", or
+            "pareto" if `costs` is given.
         x: The column of `load` for the horizontal axis. By default, the widest sweep.
         y: The second setting of a heat map.
         title: The title of the plot.

@@ -77,11 +77,11 @@ def _decision(tuning: Tuning) -> str:
             f"[{winner.decoder}] is not shown to be better, so the study's decoder is kept. "
             f"{more} may tell; the other is in {tuning.folder / CANDIDATE_FILE}."
         )
-    if winner.dfr.converged is False and is_far_below(winner, start):
-        return (
-            f"[{winner.decoder}] is kept. Its estimate has not converged, but lies far below the "
-            f"rigorous lower bound of [{start.decoder}]."
-        )
+    if winner.dfr.converged is False:
+        limit = "the target" if tuning.caps else f"the rigorous lower bound of [{start.decoder}]"
+        is_target_met = not tuning.caps or is_far_below(winner, tuning.caps[1].target)
+        reason = f", but lies far below {limit}" if is_target_met else ""
+        return f"[{winner.decoder}] is kept. Its estimate has not converged{reason}."
     return f"[{winner.decoder}] is kept."
 
 

@@ -17,6 +17,7 @@ DECODERS = {
     },
     "bgf": {"kind": "black-gray", "threshold": AFFINE},
     "bike-flip": {"threshold": {"rule": "bike-flip", "delta": 1}},
+    "offsets": {"threshold": {"rule": "bike-flip", "delta": 1, "offsets": [0.5, 0, 1, 0, -1]}},
     "estimate": {"threshold": {"rule": "syndrome", "errors": "estimate"}},
 }
 

@@ -83,6 +83,8 @@ def test_each_failure_is_explained_as_brute_force_explains_it(cli, folder):
         assert row["error_overlap"] == max(len(v & set(row["e"])) for v in sets["N"])
         assert row["largest_mu"] == max(mu(h, R, k) for h in key for k in range(1, R // 2 + 1))
         assert row["largest_nu"] == max(nu(key, R, z) for z in range(R))
+        phases = np.exp(2j * np.pi * np.multiply.outer(np.arange(1, R), key) / R)
+        assert row["largest_fourier"] == pytest.approx(np.abs(phases.sum(axis=2)).max(), abs=0.01)
 
         tests = {
             "miscorrection": weight == 0,
@@ -135,6 +137,18 @@ def test_the_shares_of_an_estimate_s_causes_do_not_depend_on_the_limit(cli, meth
         for cause, share in causes.items():
             assert re.search(rf"^{re.escape(cause)} +[\d,]+ +{share:.1%}", summary, re.MULTILINE)
     assert len(listing.splitlines()) == 2 + 3
+
+
+def test_a_failure_is_gathered_only_if_the_key_and_its_errors_are(tmp_path):
+    def causes(errors):
+        instances = {"keys": {"family": "gathering", "window": 150, "outside": 0}, "errors": errors}
+        study = {"code": {"r": 1019, "d": 31, "t": 40}, "instances": instances}
+        out = tmp_path / str(len(errors))
+        qcdfr.run(study | {"decoder": {"threshold": "syndrome"}}, trials=40, out=out, quiet=True)
+        return qcdfr.failures(out).cause
+
+    assert set(causes({"family": "gathered", "window": 150, "outside": 0})) == {"gathered"}
+    assert (causes({"family": "split"}) == "gathered").mean() < 0.2
 
 
 def test_a_pause_of_backflip_is_no_fixed_point(cli):

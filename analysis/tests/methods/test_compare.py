@@ -126,3 +126,20 @@ def test_extreme_counts_give_valid_json(cli, counts):
 @pytest.mark.parametrize("counts", [["1/10"], ["1/10", "7"], ["11/10", "1/10"]])
 def test_bad_counts(cli, counts):
     assert cli("compare", "--counts", *counts).status == 2
+
+
+@pytest.mark.long
+def test_estimates_are_compared_part_by_part(cli):
+    threshold = {"rule": "schedule", "values": [[11, 9, 8], [13, 12, 12]]}
+    decoder = {"max_iterations": 3, "threshold": threshold}
+    study = {"code": {"r": 2003, "d": 15, "t": 6}, "decoder": decoder}
+    rows = qcdfr.estimate(study, budget=3e6, method="annealing", out="out", quiet=True)
+    [pair] = cli("compare", "out", "--format", "json").json
+    first, second = (
+        {p["name"]: p["share"] * row.dfr for p in row.parts} for row in rows.itertuples()
+    )
+    largest = max(first, key=lambda name: abs(first[name] - second[name]))
+    assert pair["deciding_part"] == pair["parts"][0]["name"] == largest
+    assert sum(part["share"] for part in pair["parts"]) == pytest.approx(1)
+    assert pair["ratio_low"] < rows.dfr[0] / rows.dfr[1] < (pair["ratio_high"] or np.inf)
+    assert f"The part {largest} makes the most difference" in cli("compare", "out").out

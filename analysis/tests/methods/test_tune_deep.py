@@ -83,20 +83,19 @@ def test_a_search_that_sees_no_failure_keeps_the_users_decoder(cli):
 @pytest.mark.long
 def test_it_finds_a_gain_that_no_count_of_its_budget_sees(cli):
     Path("start.toml").write_text(START)
-    finished = cli("tune", "start.toml", "--budget", "1.2e7", "--out", "out", "--quiet")
+    finished = cli("tune", "start.toml", "--budget", "5e6", "--out", "out", "--quiet")
     assert "hard instances steered it" in finished.out
-    assert "makes the most difference" in finished.out
     assert "[tuned] is kept" in finished.out
     rows = qcdfr.load("out").set_index("decoder")
     assert rows.ci_high["tuned"] < rows.at_least["start"] / 4
-    assert rows.dfr["start"] < 1 / 1.2e7
+    assert rows.dfr["start"] < 1 / 5e6
     assert not set(rows.task) & set(qcdfr.load("out/steering").task)
 
 
 @pytest.mark.long
 def test_interruptions_change_nothing(cli, monkeypatch):
     def searched(out):
-        flags = ["--budget", "4e6", "--out", out, "--quiet"]
+        flags = ["--budget", "2e6", "--out", out, "--quiet"]
         while cli("tune", "start.toml", *flags).status == 3:
             pass
         return vars(saved_state(Path(out), {})) | {"seconds": None, "pool": None}
@@ -116,17 +115,17 @@ def test_interruptions_change_nothing(cli, monkeypatch):
 @pytest.mark.long
 @pytest.mark.parametrize("goal", ["cap", "iterations"])
 def test_the_other_goals_keep_a_target_that_cannot_be_counted(goal, tmp_path):
-    study = study_with([14, 13, 12, 11, 10, 9, 8], cap=12) | {"code": CODE | {"r": 2003}}
-    table = qcdfr.tune(study, budget=1.5e7, minimize=goal, target="2^-26", out=tmp_path, quiet=True)
+    study = study_with([13, 12, 11, 10, 9, 8], cap=9) | {"code": {"r": 4001, "d": 13, "t": 4}}
+    table = qcdfr.tune(study, budget=4e6, minimize=goal, target="2^-26", out=tmp_path, quiet=True)
     assert list(table.kept) == [False, True]
-    assert table.verdict[1] == "supported"
-    assert (table.cap[1] < 12) == (goal == "cap")
+    assert table.ci_high[1] < 2**-26
+    assert (table.cap[1] < 9) == (goal == "cap")
 
 
 START = """\
-code = { r = 2003, d = 15, t = 8 }
+code = { r = 4001, d = 13, t = 4 }
 [[decoder]]
 name = "start"
-max_iterations = 4
-threshold = { rule = "schedule", values = [9] }
+max_iterations = 3
+threshold = { rule = "schedule", values = [8] }
 """

@@ -100,11 +100,11 @@ def test_gallager(code):
 
 
 @each_code
-@pytest.mark.parametrize("rounding", ["ceil", "floor"])
-def test_bike_flip(code, rounding):
-    rule = {"rule": "bike-flip", "intercept": 1.3, "slope": 0.1, "delta": 1, "rounding": rounding}
+@pytest.mark.parametrize("more", [{}, {"rounding": "floor"}, {"offsets": [0.5, -1.25, 0, 0, 2, 2]}])
+def test_bike_flip(code, more):
+    rule = {"rule": "bike-flip", "intercept": 1.3, "slope": 0.1, "delta": 1} | more
     table = reader(code, threshold=rule)
-    for i in range(1, 6):
+    for i in range(1, 7):
         for s0 in weights(code)[::5]:
             for s in weights(code)[::3]:
                 expected = rule_model.threshold(rule, code, iteration=i, s=s, s0=s0)

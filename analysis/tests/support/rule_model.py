@@ -86,7 +86,8 @@ def bike_flip(rule, d, iteration, s, s0):
     now, first = (exact(rule["intercept"]) + exact(rule["slope"]) * x for x in (s, s0))
     m = majority(d)
     limit = {1: first, 2: (2 * first + m) / 3, 3: (first + 2 * m) / 3}.get(iteration, m)
-    return ROUND[rule.get("rounding", "ceil")](max(now, limit + rule["delta"]))
+    offset = exact(rule.get("offsets", [0])[:iteration][-1])
+    return ROUND[rule.get("rounding", "ceil")](max(now, limit + rule["delta"] + offset))
 
 
 def threshold(rule, code, *, iteration, s, s0=0, estimate=0, residual=0, largest=0):

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import pytest
 import qcdfr
+from matplotlib.figure import Figure
 from qcdfr._methods.targets import smallest_caps
 from qcdfr._report.selection import select
 
@@ -113,6 +114,25 @@ def test_a_converged_estimate_is_drawn_and_compared_by_its_interval(annealed, fo
     [pair] = qcdfr.compare(annealed, qcdfr.load(folder, where={"r": 181})).itertuples()
     assert (pair.method, pair.different) == ("separate-intervals", True)
     assert "is estimated to fail less often" in pair.conclusion
+
+
+def test_each_part_is_drawn_with_its_interval_or_its_lower_bound(annealed, folder):
+    axes = Figure().subplots()
+    qcdfr.plot(annealed, kind="parts", ax=axes)
+    heights = {y for line in axes.lines for y in line.get_ydata()}
+    bars = {tuple(ends[:, 1]) for each in axes.collections for ends in each.get_segments()}
+    names = {text.get_text() for text in axes.get_legend().get_texts()}
+    parts = [p for p in select([annealed])[0].estimate.parts if p.mean.value]
+    assert len(parts) > 1
+    for part in parts:
+        assert f"part {part.name}" in names
+        assert part.mean.value in heights
+        assert axes.get_ylim()[0] < part.mean.value
+        is_converged = part.state == "converged"
+        assert ((part.mean.low, part.mean.high) in bars) == is_converged
+        assert is_converged or part.at_least in heights
+    with pytest.raises(qcdfr.InputError, match="needs estimates with parts"):
+        qcdfr.plot(folder, kind="parts", ax=axes)
 
 
 def test_the_parts_are_in_every_format(annealed):

@@ -277,7 +277,7 @@ def _saved_bits(
     totals, variances = _total(rates), np.zeros(rates.shape[1])
     for number, (each, own) in enumerate(zip(sets, failed, strict=True)):
         with_one_more = rates.copy()
-        with_one_more[number] = each.log2_rates(own.sum(axis=0) + 1, len(own))
+        with_one_more[number] = each.log2_rates(np.minimum(own.sum(axis=0) + 1, len(own)), len(own))
         weights = _total(with_one_more) - totals
         variances += weights * weights[0] * (own != own[:, :1]).sum(axis=0)
     return totals[0] - totals - _LEAST_GAIN, np.sqrt(variances)

@@ -15,21 +15,21 @@ _FEWEST_BITS_ALLOWED, _SHARE_ALLOWED = 4, 1 / 16
 _STANDARD_ERRORS = 2
 
 
-def is_far_below(winner: Row, start: Row) -> bool:
-    """Whether an estimate lies below the other's rigorous bound by more than it may yet rise."""
-    estimate = winner.estimate
+def is_far_below(row: Row, rate: float | None) -> bool:
+    """Whether an estimate lies below that rate by more than it may yet rise."""
+    estimate = row.estimate
     if not (estimate and estimate.mean.low and estimate.parts):
         return False
     if any(part.state == "not examined" for part in estimate.parts):
         return False
     high = math.log2(estimate.mean.high)
     allowed = max(_FEWEST_BITS_ALLOWED, -_SHARE_ALLOWED * high)
-    return 2 ** (high + allowed) < (start.dfr.at_least or 0)
+    return 2 ** (high + allowed) < (rate or 0)
 
 
 def _fails_less(start: Row, winner: Row, comparison: Comparison) -> bool:
     is_lower = comparison.ratio_high is not None and comparison.ratio_high < 1
-    return (comparison.different and is_lower) or is_far_below(winner, start)
+    return (comparison.different and is_lower) or is_far_below(winner, start.dfr.at_least)
 
 
 def _iterations(row: Row) -> tuple[float, float]:
@@ -45,7 +45,8 @@ def is_shown_better(
 ) -> bool:
     """`rows` and `caps` are those of the start, and then of the winner."""
     start, winner = rows
-    start_suffices, winner_suffices = [each.suffices for each in caps] or [False, False]
+    suffice = [each.suffices or is_far_below(each.row, each.target) for each in caps]
+    start_suffices, winner_suffices = suffice or [False, False]
     if not start_suffices:
         misses = bool(caps) and caps[0].verdict in ("misses", "doubtful")
         is_cheaper = goal.minimize == "cap" and (winner.cap or 0) < (start.cap or 0)

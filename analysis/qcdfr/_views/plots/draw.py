@@ -28,9 +28,10 @@ from qcdfr._views.plots.figures import figure_of, literal, new_figure
 from qcdfr._views.plots.heatmap import heat_map
 from qcdfr._views.plots.look import Look, draw_target, label_in_log2
 from qcdfr._views.plots.pareto import COSTS, pareto_plot
+from qcdfr._views.plots.parts import parts_plot
 from qcdfr._views.plots.series import MOST_SERIES, on_one_axis, swept_settings
 
-KINDS = ["dfr", "cap", "iterations", "heatmap", "pareto"]
+KINDS = ["dfr", "cap", "iterations", "heatmap", "pareto", "parts"]
 _CAPS_ALWAYS_DRAWN = 12
 _CAPS_DRAWN_ONE_BY_ONE = 40
 _MOST_LEVELS = 4
@@ -182,13 +183,16 @@ def draw(
         raise InputError(f"models do not go with --kind {chosen}")
     if chosen == "cap" and x not in (None, "cap"):
         raise InputError("--x does not go with --kind cap")
-    has_rate_axis = chosen in ("dfr", "cap", "pareto") and y in (None, "dfr", "share")
+    has_rate_axis = chosen in ("dfr", "cap", "pareto", "parts") and y in (None, "dfr", "share")
     if not has_rate_axis and (look.target or (look.rates and chosen != "heatmap")):
         raise InputError(f"--{'target' if look.target else 'rates'} needs an axis of failure rates")
     if chosen in ("iterations", "pareto"):
         rows = at_largest_caps(rows)
     if chosen == "cap" or "cap" in (x, y):
         rows, x = _rows_by_cap(at_largest_caps(rows)), x or ("cap" if chosen == "cap" else None)
+    elif chosen == "parts":
+        x = x or next(iter(swept_settings(rows)), "r")
+        rows = _having([x], rows)
     elif chosen == "dfr" and x:
         rows = _having([x], rows)
     elif chosen == "dfr":
@@ -206,6 +210,9 @@ def draw(
     elif chosen == "heatmap":
         x, y = _heat_map_axes(rows, x, y)
         legend = heat_map(panel, _having([x, y], rows), x, y, in_log2=look.rates == "log2")
+    elif chosen == "parts":
+        assert x
+        legend = parts_plot(panel, rows, x)
     else:
         assert x
         legend = _curves(panel, _having(["cap"], rows) if x == "cap" else rows, x, y)
