@@ -29,6 +29,7 @@ from qcdfr._study.tuned import TUNED_FILE
 
 DEFAULT_BUDGET = "10m"
 PLOT_FILE, CANDIDATE_FILE = "dfr-against-cap.png", "candidate.toml"
+_SHARE_WITHOUT_A_WINNER = 1 / 8
 
 
 @dataclass(frozen=True)
@@ -89,9 +90,10 @@ def _fresh_rows(
 ) -> list[Row]:
     """Counts or estimates, as the search did. Estimates get the search's budget once more."""
     if state.depth:
-        amount: object = int(budget.amount) // len(both.tasks)
+        total = budget.amount * (1 if len(both.tasks) > 1 else _SHARE_WITHOUT_A_WINNER)
+        amount: object = int(total) // len(both.tasks)
         if budget.is_time:
-            amount = estimate_budget.Budget(seconds=budget.amount, stops_when_precise=True)
+            amount = estimate_budget.Budget(seconds=total, stops_when_precise=True)
         rows, outcome = estimate_study(both, resources, budget=amount, out=folder, quiet=quiet)
     else:
         counted = replace(both, trials=both.trials or state.decodings // 2)
