@@ -88,8 +88,9 @@ def _time_rust(path: str, case: Case, task: Task, trials: int) -> float:
 
 
 def _time_qcmdpc(path: str, case: Case, task: Task, trials: int) -> float:
-    # It counts BGF's two masked steps as iterations.
-    cap = task.max_iterations + (2 if case.algorithm == "GRAY_BGF" else 0)
+    # It counts BGF's two masked steps as iterations, and each probe of step-by-step.
+    caps: dict[str | None, int] = {"GRAY_BGF": task.max_iterations + 2, "SBS": 100_000}
+    cap = caps.get(case.algorithm, task.max_iterations)
     seconds, output = cpu_seconds_and_output([path, "-q", "-T1", f"-i{cap}", f"-N{trials}"])
     flags = dict(re.findall(r"-D(\w+)=(\S+)", output))
     found = [flags.get(key) for key in ("BLOCK_LENGTH", "BLOCK_WEIGHT", "ERROR_WEIGHT", "ALGO")]

@@ -141,7 +141,12 @@ def _candidates(evidence: Sequence[Evidence], parts: Sequence[Part]) -> list[_Ca
         is_partial=any(part.state == "not examined" for part in parts),
     )
     others = [
-        _Candidate(each.name, [each], is_settled=each.kind == "exact", is_partial=each.floor_only)
+        _Candidate(
+            each.name,
+            [each],
+            is_settled=each.kind == "exact",
+            is_partial=each.floor_only or bool(each.partition),
+        )
         for each in evidence
         if each not in summed
     ]

@@ -148,11 +148,13 @@ def parts_of(
 
     States are judged at the default confidence, so that they do not depend on a report's.
     """
-    partition = next((each.partition for each in evidence if each.partition), ())
-    by_region = {
-        region: [e for e in evidence if e.partition == partition and e.region == region]
-        for region in partition
-    }
+    tilts = [each for each in evidence if each.partition]
+    # An earlier revision can get no more work, so it must not keep a part from settling.
+    latest = [
+        e for e in tilts if (e.revision, e.partition) == (tilts[0].revision, tilts[0].partition)
+    ]
+    partition = latest[0].partition if latest else ()
+    by_region = {region: [e for e in latest if e.region == region] for region in partition}
     total = sum(
         max((each.mean(DEFAULT_CONFIDENCE).value for each in own), default=0)
         for own in by_region.values()

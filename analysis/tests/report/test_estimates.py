@@ -212,3 +212,13 @@ def test_every_finished_replica_counts_though_others_are_missing():
     estimate = figure(whole("subset", [*steady(1e-9, 4), replica(7, 0), replica(9, 0)]))
     assert estimate.columns()["methods"]["subset"]["replicas"] == 6
     assert estimate.mean.value == pytest.approx(4e-9 / 6, rel=1e-9, abs=0)
+
+
+def test_an_earlier_revision_does_not_keep_a_part_from_settling():
+    latest = [replace(tilt(region, 2**-100), revision=3) for region in PARTITION]
+    noisy = tilt(FLOOR, [replica(0, 2**-99.5), replica(1, 2**-99)], name="floor (revision 2)")
+    unfinished = Replica(0, {"gave_up": True, "decodings": 10**7, "log2_reached": -200}, 1)
+    waiting = replace(tilt(BULK, 1, name="bulk (revision 2)"), pilot=unfinished, replicas={})
+    estimate = figure(*latest, replace(noisy, revision=2), replace(waiting, revision=2))
+    assert (estimate.converged, estimate.refuted) == (True, [])
+    assert estimate.mean == figure(*latest).mean
