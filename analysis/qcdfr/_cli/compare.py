@@ -52,17 +52,19 @@ def _range(dfr: Rate) -> str:
 
 
 def _by_part(row: Comparison) -> list[str]:
-    if not row.parts:
+    if not (parts := [part for part in row.parts if part.dfr_a or part.dfr_b]):
         return []
     power = Style(rates="log2", digits=1).rate
     columns: dict[str, list[str]] = {
-        "part": [part.name for part in row.parts],
-        "first": [power(part.dfr_a or None) for part in row.parts],
-        "second": [power(part.dfr_b or None) for part in row.parts],
-        "": ["" if part.is_settled else "not converged" for part in row.parts],
+        "part": [part.name for part in parts],
+        "first": [power(part.dfr_a or None) for part in parts],
+        "second": [power(part.dfr_b or None) for part in parts],
+        "": ["" if part.is_settled else "not converged" for part in parts],
     }
     lines = [line.rstrip() for line in aligned(columns, left=["part", ""]).splitlines()]
-    deciding = [f"The part {row.deciding_part} makes the most difference."] if row.different else []
+    deciding = (
+        [f"The part {row.deciding_part} makes the most difference."] if row.deciding_part else []
+    )
     return [*deciding, lines[0], *lines[2:]]
 
 

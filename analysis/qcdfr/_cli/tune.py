@@ -47,7 +47,11 @@ def configure(parser: ArgumentParser) -> None:
         help="the goal (default: %(default)s)",
     )
     flags.add(parser, "--target P", "the DFR that the goals cap and iterations must keep")
-    flags.add(parser, "--trials N", "the fresh trials for each decoder (default: the study's)")
+    flags.add(
+        parser,
+        "--trials N",
+        "the fresh trials for each, if they are counted (default: the study's)",
+    )
     flags.add_shared(parser, "seed")
     flags.add(parser, "--out DIR", "the results folder (default: results/NAME-tune)")
     flags.add_shared(parser, "threads", "ranks", "backend", "quiet")
@@ -69,7 +73,9 @@ def _verdict(row: CapAnswer) -> str:
 
 def _decision(tuning: Tuning) -> str:
     if not tuning.comparison:
-        return "It found nothing better, so the study's decoder is kept; a larger --budget goes on."
+        is_stuck = tuning.search.depth and tuning.search.depth.is_at_optimum
+        more = "another --seed and --out may" if is_stuck else "a larger --budget goes on"
+        return f"It found nothing better, so the study's decoder is kept; {more}."
     start, winner = tuning.rows
     if not tuning.is_improved:
         more = "A larger --budget" if winner.is_estimate else "More --trials or a larger --budget"
@@ -89,13 +95,15 @@ def _as_text(tuning: Tuning) -> str:
     search = tuning.search
     fresh = (
         "Failures were too rare to count, so hard instances steered it. On fresh replicas:"
-        if search.depth
+        if search.is_deep
         else "On trials that it never saw:"
     )
-    plot = "" if search.depth else f"\nplot   {tuning.folder / PLOT_FILE}"
+    if search.depth and not search.is_deep:
+        fresh = f"Failures were too rare to go on; hard instances need a larger --budget.\n{fresh}"
+    plot = "" if search.is_deep else f"\nplot   {tuning.folder / PLOT_FILE}"
     parts = [
         f"The search took {search.decodings:,} decodings in {duration(search.seconds)}.\n{fresh}",
-        as_estimates(tuning.rows) if search.depth else as_table(tuning.rows),
+        as_estimates(tuning.rows) if search.is_deep else as_table(tuning.rows),
         as_paragraph(tuning.comparison, 1) if tuning.comparison else "",
         "\n".join(wrapped([*map(_verdict, tuning.caps), _decision(tuning)])),
         f"study  {tuning.folder / TUNED_FILE}{plot}",

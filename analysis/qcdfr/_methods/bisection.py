@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from qcdfr._base.errors import InputError
 from qcdfr._methods.probes import Probe, Prober, Reading
 from qcdfr._study.task import Task
 
@@ -68,6 +69,11 @@ class SizeSearch:
         if r not in self.readings:
             task = self.task_at(r)
             self.readings[r] = self.prober.read(task, self.label, budget)
+            if self.readings[r].rate is None:
+                raise InputError(
+                    f"--budget: it does not pay for the pilots of {self.name_of(task)}; "
+                    "give more, and the search goes on from there"
+                )
             self.prober.tell(f"{self.name_of(task)}: {self.readings[r].description}")
         return self.readings[r].excess
 
@@ -86,7 +92,7 @@ class SizeSearch:
         probes: dict[int, Probe] = {}
         too_small: dict[int, float] = {}
         while len(probes) < _MOST_VERDICTS and sizes[-1] not in probes:
-            r = self.locate(sizes, budget, too_small) or sizes[-1]
+            r = (len(sizes) > 1 and self.locate(sizes, budget, too_small)) or sizes[-1]
             task, is_last = self.task_at(r), len(probes) + 1 == _MOST_VERDICTS or r == sizes[-1]
             probe = probes[r] = self.prober.estimate(
                 task, self.label, budget, level, may_give_up=not is_last

@@ -41,6 +41,7 @@ class PartDifference(Record):
     dfr_b: float
     is_settled: bool  # in both
     share: float  # of the difference between the sums; negative if it goes the other way
+    is_examined: bool = field(repr=False)  # in both
 
 
 def _differences_by_part(a: Row, b: Row) -> list[PartDifference]:
@@ -61,9 +62,9 @@ def _differences_by_part(a: Row, b: Row) -> list[PartDifference]:
             dfr_b=other,
             is_settled=all(side[name].is_settled for side in (own, theirs) if name in side),
             share=(one - other) / total,
+            is_examined=all(s[name].state != "not examined" for s in (own, theirs) if name in s),
         )
         for name, (one, other) in rates.items()
-        if one or other
     ]
     return sorted(parts, key=lambda part: -part.share)
 
@@ -100,7 +101,12 @@ class Comparison(Record):
 
     @property
     def deciding_part(self) -> str | None:
-        return self.parts[0].name if self.different and self.parts else None
+        """Only where the parts tell the whole story, and the same one as the verdict."""
+        if not (self.different and self.parts and all(each.is_examined for each in self.parts)):
+            return None
+        is_a_lower = self.ratio_high is not None and self.ratio_high < 1
+        first = self.parts[0]
+        return first.name if (first.dfr_a < first.dfr_b) == is_a_lower else None
 
     @property
     def has_estimate(self) -> bool:

@@ -72,8 +72,6 @@ class Reading:
 
     @property
     def description(self) -> str:
-        if self.rate is None:
-            return "its pilots need a larger budget"
         return f"roughly 2^{math.log2(self.rate):.1f}" if self.rate else "no failure was found"
 
 
@@ -157,6 +155,8 @@ class Prober:
         rate, high = rough_rate(row.estimate), row.dfr.high
         verdict, rests_on = verdict_on_lower_bound(row, self.target)
         miss = Probe(row, verdict, rests_on) if verdict == "misses" else None
+        if row.dfr.upper <= self.target and not rate:
+            return Reading(row.dfr.upper, math.log2(row.dfr.upper / self.target), None)
         if not rate:
             return Reading(rate, math.inf if rate is None else -math.inf, miss)
         # Fresh replicas at the whole budget will have a narrower interval than a converged reading.
@@ -192,7 +192,7 @@ class Prober:
         for decodings in _growing(budget)[-_LOOKS_AT_AN_ESTIMATE:-1]:
             row = self._estimated(task, label, decodings, confidence, self.folder)
             probe = Probe(row, *verdict_on_lower_bound(row, self.target))
-            is_hopeless = may_give_up and row.dfr.low > self.target / 2
+            is_hopeless = may_give_up and row.dfr.low > self.target / 2 and self.excess_shown(probe)
             if probe.verdict == "misses" or is_hopeless:
                 return probe
         row = self._estimated(task, label, budget, confidence, self.folder)

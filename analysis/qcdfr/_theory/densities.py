@@ -6,7 +6,12 @@ from typing import Any
 from scipy import special
 
 from qcdfr._theory.code import Code, word_weight
-from qcdfr._theory.spectrum import KeyFilter, sample_ledacrypt_pass_rate, sample_pass_rates
+from qcdfr._theory.spectrum import (
+    KeyFilter,
+    sample_fourier_pass_rate,
+    sample_ledacrypt_pass_rate,
+    sample_pass_rates,
+)
 
 # A sample of keys would not see a filter that rejects fewer.
 _RARE_REJECTION = 0.02
@@ -53,8 +58,9 @@ def _chance_of_coefficient(d: int, size: float) -> float:
 
 
 def fourier_pass_rate(code: Code, limit: float | None) -> float:
-    """With the coefficients taken as independent."""
-    return math.exp(-_large_coefficients(code, limit))
+    if not limit or _large_coefficients(code, limit) < _RARE_REJECTION:
+        return math.exp(-_large_coefficients(code, limit))
+    return sample_fourier_pass_rate(code, limit) ** code.n0
 
 
 def _large_coefficients(code: Code, limit: float | None) -> float:

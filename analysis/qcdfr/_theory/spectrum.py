@@ -17,6 +17,7 @@ _MOST_PAIRS = 2 * 10**7
 _PAIRS_A_BATCH = 10**6
 # The same for LEDAcrypt's filter, in keys and in the pairs and shifts that they have.
 _FEWEST_KEYS, _MOST_KEYS, _MOST_OVERLAPS = 8, 3000, 2 * 10**8
+_MOST_FREQUENCIES = 10**7
 
 
 def distances(blocks: ArrayLike, r: int) -> Array:
@@ -94,6 +95,14 @@ def sample_pass_rates(code: Code, mu: int, nu: int, *, passes: int) -> PassRates
                 left = left[_all_fewer(shifts(left[:, a], left[:, b], code.r), nu)]
         passed, keys = passed + len(left), keys + batch
     return PassRates(len(pool) / tried, passed / keys)
+
+
+@cache
+def sample_fourier_pass_rate(code: Code, limit: float) -> float:
+    """Of one block, by seeded sampling."""
+    count = min(max(_MOST_FREQUENCIES // code.r, _FEWEST_KEYS), _MOST_KEYS)
+    blocks = _uniform_blocks(code, count, np.random.default_rng(0))
+    return float(np.mean([fourier_sizes(block, code.r).max() < limit for block in blocks]))
 
 
 def passes_ledacrypt_filter(key: Array, r: int, correctable: int) -> bool:

@@ -5,7 +5,7 @@ from qcdfr._methods.tune.tuning import PLOT_FILE, Tuning
 
 def save_plot(tuning: Tuning) -> None:
     """An estimate holds for one cap, so it has no such curve."""
-    if tuning.search.depth:
+    if tuning.search.is_deep:
         return
     from qcdfr._views.plots.draw import draw
     from qcdfr._views.plots.figures import figure_of, save_figure

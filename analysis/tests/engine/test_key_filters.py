@@ -59,6 +59,7 @@ def test_a_filter_keeps_the_uniform_keys_that_pass_and_says_how_many_do_not(unif
         (CODE, {"threshold": 4, "nu": 5}, "stands for both"),
         (CODE, {"fourier": 22}, "from 1 to d = 21"),
         (CODE, {"fourier": 6}, "almost no key"),
+        ({"r": 13, "d": 3, "t": 1}, {"fourier": 1.5}, "almost no key"),
         (CODE, {"nu": 2}, "almost no key"),
         (CODE | {"r": 1020}, {"fourier": 14}, "prime"),
     ],

@@ -60,7 +60,7 @@ def test_the_search_brackets_the_target_and_spends_trials_near_it(tmp_path):
 def test_a_search_by_estimates_meets_a_target_that_its_plain_trials_show(cli, monkeypatch):
     # The search shows no causes, so it must not spend time on them.
     monkeypatch.delattr("qcdfr._methods.rare.estimate.with_causes")
-    arguments = {"target": 0.03, "between": (200, 400), "step": 50, "threads": 1, "quiet": True}
+    arguments = {"target": 0.03, "between": (150, 400), "step": 50, "threads": 1, "quiet": True}
     [counted] = qcdfr.search_r(STUDY, out="counted", **arguments).to_dict("records")
     [answer] = qcdfr.search_r(STUDY, budget=5e4, out="estimated", **arguments).to_dict("records")
     assert (answer["r"], answer["rests_on"]) == (counted["r"], "count")
@@ -104,6 +104,19 @@ def test_only_a_lower_bound_decides_before_the_whole_budget(
     assert (answer["rests_on"] == "estimate") == (verdict == "supported")
     assert ("converged estimate" in answer["summary"]) == (verdict == "supported")
     assert ("is no proof" in answer["summary"]) == (verdict == "supported")
+
+
+@pytest.mark.parametrize(("target", "between"), [(0.01, (200, 1400)), (0.115, (180, 300))])
+def test_a_search_by_estimates_ends_near_the_size_that_counts_give(cli, target, between):
+    arguments = {"target": target, "between": between, "step": 40, "threads": 1, "quiet": True}
+    counted = qcdfr.search_r(STUDY, out="counted", **arguments).r[0]
+    estimated = qcdfr.search_r(STUDY, budget=5e4, out="estimated", **arguments).r[0]
+    assert counted <= estimated <= counted + 40
+
+
+def test_a_size_that_the_budget_cannot_read_is_not_taken_as_too_small(cli, toy):
+    done = cli("search", "r", toy, "--target", "2^-40", "--between", 900, 999, "--budget", 100)
+    assert (done.status, "does not pay for the pilots" in done.err) == (2, True)
 
 
 def test_a_budget_too_small_for_any_estimate_finds_no_r(cli, toy):

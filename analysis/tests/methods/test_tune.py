@@ -183,6 +183,13 @@ def test_a_users_decoder_is_tuned_within_the_given_range(kind, file, low, budget
     assert table.ratio_high[1] < 1
 
 
+def test_a_list_that_is_varied_gets_an_entry_for_each_iteration():
+    decoder = {"max_iterations": 3, "threshold": {"rule": "bike-flip", "delta": 1}}
+    [start] = read_study({"code": CODE, "decoder": decoder}).tasks
+    places = [each.place for each in Scope.read(start, None, ["offsets=-1:1"]).ranges]
+    assert places == [("threshold", "offsets", i) for i in range(3)]
+
+
 def test_only_what_is_named_is_varied(tmp_path):
     decoder = {"kind": "black-gray", "max_iterations": 3, "threshold": AFFINE}
     _, winner = tuned(tmp_path, decoder, budget=4e4, trials=2000, vary=["intercept=7.5:9.5"])

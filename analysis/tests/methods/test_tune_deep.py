@@ -73,6 +73,14 @@ def test_a_challenger_cannot_win_by_a_cause_that_the_instances_lack(tmp_path):
     assert set(qcdfr.load(tmp_path / "steering").task) == {steering_task(t).id for t in (good, bad)}
 
 
+def test_a_counted_gain_is_kept_where_the_budget_does_not_pay_for_pilots(cli):
+    study = study_with([10], cap=10) | {"code": {"r": 887, "d": 11, "t": 14}, "trials": 1000}
+    table = qcdfr.tune(study, budget=3e5, out="out", quiet=True)
+    assert saved_state(Path("out"), {}).depth == Depth()
+    assert list(table.kept) == [False, True]
+    assert table.failures[0] > 500 > 5 > table.failures[1]
+
+
 def test_a_search_that_sees_no_failure_keeps_the_users_decoder(cli):
     study = {"code": "bike-l1", "decoder": {"preset": "bike-flip-l1", "max_iterations": 5}}
     table = qcdfr.tune(study, budget=25_000, out="out", quiet=True)

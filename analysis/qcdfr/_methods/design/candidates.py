@@ -113,13 +113,7 @@ def _locate(series: Series, search: SizeSearch, start: int, budget: int) -> Cand
     """Steps away from `start` until the aim lies between two sizes, and then bisects."""
 
     def is_enough(r: int) -> bool:
-        excess = search.excess_at(r, budget)
-        if search.readings[r].rate is None:
-            raise InputError(
-                f"--budget: it does not pay for the pilots of {search.name_of(series.task_at(r))}; "
-                "give more, and the search goes on from there"
-            )
-        return excess <= 0
+        return search.excess_at(r, budget) <= 0
 
     r, step, goes_down = start, _FIRST_STEP, is_enough(start)
     while is_enough(r) == goes_down:

@@ -20,7 +20,7 @@ from qcdfr._methods.tune.goals import Goal, Loss, failures_by_cap, loss_for
 from qcdfr._methods.tune.outcomes import Outcomes, decode_all
 from qcdfr._methods.tune.pool import LARGEST_SAMPLE, Pool
 from qcdfr._methods.tune.scope import ROUNDS, Scope
-from qcdfr._methods.tune.state import FIRST_BATCH, Depth, Rated, State
+from qcdfr._methods.tune.state import FIRST_BATCH, Depth, State
 from qcdfr._runs.resources import Resources
 from qcdfr._study.schema import Settings
 from qcdfr._study.task import Task
@@ -139,11 +139,9 @@ class CountingSearch:
         return is_rare and is_estimable(self.scope.start)
 
     def _go_deep(self) -> None:
-        """What counting has found must beat the start by its other causes too."""
-        state, start = self.state, self.scope.starting_points(self.scope.start.decoder)[0]
-        state.depth = Depth(challenger=None if state.winner == start else Rated(state.winner, {}))
-        state.leader, state.rivals, state.pool = start, [], Pool()
-        state.shown_to_meet = state.last_screener = None
+        state = self.state
+        state.leader, state.depth, state.pool = state.winner, Depth(), Pool()
+        state.rivals, state.shown_to_meet, state.last_screener = [], None, None
 
     def step(self, left: int) -> bool:
         """Takes one step, or returns False if the decodings that are `left` do not suffice."""

@@ -27,7 +27,7 @@ from qcdfr._study.task import Task
 _SET_SIZES = [(8, 4096), (24, 1024), (math.inf, 256)]
 _SIZE_FOR_A_REFUTED, _PLAIN_TRIALS = 2048, 2048
 _MOST_REFUTED, _BITS_OF_A_REFUTING_CAUSE = 4, 4
-_MOST_RACES, _MOST_IDLE_DESCENTS = 8, 3
+_MOST_RACES = 8
 # Roughly, to draw an instance and to decode it in all races of a descent.
 _DECODINGS_OF_AN_INSTANCE = 200
 # In bits: the gain at which a descent ends, at least and at most; and the least gain of one race.
@@ -191,7 +191,7 @@ class DeepSearch:
     def _descend(self, leader: Rated, left: int) -> bool:
         depth, wanted = self.depth, self._wanted(leader)
         cost = _DECODINGS_OF_AN_INSTANCE * sum(size for _, _, size in wanted)
-        if depth.idle == _MOST_IDLE_DESCENTS or cost > 8 * left:
+        if depth.is_at_optimum or cost > 8 * left:
             return False
         shrinking = max(2 * cost / left, 1)
         wanted = [(anchor, cause, math.ceil(size / shrinking)) for anchor, cause, size in wanted]
@@ -212,7 +212,7 @@ class DeepSearch:
         elif lowers_cap and (cap := leader.decoder["max_iterations"]) > 1:
             depth.leader, depth.refuted = None, []
             self.state.leader = self.scope.at_cap(leader.decoder, cap - 1)
-        else:
+        elif shrinking == 1:
             depth.idle += 1
         return True
 
@@ -231,6 +231,7 @@ class DeepSearch:
 
     def _lead(self, rated: Rated) -> None:
         self.depth.leader, self.state.leader = rated, rated.decoder
+        self.depth.has_started = True
         if self._meets_aim(rated.log2_total):
             self.state.shown_to_meet = rated.decoder
 

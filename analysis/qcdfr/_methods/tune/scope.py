@@ -18,6 +18,13 @@ from qcdfr._study.task import Task
 ROUNDS = [(96, 16), (24, 4), (6, 1)]
 
 
+def _with_full_lists(decoder: Settings, start: Task) -> Settings:
+    """An entry for each of the start's iterations, so that a range keeps its places at any cap."""
+    if "threshold" not in decoder:
+        return decoder
+    return decoder | {"threshold": with_cap(decoder, start.max_iterations)["threshold"]}
+
+
 @dataclass(frozen=True)
 class Scope:
     start: Task
@@ -28,7 +35,8 @@ class Scope:
     @classmethod
     def read(cls, start: Task, rule: object, vary: object) -> "Scope":
         if vary and rule is None:
-            return cls(start, None, read_ranges(vary, start, start.decoder), moves_rule=False)
+            ranges = read_ranges(vary, start, _with_full_lists(start.decoder, start))
+            return cls(start, None, ranges, moves_rule=False)
         name = rule_to_tune(start.decoder, rule)
         own = starting_points(start, name)[0]
         # The rule's own moves look after its numbers, whose places change with the cap.
@@ -44,7 +52,9 @@ class Scope:
         return with_cap(decoder, cap) if self.moves_rule else decoder | {"max_iterations": cap}
 
     def starting_points(self, decoder: Settings) -> list[Settings]:
-        found = starting_points(self.task_for(decoder), self.rule) if self.moves_rule else [decoder]
+        found = [_with_full_lists(decoder, self.start)]
+        if self.moves_rule:
+            found = starting_points(self.task_for(decoder), self.rule)
         return [inside_ranges(each, self.ranges) for each in found]
 
     def _moves(self, leader: Settings) -> list[Move]:

@@ -15,6 +15,7 @@ from qcdfr._study.schema import Settings
 
 FILE_NAME = "search.npz"
 FIRST_BATCH = 2**12
+_MOST_IDLE_DESCENTS = 3
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,12 @@ class Depth:
     challenger: Rated | None = None  # with the rates that the races predict
     refuted: list[Rated] = field(default_factory=list)  # the latest challengers that did not lead
     reach: float = 12  # in bits, the predicted gain at which a challenger must be checked
+    has_started: bool = False  # the pilots of a first leader have finished
     idle: int = 0  # descents in a row that found no challenger
+
+    @property
+    def is_at_optimum(self) -> bool:
+        return self.idle >= _MOST_IDLE_DESCENTS
 
     @classmethod
     def read(cls, stored: Settings) -> "Depth":
@@ -44,6 +50,7 @@ class Depth:
             challenger=stored["challenger"] and Rated(**stored["challenger"]),
             refuted=[Rated(**each) for each in stored["refuted"]],
             reach=stored["reach"],
+            has_started=stored["has_started"],
             idle=stored["idle"],
         )
 
@@ -70,6 +77,10 @@ class State:
     def winner(self) -> Settings:
         earlier = self.last_screener if self.run_off_margin < 0 else None
         return self.shown_to_meet or earlier or self.leader
+
+    @property
+    def is_deep(self) -> bool:
+        return bool(self.depth and self.depth.has_started)
 
     def save(self, folder: Path) -> None:
         pool = self.pool

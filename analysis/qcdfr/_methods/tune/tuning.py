@@ -89,7 +89,7 @@ def _fresh_rows(
     both: Study, state: State, budget: Budget, folder: Path, resources: Resources, *, quiet: bool
 ) -> list[Row]:
     """Counts or estimates, as the search did. Estimates get the search's budget once more."""
-    if state.depth:
+    if state.is_deep:
         total = budget.amount * (1 if len(both.tasks) > 1 else _SHARE_WITHOUT_A_WINNER)
         amount: object = int(total) // len(both.tasks)
         if budget.is_time:
