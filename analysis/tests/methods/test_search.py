@@ -60,11 +60,12 @@ def test_the_search_brackets_the_target_and_spends_trials_near_it(tmp_path):
 def test_a_search_by_estimates_meets_a_target_that_its_plain_trials_show(cli, monkeypatch):
     # The search shows no causes, so it must not spend time on them.
     monkeypatch.delattr("qcdfr._methods.rare.estimate.with_causes")
-    arguments = {"target": 0.03, "between": (150, 400), "step": 50, "threads": 1, "quiet": True}
+    arguments = {"target": 0.03, "between": (200, 400), "step": 50, "threads": 1, "quiet": True}
     [counted] = qcdfr.search_r(STUDY, out="counted", **arguments).to_dict("records")
     [answer] = qcdfr.search_r(STUDY, budget=5e4, out="estimated", **arguments).to_dict("records")
     assert (answer["r"], answer["rests_on"]) == (counted["r"], "count")
-    assert {probe["verdict"] for probe in answer["probes"]} == {"misses", "meets"}
+    *smaller, last = (probe["verdict"] for probe in answer["probes"])
+    assert (last, set(smaller) - {"misses"}) == ("meets", set())
     assert "trials, which shows" in answer["summary"]
     [fresh], steering = qcdfr.load("estimated").itertuples(), qcdfr.load("estimated/steering")
     assert (fresh.r, fresh.seed in set(steering.seed)) == (answer["r"], False)
@@ -79,6 +80,7 @@ def test_a_size_that_its_fresh_replicas_refute_gives_way_to_a_larger(made_up_est
     arguments = {"target": "2^-40", "between": (900, 1500), "budget": 1600, "quiet": True}
     [answer] = qcdfr.search_r(STUDY, out=tmp_path, **arguments).to_dict("records")
     refuted, supported = answer["probes"][-2:]
+    assert answer["largest_r_that_misses"] == refuted["r"]
     assert (refuted["verdict"], supported["verdict"]) == ("misses", "supported")
     assert 1025 <= refuted["r"] < supported["r"] == answer["r"] < 1300
 
