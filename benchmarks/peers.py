@@ -39,6 +39,7 @@ class Case:
 
 CASES = {
     "bgf-12323": Case("bike-l1", "bgf-l1", "GRAY_BGF"),
+    "bgf-10253": Case({"r": 10253, "d": 71, "t": 134}, "bgf-l1", "GRAY_BGF"),
     "bgf-40973": Case("bike-l5", "bgf-l5", "GRAY_BGF"),
     "classic-4801": Case("mdpc-80", "classic", "CLASSIC"),
     "classic-32749": Case("bike-r1-l5", "classic", "CLASSIC"),
