@@ -52,10 +52,7 @@ add_custom_command(OUTPUT boot.bin bare.bin DEPENDS bare bochs/boot.S
   COMMAND ${CMAKE_OBJCOPY} -O binary -j .text boot.o boot.bin
   COMMAND ${CMAKE_OBJCOPY} -O binary $<TARGET_FILE:bare> bare.bin)
 add_custom_target(bare_images ALL DEPENDS boot.bin bare.bin)
-# Only the second CPU has VBMI2.
-foreach(cpu skylake_x icelake_u)
-  add_test(NAME equals_reference_on_emulated_${cpu}
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/bochs/run boot.bin bare.bin corei7_${cpu})
-  set_tests_properties(equals_reference_on_emulated_${cpu} PROPERTIES TIMEOUT 600 COST 100)
-endforeach()
-set_tests_properties(equals_reference_on_emulated_skylake_x PROPERTIES LABELS long)
+# Bochs 2.7 inverts the result of GF2P8AFFINEQB, so only a real CPU can test the kernels for VBMI2.
+add_test(NAME equals_reference_on_emulated_skylake_x
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/bochs/run boot.bin bare.bin corei7_skylake_x)
+set_tests_properties(equals_reference_on_emulated_skylake_x PROPERTIES TIMEOUT 600 COST 100)

@@ -133,6 +133,8 @@ def _estimated_paragraph(row: SizeAnswer) -> str:
         "bound, so it cannot show that the target is met."
     )
     lines = [f"{row.series}: {found} {claim}"]
+    if not row.r and probes[-1].verdict == "undecided":
+        lines.append("No larger r was tried, since this budget would leave it undecided too.")
     if any(probe.verdict == "undecided" for probe in probes):
         lines.append("An undecided r may do too; a larger --budget would go on from here.")
     elif row.r:

@@ -143,7 +143,8 @@ def test_a_label_stays_text_in_a_summary(cli):
     assert not re.search(r"(?<!\\)<img", text)
 
 
-def test_a_search_says_which_sizes_it_did_not_try(cli, toy):
+def test_a_search_says_which_sizes_it_did_not_try(cli, toy, made_up_estimates):
+    made_up_estimates(lambda budget: 2**-30, lambda code: 2**-30, converged_from=1000)
     flags = ["--target", "2^-21.5", "--budget", 100, "--between", 300, 303, "--quiet"]
     text = " ".join(cli("search", "r", toy, *flags).out.split())
     assert re.search(r"no r up to \d+ .* No larger r was tried", text)

@@ -104,5 +104,5 @@ def test_every_study_and_part_of_one_is_valid(page, monkeypatch):
 
 def test_the_page_on_python_shows_the_examples():
     shown = {each.file_name: each.text for each in blocks_of("docs/python.md") if each.file_name}
-    assert len(shown) == 4
+    assert len(shown) == 5
     assert shown == {name: (ROOT / "examples" / name).read_text() for name in shown}

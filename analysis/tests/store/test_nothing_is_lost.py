@@ -164,6 +164,7 @@ def test_tuning_keeps_its_input_and_any_other_study_in_its_way(cli, toy, monkeyp
     assert "tuned.1.toml" in cli("tune", toy, *flags).err
     assert cli("tune", toy, *flags).status == 0
     assert sorted(path.name for path in Path("out").glob("*.toml")) == [
+        "candidate.toml",
         "tuned.1.toml",
         "tuned.toml",
     ]

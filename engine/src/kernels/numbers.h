@@ -23,7 +23,11 @@ INLINE numbers load_numbers(const uint32_t *values, size_t count) {
 
 INLINE numbers numbers_at(const int32_t *table, numbers indices) {
 #if defined(QCDFR_ISA_avx512)
-    return (numbers)_mm512_i32gather_epi32((__m512i)indices, table, 4);
+    /* In halves, since Bochs, which tests this back end, faults on some whole gathers. */
+    const __m256i low = _mm256_i32gather_epi32(table, _mm512_castsi512_si256((__m512i)indices), 4),
+                  high = _mm256_i32gather_epi32(table,
+                                                _mm512_extracti64x4_epi64((__m512i)indices, 1), 4);
+    return (numbers)_mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
 #elif defined(QCDFR_ISA_avx2)
     return (numbers)_mm256_i32gather_epi32(table, (__m256i)indices, 4);
 #else
