@@ -34,7 +34,7 @@ struct qcdfr_ct_decoder {
     ct_progress *progress;
     uint64_t *syndrome, *first_syndrome;
     uint64_t *guess, *black, *gray; /* n0 polynomials each */
-    uint64_t *counters;                /* n0 sets of planes */
+    uint64_t *counters;             /* n0 sets of planes */
     uint64_t *flips, *product, *doubled_column;
 };
 

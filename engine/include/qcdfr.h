@@ -89,7 +89,8 @@ void qc_select(qc_state *state, qc_set *set, int threshold, const qc_set *among)
  * counters.
  */
 void qc_select_levels(qc_state *state, qc_set *const *sets, const int *thresholds, int count);
-/* Makes `set` the guess at the error: the positions that have been flipped an odd number of times. */
+/* Makes `set` the guess at the error: the positions that have been flipped an odd number of times.
+ */
 void qc_select_estimate(qc_state *state, qc_set *set);
 
 void qc_clear(qc_state *state, qc_set *set);

@@ -90,7 +90,7 @@ uint32_t qcdfr_count_largest(qcdfr_decoder *decoder) {
 /* Once a counter c is seen, only counters that reach c, or the least threshold of any largest
  * counter from c up, can still matter. */
 static const uint16_t *cutoffs_for(qcdfr_packed *packed, const qcdfr_table *table,
-                                  table_inputs inputs, uint32_t below) {
+                                   table_inputs inputs, uint32_t below) {
     for (table_input input = 0; input < INPUT_COUNT; input++)
         if (!table->reads[input] || input == INPUT_LARGEST_COUNTER) inputs.of[input] = 0;
     const cutoffs_source source = {table->nodes, inputs, below, packed->weight};

@@ -22,7 +22,7 @@ typedef struct {
     /* Of the kinds that flip one position at a time. */
     uint32_t single_flips_proved_at, counted_probes, last_largest;
     uint32_t prospect_cutoff; /* of probes.c; lasts while single flips correct the residual */
-    bool has_plan;           /* of largest.c; lasts until a set is flipped */
+    bool has_plan;            /* of largest.c; lasts until a set is flipped */
 } known_of_instance;
 
 typedef struct {

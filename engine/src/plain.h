@@ -5,8 +5,8 @@
 
 typedef struct qcdfr_plain {
     uint8_t *error, *guess; /* by position */
-    uint8_t *syndrome;         /* by check */
-    uint16_t *counters;        /* by position, as of the last qcdfr_plain_count_all */
+    uint8_t *syndrome;      /* by check */
+    uint16_t *counters;     /* by position, as of the last qcdfr_plain_count_all */
 } qcdfr_plain;
 
 /* Unsatisfied checks at a position, among `weight` for each block, listed in `supports`. */

@@ -114,7 +114,7 @@ POOR_TTL = {"rule": "affine", "intercept": 0, "slope": 0.1}
         ({"threshold": AFFINE}, "affine-per-iteration", "threshold.breakpoints"),
         ({"threshold": {"rule": "max-delta", "delta": 5}}, None, "threshold.delta"),
         (
-            {"kind": "black-gray", "threshold": SCHEDULE, "masked_threshold": 4},
+            {"kind": "black-gray", "variant": "B", "threshold": SCHEDULE, "masked_threshold": 3},
             None,
             "masked_threshold",
         ),

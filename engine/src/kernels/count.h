@@ -78,8 +78,10 @@ INLINE uint32_t pass_with(int top, bool selects, const qcdfr_layout *layout,
                               (qcdfr_tile){(uint32_t)tile * TILE_BYTES, planned}, &pass);
                 if (in_tile <= largest) continue;
                 largest = in_tile;
-                if (pass.cutoff_by_largest[largest] > cutoff) cutoff = pass.cutoff_by_largest[largest];
-                if (cutoff > 1U << top) cutoff = 1U << top; /* the most that these planes can test */
+                if (pass.cutoff_by_largest[largest] > cutoff)
+                    cutoff = pass.cutoff_by_largest[largest];
+                if (cutoff > 1U << top)
+                    cutoff = 1U << top; /* the most that these planes can test */
             }
         }
     return largest;
