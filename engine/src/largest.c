@@ -59,7 +59,8 @@ static uint32_t plan_flip(const qcdfr_decoder *decoder, largest_finder *self) {
     const int16_t *counters = qcdfr_read_counters(self->counters).of_errors;
     const size_t members = self->member_count;
     int16_t largest = 0;
-    for (size_t i = 0; i < members; i++) largest = counters[i] > largest ? counters[i] : largest;
+    for (size_t i = 0; i < members; i++)
+        largest = (int16_t)(counters[i] > largest ? counters[i] : largest);
     if (!largest) return 0;
     uint32_t count = 0, *slots = self->ties;
     for (size_t i = 0; i < members; i++) {

@@ -141,7 +141,7 @@ double quick_part(const feature *self, const double *own, qcdfr_counter_reading 
 }
 
 static int8_t in_units(double slope, double unit) {
-    const double units = MIN(MAX(slope / unit, -INT8_MAX / 2), INT8_MAX / 2);
+    const double most = INT8_MAX >> 1, units = MIN(MAX(slope / unit, -most), most);
     return (int8_t)(units + (units < 0 ? -0.5 : 0.5));
 }
 
