@@ -2,7 +2,7 @@
 
 Run it from a checkout: .venv/bin/python benchmarks/false_support.py
 It counts the DFR of two small tasks, and takes each count as the target. Each task is then searched
-with many seeds, at a budget far too small to count that rate. It is kept in --out, and resumes.
+with many seeds, at a budget too small to count that rate well. It is kept in --out, and resumes.
 """
 
 import argparse
@@ -22,7 +22,7 @@ _STUDIES: dict[str, dict[str, Any]] = {
         "decoder": {"threshold": {"rule": "schedule", "values": [13, 11, 10]}, "max_iterations": 4},
     },
     "error floor": {
-        "code": {"r": 587, "d": 15, "t": 13},
+        "code": {"r": 587, "d": 15, "t": 18},
         "decoder": {"kind": "black-gray", "threshold": "syndrome", "max_iterations": 7},
     },
 }

@@ -41,6 +41,9 @@ def parts_plot(axes: Axes, rows: Sequence[Row], x: str) -> Legend:
     for number, (name, own) in enumerate(by_part.items(), start=1):
         line = draw_series(axes, Series(name, own), [row.by_name[x] for row in own], number)
         line.set(marker="s", markersize=3.5, markerfacecolor=line.get_color(), linestyle="--")
+        # Points that have not converged stand alone, and the eye needs to follow the part.
+        path = sorted((row.by_name[x], row.dfr.value) for row in own)
+        axes.plot(*zip(*path, strict=True), color=line.get_color(), linewidth=0.7, alpha=0.4)
         legend.append((line, f"part {name}"))
     marks = finish_dfr_axis(axes, [*rows, *(row for own in by_part.values() for row in own)])
     names = {name for _, name in marks}
