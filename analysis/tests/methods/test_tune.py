@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 import qcdfr
 from qcdfr._methods.steering import search_seed
-from qcdfr._methods.tune import counting, search
+from qcdfr._methods.tune import counting, search, stage
 from qcdfr._methods.tune.candidates import starting_points
 from qcdfr._methods.tune.goals import Goal
 from qcdfr._methods.tune.scope import Scope
@@ -213,14 +213,14 @@ def test_a_decoder_that_is_not_beaten_is_reported_as_such(cli, toy):
 def test_the_reported_rate_is_an_ordinary_run_of_trials_that_the_search_never_saw(
     cli, toy, monkeypatch, with_plot
 ):
-    seeds, decodings, decode_all = set(), [], counting.decode_all
+    seeds, decodings, decode_all = set(), [], stage.decode_all
 
     def watched(tasks, trials, *where):
         seeds.update(task.seed for task in tasks)
         decodings.append(len(tasks) * len(trials))
         return decode_all(tasks, trials, *where)
 
-    monkeypatch.setattr(counting, "decode_all", watched)
+    monkeypatch.setattr(stage, "decode_all", watched)
     start, winner = cli("tune", toy, *QUICK, "--seed", 7, "--out", "out", "--format", "json").json
     assert seeds == {search_seed(7)} != {7}
     assert 3e4 < sum(decodings) <= 5e4

@@ -65,7 +65,9 @@ def test_a_challenger_cannot_win_by_a_cause_that_the_instances_lack(tmp_path):
     scope = Scope(good, "schedule")
     depth = Depth(challenger=Rated(bad.decoder, dict.fromkeys(["low-contrast", "decoy"], -200.0)))
     state = State({}, good.decoder, [], depth=depth)
-    search = DeepSearch(scope, Goal("dfr", None), state, depth, Pilots(tmp_path, Resources()))
+    search = DeepSearch(
+        scope, Goal("dfr", None), state, tmp_path, Resources(), depth, Pilots(tmp_path, Resources())
+    )
     assert search.step(10**7)
     assert search.step(10**7)
     assert state.winner == good.decoder

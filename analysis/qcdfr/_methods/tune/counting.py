@@ -7,23 +7,17 @@ screened last both decode new trials, and the one that fails less often wins.
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from qcdfr._base.arrays import Array
 from qcdfr._methods.rare.estimate import is_estimable
-from qcdfr._methods.steering import search_seed
-from qcdfr._methods.tune.goals import Goal, Loss, failures_by_cap, loss_for
-from qcdfr._methods.tune.outcomes import Outcomes, decode_all
+from qcdfr._methods.tune.goals import Loss, failures_by_cap, loss_for
+from qcdfr._methods.tune.outcomes import Outcomes
 from qcdfr._methods.tune.pool import LARGEST_SAMPLE, Pool
-from qcdfr._methods.tune.scope import ROUNDS, Scope
+from qcdfr._methods.tune.scope import ROUNDS
+from qcdfr._methods.tune.stage import Stage
 from qcdfr._methods.tune.state import FIRST_BATCH, Depth, State
-from qcdfr._runs.resources import Resources
 from qcdfr._study.schema import Settings
-from qcdfr._study.task import Task
 
 _LARGEST_BATCH = 2**20
 _GROWTH_OF_SCREENING = 0.5
@@ -52,21 +46,7 @@ def _most_decodings_in_a_race(size: int) -> int:
     return size + sum((n + 1) * (sizes[i + 1] - sizes[i]) for i, (n, _) in enumerate(ROUNDS))
 
 
-@dataclass
-class CountingSearch:
-    scope: Scope
-    goal: Goal
-    state: State
-    folder: Path
-    resources: Resources
-
-    def _decode(self, tasks: Sequence[Task], trials: range | Array) -> Outcomes:
-        self.state.decodings += len(tasks) * len(trials)
-        return decode_all(tasks, trials, self.folder, self.resources)
-
-    def _random(self) -> np.random.Generator:
-        return np.random.default_rng([search_seed(self.scope.start.seed), self.state.steps])
-
+class CountingSearch(Stage):
     def _screen(self, count: int) -> None:
         state, first = self.state, self.state.pool.screened
         outcomes = self._decode([self.scope.task_for(state.leader)], range(first, first + count))

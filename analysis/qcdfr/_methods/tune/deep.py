@@ -14,12 +14,12 @@ from typing import TypeAlias
 import numpy as np
 
 from qcdfr._base.arrays import Array
-from qcdfr._methods.steering import Pilots, log2_aim, search_seed
-from qcdfr._methods.tune.goals import Goal
+from qcdfr._methods.steering import Pilots, log2_aim
 from qcdfr._methods.tune.hard import Cause, draw_hard_instances
-from qcdfr._methods.tune.outcomes import FAILED, Outcomes, decode_all
-from qcdfr._methods.tune.scope import ROUNDS, Scope
-from qcdfr._methods.tune.state import Depth, Rated, State
+from qcdfr._methods.tune.outcomes import FAILED
+from qcdfr._methods.tune.scope import ROUNDS
+from qcdfr._methods.tune.stage import Stage
+from qcdfr._methods.tune.state import Depth, Rated
 from qcdfr._study.schema import Settings
 from qcdfr._study.task import Task
 
@@ -63,16 +63,9 @@ class _HardSet:
 
 
 @dataclass
-class DeepSearch:
-    scope: Scope
-    goal: Goal
-    state: State
+class DeepSearch(Stage):
     depth: Depth
     pilots: Pilots
-
-    def _decode(self, tasks: Sequence[Task], trials: range | Array) -> Outcomes:
-        self.state.decodings += len(tasks) * len(trials)
-        return decode_all(tasks, trials, self.pilots.folder, self.pilots.resources)
 
     def _meets_aim(self, log2_rate: float) -> bool:
         return bool(self.goal.target and log2_rate <= log2_aim(self.goal.target))
@@ -104,9 +97,9 @@ class DeepSearch:
     def _hard_sets(
         self, leader: Rated, wanted: Sequence[tuple[Rated, Cause, int]], random: np.random.Generator
     ) -> list[_HardSet]:
-        own, pilots = self.scope.task_for(leader.decoder), self.pilots
+        own = self.scope.task_for(leader.decoder)
         sizes = [(cause, size) for _, cause, size in wanted]
-        drawn, cost = draw_hard_instances(sizes, random, pilots.folder, pilots.resources)
+        drawn, cost = draw_hard_instances(sizes, random, self.folder, self.resources)
         self.state.decodings += cost
         sets = []
         for (anchor, cause, _), instances in zip(wanted, drawn, strict=True):
@@ -195,7 +188,7 @@ class DeepSearch:
             return False
         shrinking = max(2 * cost / left, 1)
         wanted = [(anchor, cause, math.ceil(size / shrinking)) for anchor, cause, size in wanted]
-        random = np.random.default_rng([search_seed(self.scope.start.seed), self.state.steps])
+        random = self._random()
         sets = self._hard_sets(leader, wanted, random)
         lowers_cap = self.goal.minimize == "cap" and self._meets_aim(leader.log2_total)
         if lowers_cap:

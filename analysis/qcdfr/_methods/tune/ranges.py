@@ -100,8 +100,9 @@ def _read_one(given: object, task: Task, decoder: Settings) -> list[Range]:
         if low >= high:
             raise InputError(f"the low end {low:g} must lie below the high end {high:g}")
     own = [_range(at, value, low, high) for at, value in _numbers(decoder) if _name_of(at) == name]
-    for each, step in itertools.product(own[:1], (float("-inf"), own[0].steps[0], float("inf"))):
-        task_for(each.moved(decoder, step), task)
+    # Refuses now what a study could not hold: either end, or the finest step.
+    for step in (float("-inf"), own[0].steps[0], float("inf")):
+        task_for(own[0].moved(decoder, step), task)
     return own
 
 

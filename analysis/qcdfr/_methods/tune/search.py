@@ -47,7 +47,7 @@ def search(
 
     def step(left: int) -> bool:
         if state.depth:
-            return DeepSearch(scope, goal, state, state.depth, pilots).step(left)
+            return DeepSearch(scope, goal, state, folder, resources, state.depth, pilots).step(left)
         return CountingSearch(scope, goal, state, folder, resources).step(left)
 
     with handling_stop_signals(stop), SearchProgress(budget, quiet=quiet) as progress:
