@@ -28,6 +28,12 @@ static number_list parse_numbers(json_t *array) {
     return numbers;
 }
 
+const task *task_at(const job *job, json_int_t number) {
+    if (number < 0 || (size_t)number >= job->task_count)
+        fail(EXIT_BAD_INPUT, "the job file is malformed: no such task");
+    return job->tasks + number;
+}
+
 span_list parse_spans(json_t *array) {
     span_list spans = {0};
     for (size_t i = 0; i < json_array_size(array); i++) {

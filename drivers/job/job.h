@@ -49,6 +49,8 @@ char *read_job_text(const char *path);
 job *parse_job(const char *text, const char *path);
 void free_job(job *job);
 
+/* Ends the process if the job has no task of that number. */
+const task *task_at(const job *job, json_int_t number);
 span_list parse_spans(json_t *array);
 /* json_unpack that ends the process if the job is malformed. */
 void unpack(json_t *value, const char *format, ...);

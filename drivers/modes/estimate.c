@@ -42,9 +42,7 @@ static series read_series(const job *job, size_t number) {
            &series.revision, "plan", &series.plan, "cost", &series.cost, "offset", &series.offset,
            "stride", &series.stride, "windows", &series.windows, "checkpoints",
            &series.checkpoints);
-    if (task < 0 || (size_t)task >= job->task_count)
-        fail(EXIT_BAD_INPUT, "the job file is malformed: no such task");
-    series.task = &job->tasks[task];
+    series.task = task_at(job, task);
     return series;
 }
 

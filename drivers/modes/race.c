@@ -74,11 +74,8 @@ static void decode_branch(const race *race, size_t index, uint64_t effort) {
 }
 
 static void print_outcomes(const race_outcome *outcomes, size_t count, FILE *output) {
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t both = (uint32_t)outcomes[i].iterations << 16 | outcomes[i].effort;
-        for (int shift = 28; shift >= 0; shift -= 4)
-            putc_unlocked("0123456789abcdef"[both >> shift & 15], output);
-    }
+    for (size_t i = 0; i < count; i++)
+        print_word((uint32_t)outcomes[i].iterations << 16 | outcomes[i].effort, output);
 }
 
 static void race_chunk(worker *worker, chunk *chunk, FILE *output) {

@@ -12,10 +12,8 @@ static void climb(const worker *worker, json_t *item, FILE *output) {
     uint32_t rounds = 0;
     unpack(item, "{sI ss so sI si}", "task", &task, "tilt", &tilt_name, "band", &band, "seed",
            &seed, "rounds", &rounds);
-    if (task < 0 || (size_t)task >= worker->job->task_count)
-        fail(EXIT_BAD_INPUT, "the job file is malformed: no such task");
     instance_space space;
-    open_space(&space, worker->job->tasks + task, worker->options->backend);
+    open_space(&space, task_at(worker->job, task), worker->options->backend);
     fputs("{\"instances\":\"", output);
     const double decodings =
         print_hard_instances(&space, tilt_name, band, (generator){(uint64_t)seed}, rounds, output);

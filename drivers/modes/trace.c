@@ -29,10 +29,8 @@ static void print_state(const simulator *simulator, bool with_residual, FILE *ou
 static void trace_item(worker *worker, json_t *item, detail detail, FILE *output) {
     json_int_t index = 0, trial = 0;
     unpack(item, "{sI sI}", "task", &index, "trial", &trial);
-    if (index < 0 || (size_t)index >= worker->job->task_count)
-        fail(EXIT_BAD_INPUT, "the job file is malformed: no such task");
     simulator *simulator = worker->simulators;
-    prepare_simulator(simulator, &worker->job->tasks[index], worker->options->backend);
+    prepare_simulator(simulator, task_at(worker->job, index), worker->options->backend);
     const qcdfr_code *code = &simulator->task->population.code;
     json_t *given = json_object_get(item, "key") ? item : NULL;
     const qcdfr_instance instance = start_decoding(simulator, (uint64_t)trial, given);

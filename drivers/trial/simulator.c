@@ -72,10 +72,13 @@ static qcdfr_instance read_instance(const simulator *simulator, uint64_t trial, 
 
 enum { DIGITS_OF_A_POSITION = 8 };
 
+void print_word(uint32_t word, FILE *output) {
+    for (int digit = DIGITS_OF_A_POSITION; digit--;)
+        putc_unlocked("0123456789abcdef"[word >> 4 * digit & 15], output);
+}
+
 static void print_positions(const uint32_t *positions, size_t count, FILE *output) {
-    for (size_t i = 0; i < count; i++)
-        for (int digit = DIGITS_OF_A_POSITION; digit--;)
-            putc_unlocked("0123456789abcdef"[positions[i] >> 4 * digit & 15], output);
+    for (size_t i = 0; i < count; i++) print_word(positions[i], output);
 }
 
 void print_instance(const qcdfr_code *code, const qcdfr_instance *instance, FILE *output) {

@@ -22,7 +22,9 @@ const qcdfr_instance *draw_instance(const simulator *simulator, uint64_t trial);
 /* Starts on the task's own instance for that trial or, unless `given` is NULL, on the one in its
  * members `key`, `error` and `noise`. Returns the instance, which is valid until the next call. */
 qcdfr_instance start_decoding(const simulator *simulator, uint64_t trial, json_t *given);
-/* Prints the positions of the key, the error and the noise, with 8 hex digits for each. */
+/* As 8 hex digits, faster than printf. */
+void print_word(uint32_t word, FILE *output);
+/* Prints the positions of the key, the error and the noise, as words. */
 void print_instance(const qcdfr_code *code, const qcdfr_instance *instance, FILE *output);
 /* Reads one of those that a JSON string holds. It is valid until the next call. */
 qcdfr_instance read_printed_instance(const simulator *simulator, uint64_t trial, json_t *printed,

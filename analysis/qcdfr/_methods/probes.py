@@ -10,13 +10,21 @@ from qcdfr._base.files import Folder
 from qcdfr._base.grid import checkpoints
 from qcdfr._base.records import Columns, Record
 from qcdfr._methods.rare.estimate import estimate_study
-from qcdfr._methods.steering import STEERING_FOLDER, log2_aim, rough_rate, steering_task
+from qcdfr._methods.steering import (
+    STEERING_FOLDER,
+    Steering,
+    least_rate,
+    log2_aim,
+    rough_rate,
+    steering_task,
+)
 from qcdfr._methods.targets import (
     SUFFICIENT_VERDICTS,
     verdict_on,
     verdict_on_estimate,
     verdict_on_lower_bound,
 )
+from qcdfr._report.estimates import DECISIVE_FAILURES
 from qcdfr._report.evidence import PLAIN
 from qcdfr._report.records import Row
 from qcdfr._report.rows import row_for
@@ -37,6 +45,8 @@ _GROWTH_OF_A_BUDGET, _FEWEST_DECODINGS = 4, 20_000
 _LOOKS_AT_AN_ESTIMATE, _READING_SHARE = 3, 1 / 16
 # A reading is clear of the aim by these bits, and this share of the target's.
 _FEWEST_CLEAR_BITS, _CLEAR_SHARE = 1, 1 / 16
+# So many times as far above the aim, one cause is enough.
+_FAR = 3
 # A bisection reads some 20 sizes at most, and any of them may be reported as a miss.
 _CONFIDENCE_OF_A_MISS = 0.999
 
@@ -150,30 +160,48 @@ class Prober:
             raise KeyboardInterrupt
         return row_for(row.source, None, confidence)
 
+    @property
+    def _clear_bits(self) -> float:
+        return _FEWEST_CLEAR_BITS - _CLEAR_SHARE * math.log2(self.target)
+
     def _reading(self, row: Row) -> Reading:
         assert row.estimate
-        rate, high = rough_rate(row.estimate), row.dfr.high
+        rate, high, aim = rough_rate(row.estimate), row.dfr.high, log2_aim(self.target)
         verdict, rests_on = verdict_on_lower_bound(row, self.target)
         miss = Probe(row, verdict, rests_on) if verdict == "misses" else None
         if row.dfr.upper <= self.target and not rate:
             return Reading(row.dfr.upper, math.log2(row.dfr.upper / self.target), None)
+        if rate is None and least_rate(row.estimate) > 2 ** (aim + _FAR * self._clear_bits):
+            rate = least_rate(row.estimate)
         if not rate:
             return Reading(rate, math.inf if rate is None else -math.inf, miss)
         # Fresh replicas at the whole budget will have a narrower interval than a converged reading.
-        excess = math.log2(rate) - log2_aim(self.target)
-        return Reading(rate, math.log2(high / self.target) if row.dfr.converged else excess, miss)
+        excess = math.log2(high / self.target) if row.dfr.converged else math.log2(rate) - aim
+        return Reading(rate, excess, miss)
 
-    def read(self, task: Task, label: str, budget: int) -> Reading:
-        """Works until the task is clearly on one side of the aim, or a part of the budget is spent.
-        Only pilots that have not finished get more than that."""
-        own, folder = steering_task(task), self.folder / STEERING_FOLDER
-        clear = _FEWEST_CLEAR_BITS - _CLEAR_SHARE * math.log2(self.target)
+    def _looks(self, task: Task, label: str, budget: int) -> Iterator[Row]:
+        """After more and more work. Ordinary estimates get a small share of the budget, or what a
+        count needs. Where they do not converge, only the pilots and their checks go on."""
+        folder = self.folder / STEERING_FOLDER
         glance = (min(_FIRST_CHECK_TRIALS, budget), PLAIN)
         for decodings, method in [glance, *((each, None) for each in _growing(budget))]:
-            row = self._estimated(own, label, decodings, _CONFIDENCE_OF_A_MISS, folder, method)
+            row = self._estimated(task, label, decodings, _CONFIDENCE_OF_A_MISS, folder, method)
+            yield row
+            assert row.estimate
+            is_countable = least_rate(row.estimate) * budget >= DECISIVE_FAILURES
+            if decodings >= _READING_SHARE * budget and (row.dfr.converged or not is_countable):
+                break
+        steering = Steering(self.folder, self.resources, self.study_name, label)
+        if not row.dfr.converged and (tilts := steering.pilots(task, budget)):
+            yield row_for(steering.stored(task), None, _CONFIDENCE_OF_A_MISS)
+            steering.checking_replicas(task, tilts)
+            yield row_for(steering.stored(task), None, _CONFIDENCE_OF_A_MISS)
+
+    def read(self, task: Task, label: str, budget: int) -> Reading:
+        """Stops once the task is clearly on one side of the aim."""
+        for row in self._looks(steering_task(task), label, budget):
             reading = self._reading(row)
-            is_spent = decodings >= _READING_SHARE * budget
-            if reading.rate is not None and (is_spent or abs(reading.excess) > clear):
+            if reading.rate is not None and abs(reading.excess) > self._clear_bits:
                 break
         return reading
 

@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import qcdfr
-from qcdfr._methods.steering import Pilots, steering_task
+from qcdfr._methods.steering import Steering, steering_task
 from qcdfr._methods.tune.deep import DeepSearch
 from qcdfr._methods.tune.goals import Goal
 from qcdfr._methods.tune.hard import Cause, draw_hard_instances
 from qcdfr._methods.tune.outcomes import decode_all
 from qcdfr._methods.tune.scope import Scope
 from qcdfr._methods.tune.state import Depth, Rated, State, saved_state
+from qcdfr._report.evidence import Evidence
 from qcdfr._runs.launch import trace
 from qcdfr._runs.resources import Resources
 from qcdfr._study.study import read_study
@@ -30,7 +31,7 @@ def study_with(values, cap=3, **others):
 
 def test_hard_instances_are_decoded_as_given_and_do_not_depend_on_the_threads(tmp_path):
     tasks = read_study(study_with([[10], [8]], instances={"syndrome_noise": 1})).tasks
-    tilts = Pilots(tmp_path, Resources()).of(tasks[0], 10**7)
+    tilts = Steering(tmp_path, Resources()).pilots(tasks[0], 10**7)
     [bulk] = (each for each in tilts if each.name == "low-contrast")
     wanted = [(Cause(tasks[0], bulk.name, bulk.pilot.plan, -20), 256)]
     one, other = (
@@ -60,15 +61,19 @@ def test_the_model_is_exact_for_a_normal_margin():
     assert predicted == pytest.approx(np.log2([below(-12), below(-14)]), abs=0.01)
 
 
-def test_a_challenger_cannot_win_by_a_cause_that_the_instances_lack(tmp_path):
+@pytest.mark.parametrize("pilots_err_by", [1, 2**-40])
+def test_a_challenger_wins_neither_by_a_missing_cause_nor_by_low_pilots(
+    pilots_err_by, tmp_path, monkeypatch
+):
     good, bad = read_study(study_with([[11, 9, 8], [8]])).tasks
     scope = Scope(good, "schedule")
     depth = Depth(challenger=Rated(bad.decoder, dict.fromkeys(["low-contrast", "decoy"], -200.0)))
     state = State({}, good.decoder, [], depth=depth)
-    search = DeepSearch(
-        scope, Goal("dfr", None), state, tmp_path, Resources(), depth, Pilots(tmp_path, Resources())
-    )
+    steering = Steering(tmp_path, Resources())
+    search = DeepSearch(scope, Goal("dfr", None), state, tmp_path, Resources(), depth, steering)
     assert search.step(10**7)
+    true_rate = Evidence.pilot_rate.fget
+    monkeypatch.setattr(Evidence, "pilot_rate", property(lambda e: pilots_err_by * true_rate(e)))
     assert search.step(10**7)
     assert state.winner == good.decoder
     assert [each.decoder for each in depth.refuted] == [bad.decoder]

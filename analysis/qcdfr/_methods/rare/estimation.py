@@ -131,7 +131,7 @@ class Estimation:
         if report.get("computed"):
             self.seconds_per_trial = report["seconds_worked"] / report["computed"]
 
-    def _run_replicas(self, tasks: Sequence[Task], allocations: Mapping[str, Allocation]) -> None:
+    def run_replicas(self, tasks: Sequence[Task], allocations: Mapping[str, Allocation]) -> None:
         requests = [r for task in tasks for r in self.replica_requests(task, allocations[task.id])]
         if requests:
             self._run(partial(run_replicas, requests))
@@ -146,7 +146,7 @@ class Estimation:
     def spend_decodings(self, decodings: int) -> None:
         tasks, allocations = self.study.tasks, self.allocations_for(decodings)
         self._count([(task, allocations[task.id].trials) for task in tasks], adaptive=False)
-        self._run_replicas(tasks, allocations)
+        self.run_replicas(tasks, allocations)
 
     # ---- A budget in time ----
 
@@ -202,7 +202,7 @@ class Estimation:
 
         allocations = self.run_pilots(tasks, allocation_of)
         self._count([(task, allocations[task.id].trials) for task in tasks], adaptive=True)
-        self._run_replicas(tasks, allocations)
+        self.run_replicas(tasks, allocations)
         figures = {task.id: self.figure(task) for task in tasks}
         for task_id, figure in figures.items():
             decodings = self.rounds[task_id]

@@ -1,9 +1,9 @@
 """The search where failures are too rare to count.
 
 It alternates two steps. In a descent, races on hard instances lead from the leader to a challenger.
-The instances hold only the causes that are known, so the challenger then gets pilots of its own. If
-those confirm the gain, it leads, and the next instances are its own. If they do not, the causes
-that refuted it join the next races.
+The instances hold only the causes that are known, so the challenger then gets pilots and replicas
+of its own. If those confirm the gain, it leads, and the next instances are its own. If they do not,
+the causes that refuted it join the next races.
 """
 
 import math
@@ -14,12 +14,13 @@ from typing import TypeAlias
 import numpy as np
 
 from qcdfr._base.arrays import Array
-from qcdfr._methods.steering import Pilots, log2_aim
+from qcdfr._methods.steering import Steering, cost_of_pilots, log2_aim
 from qcdfr._methods.tune.hard import Cause, draw_hard_instances
 from qcdfr._methods.tune.outcomes import FAILED
 from qcdfr._methods.tune.scope import ROUNDS
 from qcdfr._methods.tune.stage import Stage
 from qcdfr._methods.tune.state import Depth, Rated
+from qcdfr._report.evidence import Evidence
 from qcdfr._study.schema import Settings
 from qcdfr._study.task import Task
 
@@ -65,7 +66,7 @@ class _HardSet:
 @dataclass
 class DeepSearch(Stage):
     depth: Depth
-    pilots: Pilots
+    steering: Steering
 
     def _meets_aim(self, log2_rate: float) -> bool:
         return bool(self.goal.target and log2_rate <= log2_aim(self.goal.target))
@@ -74,7 +75,7 @@ class DeepSearch(Stage):
 
     def _causes(self, rated: Rated) -> list[Cause]:
         task = self.scope.task_for(rated.decoder)
-        stored = self.pilots.of(task, self.state.decodings) or []
+        stored = self.steering.pilots(task, self.state.decodings) or []
         return [
             Cause(task, each.name, each.pilot.plan, rated.log2_rates[each.name])
             for each in stored
@@ -209,18 +210,25 @@ class DeepSearch(Stage):
             depth.idle += 1
         return True
 
+    def _would_lead(self, rated: Rated) -> bool:
+        leader, total = self.depth.leader, rated.log2_total
+        return self._meets_aim(total) or bool(leader and total < leader.log2_total)
+
     def _rate(self, expected: Rated, left: int) -> Rated | None:
-        """By its own pilots. They are rough, so what the races predicted counts a little too."""
-        tilts = self.pilots.of(self.scope.task_for(expected.decoder), left)
-        if tilts is None:
+        """A search finds the decoders on which pilots err most. So a gain must also stand a replica
+        of each cause that could undo it, whose longer chains can reach other failures."""
+        task = self.scope.task_for(expected.decoder)
+        if (tilts := self.steering.pilots(task, left)) is None:
             return None
-        self.state.decodings += sum(each.decodings for each in tilts)
-        rates = {each.name: math.log2(each.pilot_rate) for each in tilts if each.pilot_rate}
-        for name in rates.keys() & expected.log2_rates.keys():
-            rates[name] += float(
-                np.clip((expected.log2_rates[name] - rates[name]) / 2, *_MOST_PULL)
-            )
-        return replace(expected, log2_rates=rates)
+        rated = _rated_by_pilots(expected, tilts)
+        cost = cost_of_pilots(tilts)
+        if self._would_lead(rated):
+            if (replicas := self.steering.checking_replicas(task, tilts)) is None:
+                return None
+            cost += sum(each.decodings for each in replicas.values())
+            rated = rated.raised_to({name: each.dfr for name, each in replicas.items()})
+        self.state.decodings += cost
+        return rated
 
     def _lead(self, rated: Rated) -> None:
         self.depth.leader, self.state.leader = rated, rated.decoder
@@ -228,9 +236,9 @@ class DeepSearch(Stage):
         if self._meets_aim(rated.log2_total):
             self.state.shown_to_meet = rated.decoder
 
-    def _judge(self, challenger: Rated, leader: Rated) -> None:
-        depth, total = self.depth, challenger.log2_total
-        if self._meets_aim(total) or total < leader.log2_total:
+    def _judge(self, challenger: Rated) -> None:
+        depth = self.depth
+        if self._would_lead(challenger):
             self._lead(challenger)
             depth.reach = min(1.5 * depth.reach, _MOST_REACH)
         else:
@@ -250,8 +258,16 @@ class DeepSearch(Stage):
         if not challenger:
             return self._descend(leader, left)
         if rated := self._rate(challenger, left):
-            self._judge(rated, leader)
+            self._judge(rated)
         return rated is not None
+
+
+def _rated_by_pilots(expected: Rated, tilts: Sequence[Evidence]) -> Rated:
+    """They are rough, so what the races predicted counts a little too."""
+    rates = {each.name: math.log2(each.pilot_rate) for each in tilts if each.pilot_rate}
+    for name in rates.keys() & expected.log2_rates.keys():
+        rates[name] += float(np.clip((expected.log2_rates[name] - rates[name]) / 2, *_MOST_PULL))
+    return replace(expected, log2_rates=rates)
 
 
 def _rates(sets: Sequence[_HardSet], failed: Sequence[Array], decoders: int) -> Array:

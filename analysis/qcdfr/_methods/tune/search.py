@@ -8,7 +8,7 @@ import math
 import time
 from pathlib import Path
 
-from qcdfr._methods.steering import Pilots
+from qcdfr._methods.steering import Steering
 from qcdfr._methods.tune.budget import Budget, SearchProgress
 from qcdfr._methods.tune.counting import CountingSearch
 from qcdfr._methods.tune.deep import DeepSearch
@@ -37,7 +37,8 @@ def search(
     """Spends what is left of the budget, saving the state in the folder after each step."""
     state = _first_state(scope, goal, folder)
     origin = time.monotonic() - state.seconds
-    pilots = Pilots(folder, resources, origin + budget.amount if budget.is_time else math.inf)
+    deadline = origin + budget.amount if budget.is_time else math.inf
+    steering = Steering(folder, resources, deadline=deadline)
     signals: list[int] = []
 
     def stop(number: int, frame: object) -> None:
@@ -47,7 +48,8 @@ def search(
 
     def step(left: int) -> bool:
         if state.depth:
-            return DeepSearch(scope, goal, state, folder, resources, state.depth, pilots).step(left)
+            deep = DeepSearch(scope, goal, state, folder, resources, state.depth, steering)
+            return deep.step(left)
         return CountingSearch(scope, goal, state, folder, resources).step(left)
 
     with handling_stop_signals(stop), SearchProgress(budget, quiet=quiet) as progress:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import zipfile
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -26,6 +27,10 @@ class Rated:
     @property
     def log2_total(self) -> float:
         return float(np.logaddexp2.reduce([-np.inf, *self.log2_rates.values()]))
+
+    def raised_to(self, rates: dict[str, float]) -> "Rated":
+        higher = {n: max(self.log2_rates[n], math.log2(rate)) for n, rate in rates.items() if rate}
+        return Rated(self.decoder, self.log2_rates | higher)
 
 
 @dataclass
