@@ -11,11 +11,11 @@ from qcdfr._base.grid import checkpoints
 from qcdfr._base.records import Columns, Record
 from qcdfr._methods.rare.estimate import estimate_study
 from qcdfr._methods.steering import (
-    STEERING_FOLDER,
     Steering,
     least_rate,
     log2_aim,
     rough_rate,
+    steering_folder,
     steering_task,
 )
 from qcdfr._methods.targets import (
@@ -182,7 +182,7 @@ class Prober:
     def _looks(self, task: Task, label: str, budget: int) -> Iterator[Row]:
         """After more and more work. Ordinary estimates get a small share of the budget, or what a
         count needs. Where they do not converge, only the pilots and their checks go on."""
-        folder = self.folder / STEERING_FOLDER
+        folder = steering_folder(self.folder, task)
         glance = (min(_FIRST_CHECK_TRIALS, budget), PLAIN)
         for decodings, method in [glance, *((each, None) for each in _growing(budget))]:
             row = self._estimated(task, label, decodings, _CONFIDENCE_OF_A_MISS, folder, method)

@@ -17,7 +17,7 @@ from qcdfr._store.estimates import Replica, StoredEstimates
 from qcdfr._study.study import Study
 from qcdfr._study.task import Task
 
-STEERING_FOLDER = "steering"
+_STEERING = "steering"
 # A pilot may be too low by this share of its bits.
 _SHARE_A_PILOT_MAY_MISS = 1 / 5
 # What the replicas that check the pilots may cost beside them, and their greatest length.
@@ -32,6 +32,11 @@ def steering_task(task: Task) -> Task:
     """A new key for each trial has the same mean DFR as shared keys, with less variance."""
     instances = task.instances | {"trials_per_key": 1}
     return Task(search_seed(task.seed), task.code, instances, task.decoder)
+
+
+def steering_folder(folder: Path, task: Task) -> Path:
+    """One for each task, since every stage of an estimate reads its whole folder."""
+    return folder / _STEERING / task.id
 
 
 def log2_aim(target: float) -> float:
@@ -79,14 +84,14 @@ class Steering:
 
     folder: Path
     resources: Resources
-    study_name: str = STEERING_FOLDER
+    study_name: str = _STEERING
     label: str = "candidate"
     deadline: float = math.inf  # on the monotonic clock
 
     @contextmanager
     def _work_on(self, task: Task) -> Iterator[Estimation]:
         study = Study(self.study_name, None, None, [task], {task.id: self.label})
-        folder = self.folder / STEERING_FOLDER
+        folder = steering_folder(self.folder, task)
         work = Estimation(study, folder, self.resources, ANNEALING, True, self.deadline)
         work.read_folder()
         with suppress(StoppedError):

@@ -115,6 +115,11 @@ class Estimate(Record):
         return any(each.kind == "exact" for each in self.rests_on)
 
     @property
+    def is_partial(self) -> bool:
+        """Whether the figure is a sum that lacks some parts."""
+        return self.method == ANNEALING and any(each.state == "not examined" for each in self.parts)
+
+    @property
     def seconds_per_decoding(self) -> float | None:
         """On the machines that computed its pilots and replicas."""
         timed = [each.evidence for each in self.methods.values() if each.evidence.pilot]

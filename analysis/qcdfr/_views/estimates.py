@@ -72,7 +72,9 @@ def _share(share: float) -> str:
 
 def _headline(estimate: Estimate) -> list[str]:
     mean, lines = estimate.mean, []
-    if mean.value:
+    if mean.value and estimate.is_partial:
+        lines.append(f"The parts examined so far add up to {_power(mean.value)}, NOT converged.")
+    elif mean.value:
         interval = f" in {_interval(mean)}" if mean.low else ""
         verdict = "converged" if estimate.converged else "NOT converged"
         how = "Counted" if estimate.is_counted else "Estimated"

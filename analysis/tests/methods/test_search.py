@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 import qcdfr
 from hypothesis import given, settings
@@ -67,7 +69,8 @@ def test_a_search_by_estimates_meets_a_target_that_its_plain_trials_show(cli, mo
     *smaller, last = (probe["verdict"] for probe in answer["probes"])
     assert (last, set(smaller) - {"misses"}) == ("meets", set())
     assert "trials, which shows" in answer["summary"]
-    [fresh], steering = qcdfr.load("estimated").itertuples(), qcdfr.load("estimated/steering")
+    [fresh] = qcdfr.load("estimated").itertuples()
+    steering = qcdfr.load(*Path("estimated/steering").iterdir())
     assert (fresh.r, fresh.seed in set(steering.seed)) == (answer["r"], False)
 
 

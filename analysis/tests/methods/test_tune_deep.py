@@ -77,7 +77,8 @@ def test_a_challenger_wins_neither_by_a_missing_cause_nor_by_low_pilots(
     assert search.step(10**7)
     assert state.winner == good.decoder
     assert [each.decoder for each in depth.refuted] == [bad.decoder]
-    assert set(qcdfr.load(tmp_path / "steering").task) == {steering_task(t).id for t in (good, bad)}
+    steered = {each.name for each in (tmp_path / "steering").iterdir()}
+    assert steered == {steering_task(each).id for each in (good, bad)}
 
 
 def test_a_counted_gain_is_kept_where_the_budget_does_not_pay_for_pilots(cli):
@@ -104,7 +105,7 @@ def test_it_finds_a_gain_that_no_count_of_its_budget_sees(cli):
     rows = qcdfr.load("out").set_index("decoder")
     assert rows.ci_high["tuned"] < rows.at_least["start"] / 4
     assert rows.dfr["start"] < 1 / 5e6
-    assert not set(rows.task) & set(qcdfr.load("out/steering").task)
+    assert not set(rows.task) & {each.name for each in Path("out/steering").iterdir()}
 
 
 @pytest.mark.long

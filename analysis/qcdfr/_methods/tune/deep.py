@@ -2,8 +2,8 @@
 
 It alternates two steps. In a descent, races on hard instances lead from the leader to a challenger.
 The instances hold only the causes that are known, so the challenger then gets pilots and replicas
-of its own. If those confirm the gain, it leads, and the next instances are its own. If they do not,
-the causes that refuted it join the next races.
+of its own. If those confirm the gain, it leads, and the next instances are its own. The causes of
+the one that lost join the next races.
 """
 
 import math
@@ -52,6 +52,7 @@ class _HardSet:
     anchor_failed: Array
     # Only for a refuted anchor. Its set counts what a candidate adds to the leader's rate.
     leader_failed: Array | None
+    leader_log2_rate: float  # of this cause
 
     def log2_rates(self, failures: Array, size: int) -> Array:
         anchor = self.anchor_failed[:size].sum()
@@ -59,8 +60,10 @@ class _HardSet:
         if self.leader_failed is None:
             return rates
         known = self.cause.predicted(anchor, self.leader_failed[:size].sum(), size)
+        # Far from its anchor the model is too high, as the leader's own rate may show.
+        excess = np.maximum(known - self.leader_log2_rate, 0)
         with np.errstate(divide="ignore"):
-            return np.asarray(rates + np.log2(np.maximum(1 - np.exp2(known - rates), 0)))
+            return np.asarray(rates - excess + np.log2(np.maximum(1 - np.exp2(known - rates), 0)))
 
 
 @dataclass
@@ -107,7 +110,8 @@ class DeepSearch(Stage):
             tasks = [own] if anchor is leader else [cause.anchor, own]
             failed = self._decode(tasks, instances).failed
             leader_failed = None if anchor is leader else failed[:, 1]
-            sets.append(_HardSet(cause, instances, failed[:, 0], leader_failed))
+            rate = leader.log2_rates.get(cause.tilt, leader.log2_total)
+            sets.append(_HardSet(cause, instances, failed[:, 0], leader_failed, rate))
         return [each for each in sets if len(each.instances)]
 
     def _decode_sets(
@@ -236,15 +240,16 @@ class DeepSearch(Stage):
         if self._meets_aim(rated.log2_total):
             self.state.shown_to_meet = rated.decoder
 
-    def _judge(self, challenger: Rated) -> None:
-        depth = self.depth
+    def _judge(self, challenger: Rated, leader: Rated) -> None:
+        """The loser's causes join the next races, so that the search does not walk back to them."""
+        depth, loser = self.depth, challenger
         if self._would_lead(challenger):
+            loser = leader
             self._lead(challenger)
             depth.reach = min(1.5 * depth.reach, _MOST_REACH)
         else:
-            depth.refuted = [*depth.refuted, challenger][-_MOST_REFUTED:]
             depth.reach = max(depth.reach / 2, _LEAST_REACH)
-        depth.challenger = None
+        depth.refuted, depth.challenger = [*depth.refuted, loser][-_MOST_REFUTED:], None
 
     def step(self, left: int) -> bool:
         """Takes one step, or returns False if the decodings that are `left` do not suffice."""
@@ -258,7 +263,7 @@ class DeepSearch(Stage):
         if not challenger:
             return self._descend(leader, left)
         if rated := self._rate(challenger, left):
-            self._judge(rated)
+            self._judge(rated, leader)
         return rated is not None
 
 
