@@ -1,8 +1,9 @@
 """How often a search calls a target `supported` that the true rate only just meets.
 
 Run it from a checkout: .venv/bin/python benchmarks/false_support.py
-It counts the DFR of two small tasks, and takes each count as the target. Each task is then searched
-with many seeds, at a budget too small to count that rate well. It is kept in --out, and resumes.
+It counts the DFR of a small task, and takes that count as the target. The task is then searched
+with many seeds, at a budget too small to count that rate. The same work is also judged against a
+higher target, to show that it can give a verdict. It is kept in --out, and resumes.
 """
 
 import argparse
@@ -15,47 +16,43 @@ from typing import Any
 
 import qcdfr
 
-_FAILURES, _BUDGET = 400, 2e6
-_STUDIES: dict[str, dict[str, Any]] = {
-    "waterfall": {
-        "code": {"r": 1019, "d": 15, "t": 16},
-        "decoder": {"threshold": {"rule": "schedule", "values": [13, 11, 10]}, "max_iterations": 4},
-    },
-    "error floor": {
-        "code": {"r": 587, "d": 15, "t": 18},
-        "decoder": {"kind": "black-gray", "threshold": "syndrome", "max_iterations": 7},
-    },
+_R, _BUDGET, _FACTORS = 1019, 2e7, (1, 4)
+_STUDY: dict[str, Any] = {
+    "code": {"r": _R, "d": 15, "t": 12},
+    "decoder": {"threshold": {"rule": "schedule", "values": [12, 10, 9]}, "max_iterations": 3},
 }
 
 
-def verdict(study: dict[str, Any], target: float, out: Path, seed: int) -> str:
-    r, folder = study["code"]["r"], out / str(seed)
+def verdict(target: float, out: Path, seed: int) -> str:
     found = qcdfr.search_r(
-        study,
+        _STUDY,
         target=target,
-        between=(r, r),
+        between=(_R, _R),
         budget=_BUDGET,
         seed=seed,
-        out=folder,
+        out=out / str(seed),
         threads=1,
         quiet=True,
     )
-    return str(found["probes"][0][-1]["verdict"])
+    probe = found["probes"][0][-1]
+    return f"{probe['verdict']}, {'converged' if probe['converged'] else 'not converged'}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=50)
+    parser.add_argument("--seeds", type=int, default=100)
+    parser.add_argument("--failures", type=int, default=400, help="of the count")
     parser.add_argument("--out", type=Path, default=Path("results/false-support"))
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     arguments = parser.parse_args()
-    for name, study in _STUDIES.items():
-        out, stopped = arguments.out / name, study | {"stop": {"failures": _FAILURES}}
-        counted = qcdfr.run(stopped, trials=1e10, out=out, threads=arguments.jobs, quiet=True)
-        target, seeds = float(counted["dfr"][0]), range(2, 2 + arguments.seeds)
+    stopped = _STUDY | {"stop": {"failures": arguments.failures}}
+    counted = qcdfr.run(stopped, trials=1e11, out=arguments.out, threads=arguments.jobs, quiet=True)
+    rate, seeds = float(counted["dfr"][0]), range(2, 2 + arguments.seeds)
+    print(f"counted: {rate:.3g}, from {counted['failures'][0]} failures", flush=True)
+    for factor in _FACTORS:
         with ProcessPoolExecutor(arguments.jobs) as pool:
-            verdicts = Counter(pool.map(partial(verdict, study, target, out), seeds))
-        print(f"{name}, counted at {target:.3g}: {dict(verdicts)}", flush=True)
+            verdicts = Counter(pool.map(partial(verdict, factor * rate, arguments.out), seeds))
+        print(f"target {factor} times that: {dict(verdicts)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from qcdfr._study.study import Study, read_study
 from qcdfr._study.task import Task, dotted
 from qcdfr._theory.block_sizes import admissible
 
-_FIRST_STEP, _LONGEST_STEP = 1.05, 1.3
+_SHORTEST_STEP, _FIRST_STEP, _LONGEST_STEP = 1.02, 1.05, 1.3
 _MOST_ADDED_TO_D = 16
 _CLEARLY_DEEPER = 1  # in bits
 _THRESHOLDS_AS_NUMBERS = [
@@ -109,15 +109,26 @@ def _sizes_between(low: int, high: int) -> list[int]:
     return list(admissible(range(low, high + 1), prime=True, primitive=True))
 
 
+def _step_to_aim(last: tuple[int, float], latest: tuple[int, float]) -> float:
+    """The factor on r at which a line through two pairs of r and excess reaches the aim. Readings
+    far below the aim are the dearest, and a waterfall only grows steeper."""
+    (before, was), (r, excess) = last, latest
+    if not 0 < excess < was < math.inf:
+        return math.inf
+    return max(1 + (1 - before / r) * excess / (was - excess), _SHORTEST_STEP)
+
+
 def _locate(series: Series, search: SizeSearch, start: int, budget: int) -> Candidate:
     """Steps away from `start` until the aim lies between two sizes, and then bisects."""
 
     def is_enough(r: int) -> bool:
         return search.excess_at(r, budget) <= 0
 
-    r, step, goes_down = start, _FIRST_STEP, is_enough(start)
+    last, r, step, goes_down = start, start, _FIRST_STEP, is_enough(start)
     while is_enough(r) == goes_down:
-        last, r = r, series.size_from(primitive_below(r) / step if goes_down else r * step)
+        ends = ((size, search.excess_at(size, budget)) for size in (last, r))
+        up = r * min(step, _step_to_aim(*ends))
+        last, r = r, series.size_from(primitive_below(r) / step if goes_down else up)
         step = min(step * _FIRST_STEP, _LONGEST_STEP)
         if r == last:
             break

@@ -22,8 +22,6 @@ DEFAULT_BUDGET = 100_000_000
 # Below this, an attack costs no more than its linear algebra, whatever the weights.
 _LEAST_SECURITY, _MOST_SECURITY = 32, 256
 _MOST_SERIES = 32
-# The share of the budget for a code that has not the smallest key.
-_RUNNER_UP_SHARE = 1 / 4
 # A target is counted if the budget pays for the first number of failures at that rate. A count
 # ends at the second, which tells the rate to about a fifth.
 _FEWEST_FAILURES, _MOST_FAILURES = 50, 400
@@ -46,14 +44,14 @@ class _Search:
     def size_search(self, series: Series) -> SizeSearch:
         return SizeSearch(self.prober, series.label, series.task_at, partial(_name, series))
 
-    def _verdict(self, candidate: Candidate, share: float) -> Probe:
+    def _verdict(self, candidate: Candidate) -> Probe:
         """On the smallest size that suffices, or else on the largest that was tried."""
         search, sizes = candidate.search, candidate.sizes_for_verdict()
         if self.counts:
             most_trials = min(self.budget, math.ceil(_MOST_FAILURES / self.prober.target))
             probes = search.by_counts(sizes, most_trials, self.confidence)
         else:
-            probes = search.by_estimates(sizes, math.ceil(share * self.budget), self.confidence)
+            probes = search.by_estimates(sizes, self.budget, self.confidence)
         return next((probe for probe in probes if probe.suffices), probes[-1])
 
     def _timed(self, designs: Sequence[Design]) -> list[Design]:
@@ -62,10 +60,9 @@ class _Search:
         return [replace(e, cycles=cycles.get(e.task.id)) if e.task else e for e in designs]
 
     def _judged(self, draft: Design, candidate: Candidate, before: Sequence[Design]) -> Design:
-        plausible = [each for each in before if each.is_plausible]
-        if any(each.is_no_dearer_than(draft) for each in plausible):
+        if any(each.is_plausible and each.is_no_dearer_than(draft) for each in before):
             return draft
-        probe = self._verdict(candidate, _RUNNER_UP_SHARE if plausible else 1)
+        probe = self._verdict(candidate)
         return replace(draft, task=draft.series.task_at(probe.row.by_name["r"]), probe=probe)
 
     def judge(self, candidates: Sequence[Candidate]) -> list[Design]:
