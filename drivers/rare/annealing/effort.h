@@ -7,9 +7,6 @@
 static const double FROZEN_RATE = 0.003;
 enum { FEWEST_VISITS = 16 };
 
-/* In a small code, decodings are cheap, and one position decides much. */
-static inline bool is_small(const instance_space *space) { return space->slot_count <= 96; }
-
 /* Of the step that has just ended. `decodings` are its real ones. */
 step_measures measure_step(const annealer *annealer, const step *step, double decodings);
 /* Completes a step that has its kind, its strengths and perhaps a least number of visits. An

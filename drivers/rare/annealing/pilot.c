@@ -53,10 +53,11 @@ static bool is_climb_in_vain(const pilot *self, const annealer *annealer) {
     /* Where failures are known, those that are far rarer do not matter. */
     const double deepest =
         self->bands.at[0].plan ? 1.5 * M_LOG2E * best_log_rate(&self->bands) - 20 : LOG2_DEEPEST;
-    /* No sign exceeds d, and a stronger tilt would then only raise the other statistics. */
+    /* Once the sign can rise no more, a stronger tilt would only raise the other statistics. */
+    const uint32_t top_sign = MAX(annealer->space->code.d, annealer->chain.tilt->largest_sign);
     const double mean_sign = annealer->tally.statistics[OWN] / annealer->tally.visits;
-    return (annealer->chain.has_region && mean_sign > annealer->space->code.d - 0.1) ||
-           !measures->spread || measures->move_rate < FROZEN_RATE || self->log2_reached < deepest ||
+    return (annealer->chain.has_region && mean_sign > top_sign - 0.1) || !measures->spread ||
+           measures->move_rate < FROZEN_RATE || self->log2_reached < deepest ||
            self->steps.count == MOST_STEPS_UP;
 }
 

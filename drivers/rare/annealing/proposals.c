@@ -27,6 +27,11 @@ aims aims_of(const chain *chain, generator *random, uint32_t slot) {
             aims.ends[aims.count++] = *end;
     if (chain->tilt->kind->watches_position && !own.of_error && space->code.t)
         aim_at_watched(chain, random, own, &aims);
+    if (chain->tilt->kind->list_targets && own.of_error) {
+        const uint32_t count =
+            chain->tilt->kind->list_targets(chain->tilt, chain->p->copy, aims.targets);
+        if (!keeps_block || aims.targets[0] / space->code.r == own.block) aims.target_count = count;
+    }
     return aims;
 }
 
@@ -54,6 +59,8 @@ uint32_t propose(const chain *chain, generator *random, uint32_t slot, const aim
     const particle *p = chain->p;
     if (aims->count && random_fraction(random) < AIMED_SHARE)
         return aimed_position(chain, random, slot, aims->ends + random_below(random, aims->count));
+    if (aims->target_count && random_fraction(random) < AIMED_SHARE)
+        return aims->targets[random_below(random, aims->target_count)];
     if (slot < space->first_error) return random_below(random, space->code.r);
     return any_error_position(&space->errors, random, p->positions, &p->word,
                               p->positions + space->first_error, slot - space->first_error);
@@ -65,5 +72,7 @@ double chance_of(const chain *chain, uint32_t slot, const aims *aims, uint32_t p
         if (has_partner(chain, aims->ends + i, member_at(chain, slot, position)))
             chance +=
                 AIMED_SHARE * aims->range / aims->count / partner_slots(chain, aims->ends + i);
+    for (uint32_t i = 0; i < aims->target_count; i++)
+        if (aims->targets[i] == position) chance += AIMED_SHARE * aims->range / aims->target_count;
     return chance;
 }

@@ -9,6 +9,7 @@ enum { NO_POSITION = UINT32_MAX };
 typedef struct {
     pair_link ends[2 * MOST_LINKS + 2];
     uint32_t count;
+    uint32_t targets[MOST_TARGETS], target_count; /* or else the positions that they aim for */
     uint32_t range; /* the number of positions that the slot may take */
 } aims;
 

@@ -60,7 +60,8 @@ static void choose_role(placed_tilt *placed, particle *typical) {
     }
     if (2 * with_first_copy > TYPICAL_DRAWS)
         placed->role = LEADS_TO_BULK;
-    else if (2 * inside <= TYPICAL_DRAWS && !(tilt->kind->is_region_of_key && space->keys.is_fixed))
+    else if (2 * inside <= TYPICAL_DRAWS &&
+             !(tilt->kind->needs_random_keys && space->keys.is_fixed))
         placed->role = LEADS_TO_REGION;
 }
 

@@ -92,7 +92,7 @@ static void find_copies(const tilt *tilt, const particle *p, copy_search *search
 const tilt_kind GATHERED_TILT = {
     .name = "gathered",
     .region = "a block of the key has a Fourier coefficient of %g or more",
-    .is_region_of_key = true,
+    .needs_random_keys = true,
     .is_region_slow = true,
     .first_weights = {[OWN + KEY_COEFFICIENT] = 1, [OWN + ERROR_COEFFICIENT] = 0.35},
     .open = open_tilt,
@@ -118,7 +118,7 @@ static double log_chance_of_residue(const tilt *tilt, double sign) {
 const tilt_kind RESIDUE_TILT = {
     .name = "residue",
     .region = "a block of the key has a coefficient of %g or more at r/p, for r's least factor p",
-    .is_region_of_key = true,
+    .needs_random_keys = true,
     .first_weights = {[OWN + KEY_COEFFICIENT] = 1, [OWN + ERROR_COEFFICIENT] = 0.35},
     .open = open_residue,
     .log_chance = log_chance_of_residue,

@@ -37,7 +37,7 @@ static void find_copies_within(const tilt *tilt, const particle *p, copy_search 
 const tilt_kind MULTIPLICITY_TILT = {
     .name = "multiplicity",
     .region = "the key has mu >= %g",
-    .is_region_of_key = true,
+    .needs_random_keys = true,
     .first_weights = {[OWN + KEY_PAIRS] = 1, [OWN + ERROR_PAIRS] = 0.6},
     .open = open_within,
     .log_chance = log_poisson_chance,
@@ -71,7 +71,7 @@ static void find_copies_between(const tilt *tilt, const particle *p, copy_search
 const tilt_kind CROSS_MULTIPLICITY_TILT = {
     .name = "cross-multiplicity",
     .region = "the key has nu >= %g",
-    .is_region_of_key = true,
+    .needs_random_keys = true,
     .first_weights = {[OWN + KEY_PAIRS] = 1, [OWN + ERROR_PAIRS] = 0.6},
     .open = open_between,
     .log_chance = log_poisson_chance,

@@ -48,7 +48,7 @@ static void find_copies(const tilt *tilt, const particle *p, copy_search *search
 const tilt_kind SUBGROUP_TILT = {
     .name = "subgroup",
     .region = "a block of the key has %g or more pairs at distance r/p, for r's least factor p",
-    .is_region_of_key = true,
+    .needs_random_keys = true,
     .first_weights = {[OWN + KEY_PAIRS] = 1, [OWN + ERROR_PAIRS] = 0.6},
     .open = open_tilt,
     .log_chance = log_poisson_chance,

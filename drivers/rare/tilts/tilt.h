@@ -21,7 +21,7 @@ enum { LEVELS = 16, OWN = FIRST_LEVEL + LEVELS, MOST_OWN = 3 };
 /* The last count the *decoys*: the positions without an error whose counters reach each of a row of
  * values, and which a decoder may flip wrongly. They take a pass over all positions. */
 enum { FIRST_DECOYS = OWN + MOST_OWN, STATISTIC_COUNT = FIRST_DECOYS + QCDFR_CENSUS_LEVELS };
-enum { MOST_SUMS = 6, MOST_LINKS = 2 };
+enum { MOST_SUMS = 6, MOST_LINKS = 2, MOST_TARGETS = 12 };
 
 /* One block of the key, or of the error. */
 typedef struct {
@@ -57,8 +57,8 @@ typedef struct {
 
     /* The rest is for a tilt with a region. This is its sign in words, with %g for the limit. */
     const char *region;
-    bool is_region_of_key; /* the error has no say in it */
-    bool is_region_slow;   /* it is looked at only at the end, and chains are not kept out of it */
+    bool needs_random_keys; /* under a fixed key, there is no such region */
+    bool is_region_slow;    /* it is looked at only at the end, and chains are not kept out of it */
     /* Sets `copies`, `largest_sign`, and perhaps `allowed_sign`, `mean_sign` and `data`. */
     void (*open)(tilt *tilt);
     /* The logarithm of the chance that one copy has that sign in a uniform instance, roughly. */
@@ -74,6 +74,9 @@ typedef struct {
     /* Adds `factor` times what one member of a support gives to the sums. */
     void (*add_member)(const tilt *tilt, uint32_t copy, support support, uint32_t index,
                        int32_t factor, int32_t *sums);
+    /* Optional, for a tilt whose links hold no errors. Lists positions of one block that the
+     * errors' moves aim at, and returns their number. */
+    uint32_t (*list_targets)(const tilt *tilt, uint32_t copy, uint32_t *positions);
     /* Optional. Gives the tilt's own statistics, which are otherwise the first sums. */
     void (*measure)(const tilt *tilt, const int32_t *sums, double *statistics);
 } tilt_kind;
@@ -99,12 +102,15 @@ static inline uint32_t small_factor(uint32_t r) {
     return 1;
 }
 
+/* In a small code, decodings are cheap, and one position decides much. */
+static inline bool is_small(const instance_space *space) { return space->slot_count <= 96; }
+
 /* links.c */
 
 /* A `log_chance` for a sign that has a Poisson law with the tilt's `mean_sign`. */
 double log_poisson_chance(const tilt *tilt, double sign);
 /* Notes the copy `first_copy + shift - first_shift` for each of that many shifts at which the two
- * supports have at least the tilt's limit of pairs. */
+ * supports have at least the tilt's limit of pairs. The space's tallies keep the pairs by shift. */
 void find_linked_copies(const tilt *tilt, const particle *p, support from, support to,
                         uint32_t first_shift, uint32_t shifts, uint32_t first_copy,
                         copy_search *search);
