@@ -125,16 +125,19 @@ def write_bike_page(folder: Path) -> None:
     estimates = rows[(rows["r"] == _LEVEL_1["r"]) & (rows["basis"] == "estimate")]
     by_name = {each.name: each.rows_in(estimates).to_dict("records")[0] for each in _DECODERS}
     headlines = [_headline(name, row, folder) for name, row in by_name.items()]
+    unexamined = {part["name"]: "?" for row in by_name.values() for part in row["parts"]}
     parts = [
-        {"decoder": name} | {part["name"]: _part_cell(part) for part in row["parts"]}
+        {"decoder": name} | unexamined | {part["name"]: _part_cell(part) for part in row["parts"]}
         for name, row in by_name.items()
     ]
+    earlier = by_name[_DECODERS[3].name]["methods"].get("low-contrast (revision 3)")
     text = ["decoder", "converged", "how the failures end"]
     write_page(
         folder,
         "bike.md",
         headline=markdown_table(headlines, list(headlines[0]), text),
         parts=markdown_table(parts, list(parts[0]), text),
+        earlier_bulk=earlier and log2(2 ** earlier["log2_dfr"]),
         task=by_name[_DECODERS[0].name]["task"],
         refuted=[name for name, row in by_name.items() if row["at_least"] > _REFUTING_BOUND],
         decodings=f"{rows['decodings'].sum():,.0f}",

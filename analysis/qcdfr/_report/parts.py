@@ -78,6 +78,9 @@ def _is_negligible(evidence: Evidence, total: float) -> bool:
     short, long = lengths
     level = max(statistics.fmean(short), statistics.fmean(long), evidence.pilot_rate)
     rise = statistics.median(long) / (statistics.median(short) or evidence.pilot_rate)
+    if not statistics.median(short) and any(long):
+        # Short chains die out, so what the longer ones lack of the pilot is likely to come too.
+        rise = max(rise, level / statistics.median(filter(None, long)))
     return level * max(rise, 1) < _NEGLIGIBLE_SHARE * total
 
 

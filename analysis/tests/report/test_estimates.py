@@ -118,6 +118,8 @@ def test_a_few_noisy_short_replicas_excuse_only_a_small_rise(rate, rise, state):
         (2**-130, 2**-110, None, "not converged"),  # as much again would carry it past the total
         (2**-111, 2**-110, 2**-102, "not converged"),
         (2**-103, 2**-103, None, "not converged"),
+        (0, 2**-111, 2**-106, "not converged"),  # chains that are far too short
+        (0, 2**-140, 2**-135, "negligible"),
     ],
 )
 def test_a_small_part_need_not_converge_if_it_stays_small(short, long, pilot, state):
