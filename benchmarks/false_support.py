@@ -16,7 +16,7 @@ from typing import Any
 
 import qcdfr
 
-_R, _BUDGET, _FACTORS = 1019, 2e7, (1, 4)
+_R, _BUDGET, _FACTORS = 1019, 2e7, (1, 2)
 _STUDY: dict[str, Any] = {
     "code": {"r": _R, "d": 15, "t": 12},
     "decoder": {"threshold": {"rule": "schedule", "values": [12, 10, 9]}, "max_iterations": 3},

@@ -30,6 +30,8 @@ partition __wrap_open_partition(instance_space *space) {
         if (space->keys.is_fixed || !each->tilt.kind->region) continue;
         each->role = LEADS_TO_REGION;
         each->tilt.limit = each->tilt.kind->is_region_slow ? 2.6 : each->tilt.largest_sign;
+        /* Otherwise other signs would be rarer here, and leave this region empty. */
+        if (each->tilt.kind->needs_large_code) each->tilt.mean_sign = 1e-3;
     }
     return partition;
 }
@@ -191,7 +193,7 @@ static void each_tilt_is_unbiased_only_with_fair_moves_and_copies(void **state) 
     assert_true(counted_twice.of_sum > 5);
 
     favours_low_positions = true;
-    const deviations asymmetric = anneal_every_tilt(&task, &exact, 100);
+    const deviations asymmetric = anneal_every_tilt(&task, &exact, 160);
     favours_low_positions = false;
     assert_true(asymmetric.of_worst_part > 5);
 }

@@ -51,6 +51,7 @@ static void choose_role(placed_tilt *placed, particle *typical) {
     const instance_space *space = tilt->space;
     placed->role = tilt->kind->region ? LEADS_NOWHERE : LEADS_TO_BULK;
     if (!tilt->kind->region || !tilt->copies || tilt->limit > tilt->largest_sign) return;
+    if (tilt->kind->needs_large_code && is_small(space)) return;
     uint32_t inside = 0, with_first_copy = 0;
     for (uint32_t i = 0; i < TYPICAL_DRAWS; i++) {
         const copy_search search = search_copies(tilt, particle_at(space, typical, i));

@@ -24,11 +24,10 @@ static window window_of(const tilt *tilt, uint32_t copy) {
 
 static uint32_t sign_for(uint32_t mu, uint32_t errors) { return mu + MIN(errors, mu); }
 
-/* Among the few errors of a small code, the pairs join up by themselves. */
 static void open_tilt(tilt *tilt) {
     const qcdfr_code *code = &tilt->space->code;
     const uint64_t copies = (uint64_t)code->n0 * distances_in(tilt) * code->r;
-    tilt->copies = is_small(tilt->space) || copies > UINT32_MAX ? 0 : (uint32_t)copies;
+    tilt->copies = copies > UINT32_MAX ? 0 : (uint32_t)copies;
     tilt->largest_sign =
         sign_for((uint32_t)MIN(code->d - 1, tilt->space->keys.most_within), WINDOW);
     tilt->mean_sign = (code->d * (code->d - 1.0) + (double)WINDOW * code->t / code->n0) / code->r;
@@ -106,6 +105,7 @@ const tilt_kind PROGRESSION_TILT = {
     .region = "mu at a distance, and the errors among 12 positions that far apart, add up to %g or "
               "more",
     .needs_random_keys = true,
+    .needs_large_code = true, /* among a few errors, the pairs join up by themselves */
     .first_weights = {[OWN + SIGN] = 1, [OWN + WINDOW_ERRORS] = 0.3, [OWN + DOUBLE_PAIRS] = -0.5},
     .open = open_tilt,
     .log_chance = log_poisson_chance,

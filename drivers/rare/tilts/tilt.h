@@ -58,6 +58,7 @@ typedef struct {
     /* The rest is for a tilt with a region. This is its sign in words, with %g for the limit. */
     const char *region;
     bool needs_random_keys; /* under a fixed key, there is no such region */
+    bool needs_large_code;  /* nor in a small code */
     bool is_region_slow;    /* it is looked at only at the end, and chains are not kept out of it */
     /* Sets `copies`, `largest_sign`, and perhaps `allowed_sign`, `mean_sign` and `data`. */
     void (*open)(tilt *tilt);
