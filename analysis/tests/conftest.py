@@ -40,20 +40,20 @@ def made_up_estimates(monkeypatch):
     """Gives a search the readings `reading_at(code)` and the fresh figures `dfr_at(budget)`, and
     returns the budgets that it asks for the second."""
 
-    def install(dfr_at, reading_at, converged_from=0):
+    def install(dfr_at, reading_at, converged_from=0, factor=2):
         budgets, estimated = [], Prober._estimated
 
-        def made_up(prober, task, label, budget, confidence, folder, method=None):
-            is_fresh = folder == prober.folder
+        def made_up(prober, task, label, amount, confidence, folder, method=None):
+            is_fresh, budget = folder == prober.folder, amount.decodings
             if is_fresh:
                 budgets.append(budget)
-            row = estimated(prober, task, label, 10, confidence, folder, "plain")
+            row = estimated(prober, task, label, replace(amount, decodings=10), confidence, folder, "plain")
             value = dfr_at(budget) if is_fresh else reading_at(task.code)
-            figure = {"value": value, "low": value / 2, "high": 2 * value, "at_least": value / 100}
+            figure = {"value": value, "low": value / factor, "high": factor * value}
             converged = budget >= converged_from or not is_fresh
-            mean = replace(row.estimate.mean, value=value)
-            estimate = replace(row.estimate, converged=converged, mean=mean)
-            dfr = replace(row.dfr, **figure, converged=converged)
+            mean = replace(row.estimate.mean, **figure)
+            estimate = replace(row.estimate, converged=converged, mean=mean, rests_on=())
+            dfr = replace(row.dfr, **figure, at_least=value / 100, converged=converged)
             return replace(row, dfr=dfr, estimate=estimate)
 
         monkeypatch.setattr(Prober, "_estimated", made_up)

@@ -9,6 +9,8 @@ from pathlib import Path
 from qcdfr._base.files import Folder
 from qcdfr._base.grid import checkpoints
 from qcdfr._base.records import Columns, Record
+from qcdfr._methods.rare.allocation import MOST_FAILURES
+from qcdfr._methods.rare.budget import Budget, is_precise
 from qcdfr._methods.rare.estimate import estimate_study
 from qcdfr._methods.steering import (
     Steering,
@@ -41,8 +43,11 @@ from qcdfr._study.study import Study
 from qcdfr._study.task import Task
 
 _FIRST_CHECK_TRIALS = 1024
-_GROWTH_OF_A_BUDGET, _FEWEST_DECODINGS = 4, 20_000
-_LOOKS_AT_AN_ESTIMATE, _READING_SHARE = 3, 1 / 16
+_GROWTH_OF_A_BUDGET, _FEWEST_LOOKS, _FEWEST_DECODINGS = 4, 3, 20_000
+# What the ordinary estimates of a reading may cost: a share of the budget, and at most.
+_READING_SHARE, _MOST_FOR_A_READING = 1 / 16, 3_000_000
+# The shares of the budget after which a fresh estimate is looked at, and the least for a verdict.
+_SHARES_OF_LOOKS, _LEAST_SHARE_FOR_A_VERDICT = (1 / 16, 1 / 8, 1 / 4, 3 / 8, 1 / 2, 3 / 4), 1 / 4
 # A reading is clear of the aim by these bits, and this share of the target's.
 _FEWEST_CLEAR_BITS, _CLEAR_SHARE = 1, 1 / 16
 # So many times as far above the aim, one cause is enough.
@@ -88,9 +93,17 @@ class Reading:
 def _growing(budget: int) -> list[int]:
     """Budgets that lead up to this one. Each goes on from the work of the last."""
     budgets = [budget]
-    while len(budgets) < _LOOKS_AT_AN_ESTIMATE or budgets[0] > _FEWEST_DECODINGS:
+    while len(budgets) < _FEWEST_LOOKS or budgets[0] > _FEWEST_DECODINGS:
         budgets.insert(0, math.ceil(budgets[0] / _GROWTH_OF_A_BUDGET))
     return budgets
+
+
+def _is_ready_for_a_verdict(row: Row, share_spent: float) -> bool:
+    assert row.estimate
+    if row.estimate.is_counted:
+        return row.estimate.effective_replicas >= MOST_FAILURES
+    is_narrow = row.estimate.converged and is_precise(row.estimate.mean, None)
+    return is_narrow and share_spent >= _LEAST_SHARE_FOR_A_VERDICT
 
 
 def search_folder(study: Study, out: Folder | None) -> Path:
@@ -141,7 +154,7 @@ class Prober:
         self,
         task: Task,
         label: str,
-        budget: float,
+        budget: Budget,
         confidence: float,
         folder: Path,
         method: str | None = None,
@@ -150,7 +163,7 @@ class Prober:
         [row], outcome = estimate_study(
             study,
             self.resources,
-            budget=math.ceil(budget),
+            budget=budget,
             method=method,
             out=folder,
             quiet=True,
@@ -183,13 +196,16 @@ class Prober:
         """After more and more work. Ordinary estimates get a small share of the budget, or what a
         count needs. Where they do not converge, only the pilots and their checks go on."""
         folder = steering_folder(self.folder, task)
+        enough = min(_READING_SHARE * budget, _MOST_FOR_A_READING)
         glance = (min(_FIRST_CHECK_TRIALS, budget), PLAIN)
         for decodings, method in [glance, *((each, None) for each in _growing(budget))]:
-            row = self._estimated(task, label, decodings, _CONFIDENCE_OF_A_MISS, folder, method)
+            row = self._estimated(
+                task, label, Budget(decodings), _CONFIDENCE_OF_A_MISS, folder, method
+            )
             yield row
             assert row.estimate
             is_countable = least_rate(row.estimate) * budget >= DECISIVE_FAILURES
-            if decodings >= _READING_SHARE * budget and (row.dfr.converged or not is_countable):
+            if decodings >= enough and (row.dfr.converged or not is_countable):
                 break
         steering = Steering(self.folder, self.resources, self.study_name, label)
         if not row.dfr.converged and (tilts := steering.pilots(task, budget)):
@@ -216,14 +232,17 @@ class Prober:
     def estimate(
         self, task: Task, label: str, budget: int, confidence: float, *, may_give_up: bool
     ) -> Probe:
-        """An interval is judged once, at the whole budget: each look is a chance to be wrong."""
-        for decodings in _growing(budget)[-_LOOKS_AT_AN_ESTIMATE:-1]:
-            row = self._estimated(task, label, decodings, confidence, self.folder)
+        """Each look at an interval is a chance to be wrong. So it is judged once: when it has
+        converged and is narrow, wherever it lies, or else at the whole budget."""
+        for share in (*_SHARES_OF_LOOKS, 1):
+            amount = Budget(math.ceil(share * budget), is_steered=True)
+            row = self._estimated(task, label, amount, confidence, self.folder)
+            if share == 1 or _is_ready_for_a_verdict(row, share):
+                break
             probe = Probe(row, *verdict_on_lower_bound(row, self.target))
             is_hopeless = may_give_up and row.dfr.low > self.target / 2 and self.excess_shown(probe)
             if probe.verdict == "misses" or is_hopeless:
                 return probe
-        row = self._estimated(task, label, budget, confidence, self.folder)
         return Probe(row, *verdict_on_estimate(row, self.target))
 
     def tell(self, message: str) -> None:

@@ -78,7 +78,7 @@ def test_a_size_that_its_fresh_replicas_refute_gives_way_to_a_larger(made_up_est
     def reading_at(code):
         return 2 ** (-code.r / 25)
 
-    figures = iter([2.0**-30, *[2.0**-44] * 3])
+    figures = iter([2.0**-30, *[2.0**-44] * 7])
     made_up_estimates(lambda budget: next(figures), reading_at)
     arguments = {"target": "2^-40", "between": (900, 1500), "budget": 1600, "quiet": True}
     [answer] = qcdfr.search_r(STUDY, out=tmp_path, **arguments).to_dict("records")
@@ -98,7 +98,7 @@ def test_a_size_that_its_fresh_replicas_refute_gives_way_to_a_larger(made_up_est
         (1e-6, None, "misses"),
     ],
 )
-def test_only_a_lower_bound_decides_before_the_whole_budget(
+def test_a_wide_interval_is_judged_only_at_the_whole_budget(
     made_up_estimates, tmp_path, early, last, verdict
 ):
     budgets = made_up_estimates(lambda budget: last if budget == 1600 else early, lambda _: 1e-12)
@@ -109,6 +109,17 @@ def test_only_a_lower_bound_decides_before_the_whole_budget(
     assert (answer["rests_on"] == "estimate") == (verdict == "supported")
     assert ("converged estimate" in answer["summary"]) == (verdict == "supported")
     assert ("is no proof" in answer["summary"]) == (verdict == "supported")
+
+
+@pytest.mark.parametrize(("converged_from", "judged_at"), [(0, 400), (700, 800), (1300, 1600)])
+@pytest.mark.parametrize(("figure", "verdict"), [(1e-12, "supported"), (1e-10, "undecided")])
+def test_a_narrow_interval_is_judged_once_it_has_converged_wherever_it_lies(
+    made_up_estimates, tmp_path, converged_from, judged_at, figure, verdict
+):
+    budgets = made_up_estimates(lambda _: figure, lambda _: 1e-12, converged_from, factor=1.2)
+    arguments = {"target": 1e-10, "between": (900, 900), "budget": 1600, "quiet": True}
+    [answer] = qcdfr.search_r(STUDY, out=tmp_path, **arguments).to_dict("records")
+    assert (answer["probes"][-1]["verdict"], budgets[-1]) == (verdict, judged_at)
 
 
 @pytest.mark.parametrize(("target", "between"), [(0.01, (200, 1400)), (0.115, (180, 300))])

@@ -146,7 +146,9 @@ def estimate_study(
     finished = True
     try:
         with notes.stopping_on_exceptions():
-            if amount.decodings:
+            if amount.decodings and amount.is_steered:
+                work.spend_steered(amount.decodings)
+            elif amount.decodings:
                 work.spend_decodings(amount.decodings)
             else:
                 work.spend_time(amount)

@@ -148,7 +148,7 @@ class Estimation:
         self._count([(task, allocations[task.id].trials) for task in tasks], adaptive=False)
         self.run_replicas(tasks, allocations)
 
-    # ---- A budget in time ----
+    # ---- Budgets that the figures steer ----
 
     def _trials_in(self, seconds: float) -> float:
         """For each task, with all threads."""
@@ -209,6 +209,11 @@ class Estimation:
             grown = self._next_round(decodings, figure) if shards == 1 else 2 * decodings
             self.rounds[task_id] = min(math.ceil(grown), MAX_TRIALS)
         return figures
+
+    def spend_steered(self, decodings: int) -> None:
+        self.read_folder()
+        self.rounds = {task.id: decodings for task in self.study.tasks}
+        self.spend_round(self.study.tasks)
 
     def spend_time(self, budget: Budget) -> None:
         self.read_folder()
