@@ -47,7 +47,9 @@ def made_up_estimates(monkeypatch):
             is_fresh, budget = folder == prober.folder, amount.decodings
             if is_fresh:
                 budgets.append(budget)
-            row = estimated(prober, task, label, replace(amount, decodings=10), confidence, folder, "plain")
+            row = estimated(
+                prober, task, label, replace(amount, decodings=10), confidence, folder, "plain"
+            )
             value = dfr_at(budget) if is_fresh else reading_at(task.code)
             figure = {"value": value, "low": value / factor, "high": factor * value}
             converged = budget >= converged_from or not is_fresh

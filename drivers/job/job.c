@@ -14,11 +14,14 @@ void unpack(json_t *value, const char *format, ...) {
     if (status) fail(EXIT_BAD_INPUT, "the job file is malformed: %s", error.text);
 }
 
-static size_t index_into(json_t *value, size_t count) {
-    const json_int_t index = json_is_integer(value) ? json_integer_value(value) : -1;
+static size_t checked_index(json_int_t index, size_t count) {
     if (index < 0 || (size_t)index >= count)
         fail(EXIT_BAD_INPUT, "the job file is malformed: an index is out of range");
     return (size_t)index;
+}
+
+static size_t index_into(json_t *value, size_t count) {
+    return checked_index(json_is_integer(value) ? json_integer_value(value) : -1, count);
 }
 
 static number_list parse_numbers(json_t *array) {
@@ -29,9 +32,7 @@ static number_list parse_numbers(json_t *array) {
 }
 
 const task *task_at(const job *job, json_int_t number) {
-    if (number < 0 || (size_t)number >= job->task_count)
-        fail(EXIT_BAD_INPUT, "the job file is malformed: no such task");
-    return job->tasks + number;
+    return job->tasks + checked_index(number, job->task_count);
 }
 
 span_list parse_spans(json_t *array) {

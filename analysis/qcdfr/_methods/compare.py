@@ -62,7 +62,7 @@ def _differences_by_part(a: Row, b: Row) -> list[PartDifference]:
             dfr_b=other,
             is_settled=all(side[name].is_settled for side in (own, theirs) if name in side),
             share=(one - other) / total,
-            is_examined=all(s[name].state != "not examined" for s in (own, theirs) if name in s),
+            is_examined=all(s[name].is_examined for s in (own, theirs) if name in s),
         )
         for name, (one, other) in rates.items()
     ]

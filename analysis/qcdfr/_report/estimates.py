@@ -117,7 +117,7 @@ class Estimate(Record):
     @property
     def is_partial(self) -> bool:
         """Whether the figure is a sum that lacks some parts."""
-        return self.method == ANNEALING and any(each.state == "not examined" for each in self.parts)
+        return self.method == ANNEALING and not all(each.is_examined for each in self.parts)
 
     @property
     def seconds_per_decoding(self) -> float | None:
@@ -143,7 +143,7 @@ def _candidates(evidence: Sequence[Evidence], parts: Sequence[Part]) -> list[_Ca
         ANNEALING,
         summed,
         is_settled=all(part.is_settled for part in parts),
-        is_partial=any(part.state == "not examined" for part in parts),
+        is_partial=not all(part.is_examined for part in parts),
     )
     others = [
         _Candidate(

@@ -57,6 +57,10 @@ class Part(Record):
     shortfall: float = field(default=0.0, repr=False)
 
     @property
+    def is_examined(self) -> bool:
+        return self.state != "not examined"
+
+    @property
     def is_settled(self) -> bool:
         return self.state in ("converged", "negligible", "no failure")
 
@@ -137,7 +141,7 @@ def _part_of(region: Region, evidence: Sequence[Evidence], total: float) -> Part
         return _ADVANTAGE_OF_CONVERGING * value if part.state == "converged" else value
 
     best = max(rivals, key=rank, default=missing)
-    waiting = [each for each in rivals if each.state == "not examined"]
+    waiting = [each for each in rivals if not each.is_examined]
     if best.is_settled and (waiting or len(rivals) < len(region.methods)):
         shortfall = sum(each.shortfall for each in waiting)
         return replace(best, state="not converged", shortfall=shortfall)

@@ -9,7 +9,7 @@ import qcdfr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from qcdfr._methods.bisection import SizeSearch, smallest_size
-from qcdfr._methods.design.candidates import find_candidates, series_of
+from qcdfr._methods.design.candidates import _step_to_aim, find_candidates, series_of
 from qcdfr._methods.design.secure_codes import lightest_code
 from qcdfr._methods.probes import Reading
 from qcdfr._study.study import read_study
@@ -31,6 +31,11 @@ def bisected(shoulder, width, aim, seed):
         range(8000, 40_000), lambda r: log2_dfr(r) * noise.gauss(1, 0.02) - aim, known, -aim / 48
     )
     return log2_dfr(found), len(known)
+
+
+def test_a_step_ends_where_the_line_through_two_readings_reaches_the_aim():
+    assert 9000 * _step_to_aim((8000, 60), (9000, 20)) == pytest.approx(9500)
+    assert _step_to_aim((8000, 20), (9000, 20)) == math.inf
 
 
 def test_noisy_curves_are_followed_to_the_aim_in_few_readings():

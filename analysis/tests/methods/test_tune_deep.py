@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import qcdfr
 from qcdfr._methods.steering import Steering, steering_task
-from qcdfr._methods.tune.deep import DeepSearch
+from qcdfr._methods.tune.deep import DeepSearch, _HardSet
 from qcdfr._methods.tune.goals import Goal
 from qcdfr._methods.tune.hard import Cause, draw_hard_instances
 from qcdfr._methods.tune.outcomes import decode_all
@@ -59,6 +59,14 @@ def test_the_model_is_exact_for_a_normal_margin():
     failures = instances * np.array([below(tilt - 12), below(tilt - 14)])
     predicted = cause.predicted(instances * below(tilt - 13), failures, instances)
     assert predicted == pytest.approx(np.log2([below(-12), below(-14)]), abs=0.01)
+
+
+def test_a_losers_cause_counts_only_what_a_candidate_adds_to_the_leaders_own_rate():
+    cause, failed = Cause(None, "", {}, -100), np.arange(10_000)
+    leader, worse = cause.predicted(1000, np.array([100, 300]), 10_000)
+    hard = _HardSet(cause, failed, failed < 1000, failed < 100, leader_log2_rate=leader - 10)
+    rates = hard.log2_rates(np.array([50, 100, 300]), 10_000)
+    assert rates == pytest.approx([-np.inf, -np.inf, math.log2(2**worse - 2**leader) - 10])
 
 
 @pytest.mark.parametrize("pilots_err_by", [1, 2**-40])

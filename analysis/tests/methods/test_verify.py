@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from qcdfr._methods.verify import ranges
-from qcdfr._methods.verify.verification import verify_folders
+from qcdfr._methods.verify.audit import REPLICAS, Audit, Piece
+from qcdfr._methods.verify.verification import _draw_replicas, verify_folders
 from qcdfr._runs.resources import Resources
 from running import forged, run, with_shared_keys
 
@@ -37,6 +38,20 @@ def test_a_short_audit_draws_a_sample_from_its_seed(cli, toy):
 
     assert 0 < len(sample(1)) < 10
     assert sample(1) == sample(1) != sample(2)
+
+
+@pytest.mark.parametrize(("core_seconds", "expected"), [(1, 1), (25, 2), (400, 40)])
+def test_tasks_whose_shares_are_too_short_for_a_replica_pool_them(core_seconds, expected):
+    def audit():
+        pieces = [Piece("pilot", 0, is_pilot=True), Piece("long", 15)]
+        pieces += [Piece("short", 10), Piece("short", 10)]
+        return Audit(stored=None, task=None, unit=REPLICAS, pieces=pieces, failures=[])
+
+    audits = [audit() for _ in range(20)]
+    _draw_replicas(audits, core_seconds, 14, np.random.default_rng(1))
+    drawn = [piece.content for each in audits for piece in each.sample]
+    assert sorted(drawn) == ["pilot"] * 20 + ["short"] * expected
+    assert {each.too_long for each in audits} == {1}
 
 
 def test_a_task_without_counts_has_nothing_to_fault(cli, toy):

@@ -8,6 +8,7 @@ from qcdfr._report.estimates import figure_of
 from qcdfr._report.evidence import Evidence, Region
 from qcdfr._store.estimates import Replica
 from qcdfr._store.results import Counts
+from qcdfr._views.estimates import _headline
 
 FLOOR, BULK = PARTITION = Region("floor", "", ("floor",)), Region("bulk", "", ("bulk",))
 
@@ -69,6 +70,7 @@ def test_an_unfinished_pilot_settles_nothing():
     estimate = figure(tilt(FLOOR, 2**-106), replace(tilt(BULK, 1), pilot=pilot, replicas={}))
     assert (states(estimate), estimate.converged) == (["converged", "not examined"], False)
     assert estimate.columns()["log2_dfr"] == pytest.approx(-106)
+    assert _headline(estimate) == ["The parts examined so far add up to 2^-106.00, NOT converged."]
 
 
 @pytest.mark.parametrize(("lone", "method"), [(2**-38, "subset"), (2**-36, "annealing")])

@@ -33,7 +33,7 @@ static void list_frequencies(tilt *tilt, uint32_t lowest, uint32_t count) {
 }
 
 static void open_tilt(tilt *tilt) {
-    list_frequencies(tilt, 1, (tilt->space->code.r - 1) / 2);
+    list_frequencies(tilt, 1, distances_in(tilt));
     /* Where only a larger coefficient is rare, the block is too short to need a part of its own. */
     tilt->largest_sign = 7 * tilt->space->code.d / 10;
     tilt->allowed_sign = tilt->space->keys.most_coefficient;

@@ -13,8 +13,6 @@ static uint32_t link_blocks(uint32_t first, uint32_t second, uint32_t shift, pai
 
 /* ---- Within a block: the copies are its distances from 1 up ---- */
 
-static uint32_t distances_in(const tilt *tilt) { return (tilt->space->code.r - 1) / 2; }
-
 static void open_within(tilt *tilt) {
     const qcdfr_code *code = &tilt->space->code;
     tilt->copies = code->n0 * distances_in(tilt);

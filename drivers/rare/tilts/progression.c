@@ -15,8 +15,6 @@ typedef struct {
     uint32_t block, distance, start;
 } window;
 
-static uint32_t distances_in(const tilt *tilt) { return (tilt->space->code.r - 1) / 2; }
-
 static window window_of(const tilt *tilt, uint32_t copy) {
     const uint32_t r = tilt->space->code.r, line = copy / r;
     return (window){line / distances_in(tilt), 1 + line % distances_in(tilt), copy % r};

@@ -106,6 +106,9 @@ static inline uint32_t small_factor(uint32_t r) {
 /* In a small code, decodings are cheap, and one position decides much. */
 static inline bool is_small(const instance_space *space) { return space->slot_count <= 96; }
 
+/* The cyclic distances within a block, which are as many as its frequencies. */
+static inline uint32_t distances_in(const tilt *tilt) { return (tilt->space->code.r - 1) / 2; }
+
 /* links.c */
 
 /* A `log_chance` for a sign that has a Poisson law with the tilt's `mean_sign`. */

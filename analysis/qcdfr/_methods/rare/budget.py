@@ -19,7 +19,9 @@ class Budget:
     decodings: int | None = None
     seconds: float | None = None
     stops_when_precise: bool = False
-    is_steered: bool = False  # the figures so far decide where the decodings go, as they do for time
+    is_steered: bool = (
+        False  # the figures so far decide where the decodings go, as they do for time
+    )
 
     @classmethod
     def read(cls, value: object) -> "Budget":

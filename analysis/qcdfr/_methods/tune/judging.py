@@ -20,7 +20,7 @@ def is_far_below(row: Row, rate: float | None) -> bool:
     estimate = row.estimate
     if not (estimate and estimate.mean.low and estimate.parts):
         return False
-    if any(part.state == "not examined" for part in estimate.parts):
+    if not all(part.is_examined for part in estimate.parts):
         return False
     high = math.log2(estimate.mean.high)
     allowed = max(_FEWEST_BITS_ALLOWED, -_SHARE_ALLOWED * high)

@@ -21,6 +21,7 @@ class Piece(Generic[_Content]):
     content: _Content
     seconds: float  # on one thread
     size: int = 1  # the trials of a range
+    is_pilot: bool = False
 
 
 @dataclass(frozen=True)

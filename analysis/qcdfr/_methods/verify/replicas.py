@@ -23,7 +23,7 @@ def _name(series: Series, replica: Replica) -> str:
 def _audit(stored: StoredEstimates, resources: Resources) -> Audit[InSeries]:
     replicas = [(series, replica) for series in stored.series for replica in series.replicas]
     pieces = [
-        Piece(content=(series, replica), seconds=replica.seconds)
+        Piece(content=(series, replica), seconds=replica.seconds, is_pilot=not series.plan)
         for series, replica in replicas
         if installed_samplers().get(series.method) == series.revision
     ]

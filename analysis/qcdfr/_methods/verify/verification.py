@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from qcdfr._base.errors import InputError, RunError, located
 from qcdfr._base.files import Folder
 from qcdfr._base.reading import read_integer, read_seconds
 from qcdfr._base.records import Columns
-from qcdfr._methods.verify.audit import RANGES, Audit
+from qcdfr._methods.verify.audit import Audit, Piece
 from qcdfr._methods.verify.failures import still_failing
 from qcdfr._methods.verify.ranges import audits_of_counts, recompute_ranges
 from qcdfr._methods.verify.replicas import audits_of_estimates, recompute_replicas
@@ -24,6 +24,8 @@ _SHARE_FOR_PIECES = 0.7
 # The stored times of replicas may come from a much faster machine.
 _OVERRUN_FACTOR, _START_UP_SECONDS = 3, 10
 _MOST_PROBLEMS_SHOWN = 5
+
+_Item = TypeVar("_Item")
 
 
 def _first(problems: list[str]) -> list[str]:
@@ -48,26 +50,44 @@ class Verification:
         return [audit.columns() | {"sample_seed": self.seed} for audit in self.audits]
 
 
-def _draw_sample(
-    audit: Audit[Any], seconds: float, threads: int, random: np.random.Generator
-) -> None:
-    """Threads share a range, and each count gets one. A replica must fit the time on one thread."""
-    affordable = seconds * threads
-    longest = affordable if audit.unit == RANGES else seconds
-    audit.too_long = sum(piece.seconds > longest for piece in audit.pieces)
-    for at in random.permutation(len(audit.pieces)):
-        if audit.pieces[at].seconds <= min(longest, affordable):
-            affordable -= audit.pieces[at].seconds
-            audit.sample.append(audit.pieces[at])
-    if audit.unit == RANGES and audit.pieces and not audit.sample:
+def _shuffled(items: Sequence[_Item], random: np.random.Generator) -> list[_Item]:
+    return [items[at] for at in random.permutation(len(items))]
+
+
+def _draw_ranges(audit: Audit[Any], core_seconds: float, random: np.random.Generator) -> None:
+    """Threads share a range, and each count gets one."""
+    audit.too_long = sum(piece.seconds > core_seconds for piece in audit.pieces)
+    for piece in _shuffled(audit.pieces, random):
+        if piece.seconds <= core_seconds:
+            core_seconds -= piece.seconds
+            audit.sample.append(piece)
+    if audit.pieces and not audit.sample:
         audit.sample.append(min(audit.pieces, key=lambda piece: piece.seconds))
         audit.too_long -= 1
+
+
+def _draw_replicas(
+    audits: Sequence[Audit[Any]], core_seconds: float, longest: float, random: np.random.Generator
+) -> None:
+    """A replica takes one thread, and often more than one task's share of the time. So the tasks
+    pool their shares and take turns. The first piece is no pilot, and is drawn in any case."""
+    turns: list[tuple[int, Audit[Any], Piece[Any]]] = []
+    for audit in _shuffled(audits, random):
+        short = [piece for piece in audit.pieces if piece.seconds <= longest]
+        audit.too_long = len(audit.pieces) - len(short)
+        turns += [(turn, audit, piece) for turn, piece in enumerate(_shuffled(short, random))]
+    turns.sort(key=lambda each: each[0])
+    first = next((piece for _, _, piece in turns if not piece.is_pilot), None)
+    for _, audit, piece in sorted(turns, key=lambda each: each[2] is not first):
+        if piece is first or piece.seconds <= core_seconds:
+            core_seconds = max(core_seconds - piece.seconds, 0)
+            audit.sample.append(piece)
 
 
 def _replay_failures(
     audit: Audit[Any], seconds: float, resources: Resources, random: np.random.Generator
 ) -> None:
-    failures = [audit.failures[at] for at in random.permutation(len(audit.failures))]
+    failures = _shuffled(audit.failures, random)
     answers = still_failing(audit.task, [each.item for each in failures], seconds, resources)
     for failure, fails in zip(failures, answers, strict=False):
         audit.replayed += 1
@@ -91,9 +111,11 @@ def verify_folders(
 
     random = np.random.default_rng(seed)
     threads = resources.threads or installation_info()["cpus"]
-    share = seconds / max(sum(bool(audit.pieces) for audit in audits), 1)
-    for audit in audits:
-        _draw_sample(audit, _SHARE_FOR_PIECES * share, threads, random)
+    for_pieces = _SHARE_FOR_PIECES * seconds
+    share = for_pieces * threads / max(sum(bool(audit.pieces) for audit in audits), 1)
+    for audit in counts:
+        _draw_ranges(audit, share, random)
+    _draw_replicas(estimates, share * sum(bool(e.pieces) for e in estimates), for_pieces, random)
     if counts:
         recompute_ranges(counts, resources)
     if estimates:
