@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from qcdfr._methods.tune import pool as pool_module
 from qcdfr._methods.tune.candidates import LINES, starting_points, task_for
+from qcdfr._methods.tune.moves import neighbours
 from qcdfr._methods.tune.outcomes import FAILED, Outcomes, branches, decode_all
 from qcdfr._methods.tune.pool import Pool
 from qcdfr._runs.launch import trace
@@ -77,6 +78,14 @@ def test_a_line_for_each_iteration_decodes_as_the_affine_rule_does(tmp_path):
     assert tabulated.decoder["threshold"]["rule"] == "table"
     effort = decode_all([start, tabulated], range(2000), tmp_path, Resources()).effort
     assert np.array_equal(effort[:, 0], effort[:, 1])
+
+
+def test_every_race_moves_all_late_thresholds_together():
+    [task] = read_study({"decoder": "bike-flip-l1"}).tasks
+    [start] = starting_points(task, "bike-flip")
+    moves = neighbours(start, task.code)
+    basic = [each["threshold"]["offsets"] for is_basic, each in moves if is_basic]
+    assert all([0, 0, 0, *[step] * 4] in basic for step in (-2, -1, 1, 2))
 
 
 def test_the_pool_estimates_another_decoders_failures(tmp_path, monkeypatch):

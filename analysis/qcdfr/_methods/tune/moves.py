@@ -69,9 +69,12 @@ def _offset_moves(offsets: list[float]) -> Iterator[Move]:
     for sign, size, block in itertools.product(_SIGNS, (0.25, 0.5, 1), _blocks(len(offsets))):
         if len(block) <= 2 or block.stop == len(offsets):
             moved = [each + sign * size * (i in block) for i, each in enumerate(offsets)]
-            yield len(block) == 1 and size > 0.25, moved
+            yield size > 0.25 if len(block) == 1 else size == 1 and len(block) > 2, moved
     for step, i in itertools.product((0.5, -0.5), range(len(offsets) - 1)):
         yield False, [*offsets[:i], offsets[i] + step, offsets[i + 1] - step, *offsets[i + 2 :]]
+    # Errors in a row lower each other's counters in steps of 2, so a smaller move may do nothing.
+    for step, first in itertools.product((-2, 2), range(1, len(offsets))):
+        yield True, offsets[:first] + [each + step for each in offsets[first:]]
 
 
 def _bike_flip_moves(threshold: Settings, code: Code) -> Iterator[Move]:
