@@ -40,7 +40,7 @@ def made_up_estimates(monkeypatch):
     """Gives a search the readings `reading_at(code)` and the fresh figures `dfr_at(budget)`, and
     returns the budgets that it asks for the second."""
 
-    def install(dfr_at, reading_at, converged_from=0, factor=2):
+    def install(dfr_at, reading_at, converged_from=0, factor=3):
         budgets, estimated = [], Prober._estimated
 
         def made_up(prober, task, label, amount, confidence, folder, method=None):

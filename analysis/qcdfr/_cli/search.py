@@ -42,7 +42,7 @@ def configure(parser: ArgumentParser) -> None:
     flags.add(size, "--step S", "try only A, A + S and so on (default: 1)", default=1)
     flags.add_shared(size, "prime", "primitive")
     flags.add(size, "--trials N", "the most trials for one r (default: the study's)")
-    flags.add(size, "--budget N", "search by estimates, and judge an r with N decodings")
+    flags.add(size, "--budget N", "search by estimates, and judge an r with at most N decodings")
     flags.add_shared(size, "seed")
     flags.add(size, "--out DIR", "the results folder (default: results/NAME-search)")
     flags.add_shared(size, "threads", "ranks", "backend", "quiet")

@@ -10,7 +10,7 @@ from qcdfr._base.files import Folder
 from qcdfr._base.grid import checkpoints
 from qcdfr._base.records import Columns, Record
 from qcdfr._methods.rare.allocation import MOST_FAILURES
-from qcdfr._methods.rare.budget import Budget, is_precise
+from qcdfr._methods.rare.budget import Budget
 from qcdfr._methods.rare.estimate import estimate_study
 from qcdfr._methods.steering import (
     Steering,
@@ -98,12 +98,15 @@ def _growing(budget: int) -> list[int]:
     return budgets
 
 
-def _is_ready_for_a_verdict(row: Row, share_spent: float) -> bool:
+def _is_ready_for_a_verdict(row: Row, share_spent: float, target: float) -> bool:
+    """The readings left a margin below the target. Half of it is for their own error."""
     assert row.estimate
     if row.estimate.is_counted:
         return row.estimate.effective_replicas >= MOST_FAILURES
-    is_narrow = row.estimate.converged and is_precise(row.estimate.mean, None)
-    return is_narrow and share_spent >= _LEAST_SHARE_FOR_A_VERDICT
+    if share_spent < _LEAST_SHARE_FOR_A_VERDICT or not row.estimate.converged:
+        return False
+    upper_arm = math.log2(row.estimate.mean.high / row.estimate.mean.value)
+    return upper_arm <= (math.log2(target) - log2_aim(target)) / 2
 
 
 def search_folder(study: Study, out: Folder | None) -> Path:
@@ -237,7 +240,7 @@ class Prober:
         for share in (*_SHARES_OF_LOOKS, 1):
             amount = Budget(math.ceil(share * budget), is_steered=True)
             row = self._estimated(task, label, amount, confidence, self.folder)
-            if share == 1 or _is_ready_for_a_verdict(row, share):
+            if share == 1 or _is_ready_for_a_verdict(row, share, self.target):
                 break
             probe = Probe(row, *verdict_on_lower_bound(row, self.target))
             is_hopeless = may_give_up and row.dfr.low > self.target / 2 and self.excess_shown(probe)
