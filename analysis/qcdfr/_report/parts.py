@@ -55,6 +55,8 @@ class Part(Record):
     evidence: Evidence | None = field(default=None, repr=False)
     # About how many more decodings would settle it.
     shortfall: float = field(default=0.0, repr=False)
+    # It has enough effective replicas, so only longer chains can settle it.
+    needs_longer_chains: bool = field(default=False, repr=False)
 
     @property
     def is_examined(self) -> bool:
@@ -127,6 +129,7 @@ def _judged(evidence: Evidence, region: Region, total: float) -> Part:
         part,
         state="not converged" if evidence.replicas else "not examined",
         shortfall=max(spent * growth, 8 * wanted * cost) - spent,
+        needs_longer_chains=mean.effective_count >= wanted,
     )
 
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 import pytest
+from qcdfr._methods.rare.allocation import _share_out
 from qcdfr._report.estimates import figure_of
 from qcdfr._report.evidence import Evidence, Region
 from qcdfr._store.estimates import Replica
@@ -226,3 +227,12 @@ def test_an_earlier_revision_does_not_keep_a_part_from_settling():
     estimate = figure(*latest, replace(noisy, revision=2), replace(waiting, revision=2))
     assert (estimate.converged, estimate.refuted) == (True, [])
     assert estimate.mean == figure(*latest).mean
+
+
+@pytest.mark.parametrize(("short", "longest"), [(2**-104, 16), (2**-100, 4)])
+def test_a_part_that_still_rises_gets_longer_chains_before_more_of_the_same(short, longest):
+    bulk = tilt(BULK, steady(short, 3), steady(2**-100, 14))
+    estimate = figure(tilt(FLOOR, 2**-200), bulk)
+    # That pays for 16 replicas of length 4 and too little for one of 16, or for 14 and one of 16.
+    counts = _share_out([bulk], 76_000, estimate)["bulk"]
+    assert max(length for length in counts if counts[length]) == longest

@@ -29,7 +29,7 @@ MOST_FAILURES, _MOST_REPLICAS = 10_000, 4096
 _FIRST_LOOK = ((1, 3), (4, 2))
 _STAGES = (*_FIRST_LOOK, (4, 16), (16, 40), (64, 48), (256, _MOST_REPLICAS))
 _FIRST_LOOK_COST = sum(length * count for length, count in _FIRST_LOOK)
-_MOST_AT_A_NOISY_LENGTH = 6
+_MOST_OF_A_SHORT_LENGTH = 6
 _MOST_FOR_A_GLANCE = 20_000
 # Even a small part that is not settled keeps the estimate from converging.
 _URGENCY_OF_SETTLING = 0.25
@@ -77,15 +77,21 @@ def _pilot_limit(finished_costs: Sequence[int], pilots: int, decodings: float) -
     return math.ceil(decodings / pilots)
 
 
-def _replica_counts(evidence: Evidence, decodings: float, noisy: Collection[int]) -> dict[int, int]:
+def _too_short(evidence: Evidence, figure: Estimate) -> list[int]:
+    """The lengths of which more replicas would not help."""
+    is_rising = any(e.needs_longer_chains and e.method == evidence.name for e in figure.parts)
+    return [length for length in evidence.replicas if is_rising or evidence.is_noisy_at(length)]
+
+
+def _replica_counts(evidence: Evidence, decodings: float, too_short: Collection[int]) -> dict[int, int]:
     assert evidence.pilot and evidence.pilot.plan and evidence.replica_cost
     units = int(decodings // evidence.replica_cost)
     if "length" not in evidence.pilot.plan:
         return {1: min(units, _MOST_REPLICAS)}
     counts: dict[int, int] = {}
     for length, most in _STAGES:
-        if length in noisy and length != _STAGES[-1][0]:
-            most = min(most, max(_MOST_AT_A_NOISY_LENGTH, len(evidence.replicas[length])))
+        if length in too_short and length != _STAGES[-1][0]:
+            most = min(most, max(_MOST_OF_A_SHORT_LENGTH, len(evidence.replicas[length])))
         had = counts.get(length, 0)
         counts[length] = max(min(had + units // length, most), had)
         units -= (counts[length] - had) * length
@@ -131,8 +137,8 @@ def _share_out(
     counts = {}
     for each, urgency in zip(planned, urgencies, strict=True):
         extra = decodings * urgency / sum(urgencies) if urgency else 0
-        noisy = [length for length in each.replicas if figure and each.is_noisy_at(length)]
-        counts[each.name] = _replica_counts(each, amounts[each.name] + extra, noisy)
+        too_short = _too_short(each, figure) if figure else []
+        counts[each.name] = _replica_counts(each, amounts[each.name] + extra, too_short)
     return counts
 
 
