@@ -1,6 +1,7 @@
 """Writes the page on BIKE's decoders at level 1 into a folder, after running what that lacks."""
 
 import math
+import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ _TARGET = 2.0**-128
 _REFUTING_BOUND = 2.0**-127.9  # the first that the table shows as above the target
 _LEVEL_1 = {"r": 12323, "d": 71, "t": 134}
 _CURVE_BUDGET = 4e6
+_TUNED = ["tuned-l1-lowest-dfr", "tuned-l1-lowest-cap", "tuned-l1-smallest-r"]
+_COSTS_FILE = "costs.json"
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,12 @@ def _run_what_is_missing(folder: Path) -> None:
         if _LEVEL_1["r"] not in sizes:
             name = f"{each.preset}-cap-{each.cap}-delta-{each.delta or 0}"
             qcdfr.estimate(each.study(name, [_LEVEL_1["r"]]), out=folder)
+    for name in _TUNED:
+        if name not in set(rows["study"]):
+            qcdfr.estimate(name, out=folder)
+    if not (folder / _COSTS_FILE).exists():
+        bench = ["bench", str(folder), "--only", "decoder", "--out", str(folder / _COSTS_FILE)]
+        subprocess.run([sys.executable, "-m", "qcdfr", *bench], check=True)
 
 
 def _causes(folder: Path, row: Row) -> str:
@@ -87,6 +96,19 @@ def _headline(name: str, row: Row, folder: Path) -> Line:
         "at least": log2(row["at_least"], math.floor),
         "converged": "yes" if row["converged"] else "no",
         "how the failures end": _causes(folder, row),
+    }
+
+
+def _tuned_line(row: Row, standard: Row) -> Line:
+    return {
+        "preset": f"`{row['decoder']}`",
+        "r": str(row["r"]),
+        "cap": str(row["cap"]),
+        "log2 DFR, estimated": with_interval(row),
+        "at least": log2(row["at_least"], math.floor),
+        "converged": "yes" if row["converged"] else "no",
+        "cycles": f"{round(row['cycles'], -3):,.0f}",
+        "against BIKE-Flip": f"{row['cycles'] / standard['cycles']:.2f}",
     }
 
 
@@ -120,24 +142,29 @@ def _save_curves(rows: pd.DataFrame, path: Path) -> None:
 
 def write_bike_page(folder: Path) -> None:
     _run_what_is_missing(folder)
-    rows = qcdfr.load(folder)
+    rows = qcdfr.load(folder, costs=folder / _COSTS_FILE)
     _save_curves(rows, folder / "curves.png")
     estimates = rows[(rows["r"] == _LEVEL_1["r"]) & (rows["basis"] == "estimate")]
     by_name = {each.name: each.rows_in(estimates).to_dict("records")[0] for each in _DECODERS}
     headlines = [_headline(name, row, folder) for name, row in by_name.items()]
+    tuned = {name: rows[rows["study"] == name].to_dict("records")[0] for name in _TUNED}
+    standard = by_name[_DECODERS[3].name]
+    tuned_lines = [_tuned_line(row, standard) for row in tuned.values()]
     unexamined = {part["name"]: "?" for row in by_name.values() for part in row["parts"]}
     parts = [
         {"decoder": name} | unexamined | {part["name"]: _part_cell(part) for part in row["parts"]}
-        for name, row in by_name.items()
+        for name, row in (by_name | tuned).items()
     ]
-    earlier = by_name[_DECODERS[3].name]["methods"].get("low-contrast (revision 3)")
-    text = ["decoder", "converged", "how the failures end"]
+    earlier = standard["methods"].get("low-contrast (revision 3)")
+    text = ["decoder", "preset", "converged", "how the failures end"]
     write_page(
         folder,
         "bike.md",
         headline=markdown_table(headlines, list(headlines[0]), text),
         parts=markdown_table(parts, list(parts[0]), text),
         earlier_bulk=earlier and log2(2 ** earlier["log2_dfr"]),
+        tuned=markdown_table(tuned_lines, list(tuned_lines[0]), text),
+        standard_cycles=f"{round(standard['cycles'], -3):,.0f}",
         task=by_name[_DECODERS[0].name]["task"],
         refuted=[name for name, row in by_name.items() if row["at_least"] > _REFUTING_BOUND],
         decodings=f"{rows['decodings'].sum():,.0f}",

@@ -83,7 +83,9 @@ def _too_short(evidence: Evidence, figure: Estimate) -> list[int]:
     return [length for length in evidence.replicas if is_rising or evidence.is_noisy_at(length)]
 
 
-def _replica_counts(evidence: Evidence, decodings: float, too_short: Collection[int]) -> dict[int, int]:
+def _replica_counts(
+    evidence: Evidence, decodings: float, too_short: Collection[int]
+) -> dict[int, int]:
     assert evidence.pilot and evidence.pilot.plan and evidence.replica_cost
     units = int(decodings // evidence.replica_cost)
     if "length" not in evidence.pilot.plan:
