@@ -18,7 +18,7 @@ from qcdfr._study.study import Study
 from qcdfr._study.task import Task
 from qcdfr._theory.attacks import HOW_TO_INSTALL, has_estimator
 
-DEFAULT_BUDGET = 200_000_000
+DEFAULT_BUDGET = 100_000_000
 # Below this, an attack costs no more than its linear algebra, whatever the weights.
 _LEAST_SECURITY, _MOST_SECURITY = 32, 256
 _MOST_SERIES = 32
