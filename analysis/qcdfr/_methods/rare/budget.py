@@ -19,9 +19,8 @@ class Budget:
     decodings: int | None = None
     seconds: float | None = None
     stops_when_precise: bool = False
-    is_steered: bool = (
-        False  # the figures so far decide where the decodings go, as they do for time
-    )
+    # The figures so far decide where the decodings go, as they do for a time.
+    is_steered: bool = False
 
     @classmethod
     def read(cls, value: object) -> "Budget":
