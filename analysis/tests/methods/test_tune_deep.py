@@ -84,7 +84,7 @@ def test_a_challenger_wins_neither_by_a_missing_cause_nor_by_low_pilots(
     monkeypatch.setattr(Evidence, "pilot_rate", property(lambda e: pilots_err_by * true_rate(e)))
     assert search.step(10**7)
     assert state.winner == good.decoder
-    assert [each.decoder for each in depth.refuted] == [bad.decoder]
+    assert [each.decoder for each in depth.losers] == [bad.decoder]
     steered = {each.name for each in (tmp_path / "steering").iterdir()}
     assert steered == {steering_task(each).id for each in (good, bad)}
 

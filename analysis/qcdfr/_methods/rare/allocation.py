@@ -1,7 +1,7 @@
 """Which pilots, replicas and plain trials a number of decodings pays for.
 
-The answer depends on the pilots alone, so that every shard and machine gives the same. Only a
-budget in time also lets the figures so far steer it.
+The answer depends on the pilots alone, so that every shard and machine gives the same. A budget in
+time, or a search's verdict, also lets the figures so far steer it.
 """
 
 import math

@@ -146,10 +146,8 @@ def estimate_study(
     finished = True
     try:
         with notes.stopping_on_exceptions():
-            if amount.decodings and amount.is_steered:
-                work.spend_steered(amount.decodings)
-            elif amount.decodings:
-                work.spend_decodings(amount.decodings)
+            if amount.decodings:
+                work.spend_decodings(amount.decodings, is_steered=amount.is_steered)
             else:
                 work.spend_time(amount)
     except StoppedError:

@@ -136,19 +136,23 @@ class Estimation:
         if requests:
             self._run(partial(run_replicas, requests))
 
-    def allocations_for(self, decodings: int) -> dict[str, Allocation]:
+    def _allocation(self, task: Task, decodings: int, *, is_steered: bool) -> Allocation:
+        figure = self.figure(task) if is_steered else None
+        return allocate(self.evidence(task), decodings, self.method, figure)
+
+    def allocations_for(self, decodings: int, *, is_steered: bool = False) -> dict[str, Allocation]:
         """Runs the pilots that so many decodings for each task pay for."""
         self.read_folder()
-        return self.run_pilots(
-            self.study.tasks, lambda task: allocate(self.evidence(task), decodings, self.method)
-        )
+        allocation_of = partial(self._allocation, decodings=decodings, is_steered=is_steered)
+        return self.run_pilots(self.study.tasks, allocation_of)
 
-    def spend_decodings(self, decodings: int) -> None:
-        tasks, allocations = self.study.tasks, self.allocations_for(decodings)
-        self._count([(task, allocations[task.id].trials) for task in tasks], adaptive=False)
+    def spend_decodings(self, decodings: int, *, is_steered: bool) -> None:
+        tasks = self.study.tasks
+        allocations = self.allocations_for(decodings, is_steered=is_steered)
+        self._count([(task, allocations[task.id].trials) for task in tasks], adaptive=is_steered)
         self.run_replicas(tasks, allocations)
 
-    # ---- Budgets that the figures steer ----
+    # ---- Budgets in time ----
 
     def _trials_in(self, seconds: float) -> float:
         """For each task, with all threads."""
@@ -195,10 +199,9 @@ class Estimation:
         shards = (self.resources.shard or WHOLE)[1]
 
         def allocation_of(task: Task) -> Allocation:
-            # A shard sees only some of the results, so those must not steer what all shards do.
-            figure = self.figure(task) if shards == 1 else None
             decodings = self.rounds.setdefault(task.id, _FIRST_ROUND_DECODINGS * shards)
-            return allocate(self.evidence(task), decodings, self.method, figure)
+            # A shard sees only some of the results, so those must not steer what all shards do.
+            return self._allocation(task, decodings, is_steered=shards == 1)
 
         allocations = self.run_pilots(tasks, allocation_of)
         self._count([(task, allocations[task.id].trials) for task in tasks], adaptive=True)
@@ -209,11 +212,6 @@ class Estimation:
             grown = self._next_round(decodings, figure) if shards == 1 else 2 * decodings
             self.rounds[task_id] = min(math.ceil(grown), MAX_TRIALS)
         return figures
-
-    def spend_steered(self, decodings: int) -> None:
-        self.read_folder()
-        self.rounds = {task.id: decodings for task in self.study.tasks}
-        self.spend_round(self.study.tasks)
 
     def spend_time(self, budget: Budget) -> None:
         self.read_folder()

@@ -26,8 +26,8 @@ from qcdfr._study.task import Task
 
 # By how many bits a cause may lie below the total, and its number of instances then.
 _SET_SIZES = [(8, 4096), (24, 1024), (math.inf, 256)]
-_SIZE_FOR_A_REFUTED, _PLAIN_TRIALS = 2048, 2048
-_MOST_REFUTED, _BITS_OF_A_REFUTING_CAUSE = 4, 4
+_SIZE_FOR_A_LOSER, _PLAIN_TRIALS = 2048, 2048
+_MOST_LOSERS, _BITS_OF_A_LOSING_CAUSE = 4, 4
 _MOST_RACES = 8
 # Roughly, to draw an instance and to decode it in all races of a descent.
 _DECODINGS_OF_AN_INSTANCE = 200
@@ -50,7 +50,7 @@ class _HardSet:
     cause: Cause
     instances: Array
     anchor_failed: Array
-    # Only for a refuted anchor. Its set counts what a candidate adds to the leader's rate.
+    # Only for an anchor that lost. Its set counts what a candidate adds to the leader's rate.
     leader_failed: Array | None
     leader_log2_rate: float  # of this cause
 
@@ -92,10 +92,10 @@ class DeepSearch(Stage):
         return [
             (leader, cause, size(cause) << self.depth.idle) for cause in self._causes(leader)
         ] + [
-            (anchor, cause, _SIZE_FOR_A_REFUTED)
-            for anchor in self.depth.refuted
+            (anchor, cause, _SIZE_FOR_A_LOSER)
+            for anchor in self.depth.losers
             for cause in self._causes(anchor)
-            if anchor.log2_total - cause.log2_rate <= _BITS_OF_A_REFUTING_CAUSE
+            if anchor.log2_total - cause.log2_rate <= _BITS_OF_A_LOSING_CAUSE
         ]
 
     def _hard_sets(
@@ -163,7 +163,7 @@ class DeepSearch(Stage):
         """The leader at the lowest cap that should still meet the target, if below its own."""
         task, nothing = self.scope.task_for(leader.decoder), np.zeros((0, 1), np.int32)
         iterations = self._decode_sets([task], sets, [nothing] * len(sets), 1)
-        tried = [each.decoder["max_iterations"] for each in self.depth.refuted]
+        tried = [each.decoder["max_iterations"] for each in self.depth.losers]
         too_low = max((cap for cap in tried if cap < task.max_iterations), default=0)
         caps = np.arange(too_low + 1, task.max_iterations)
         rates = _rates(sets, [each > caps for each in iterations], len(caps))
@@ -208,7 +208,7 @@ class DeepSearch(Stage):
             }
             depth.challenger, depth.idle = Rated(best[0], predicted), 0
         elif lowers_cap and (cap := leader.decoder["max_iterations"]) > 1:
-            depth.leader, depth.refuted = None, []
+            depth.leader, depth.losers = None, []
             self.state.leader = self.scope.at_cap(leader.decoder, cap - 1)
         elif shrinking == 1:
             depth.idle += 1
@@ -249,7 +249,7 @@ class DeepSearch(Stage):
             depth.reach = min(1.5 * depth.reach, _MOST_REACH)
         else:
             depth.reach = max(depth.reach / 2, _LEAST_REACH)
-        depth.refuted, depth.challenger = [*depth.refuted, loser][-_MOST_REFUTED:], None
+        depth.losers, depth.challenger = [*depth.losers, loser][-_MOST_LOSERS:], None
 
     def step(self, left: int) -> bool:
         """Takes one step, or returns False if the decodings that are `left` do not suffice."""

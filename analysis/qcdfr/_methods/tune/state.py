@@ -39,7 +39,7 @@ class Depth:
 
     leader: Rated | None = None  # None until its pilots have run
     challenger: Rated | None = None  # with the rates that the races predict
-    refuted: list[Rated] = field(default_factory=list)  # the latest decoders that lost
+    losers: list[Rated] = field(default_factory=list)  # the latest few
     reach: float = 12  # in bits, the predicted gain at which a challenger must be checked
     has_started: bool = False  # the pilots of a first leader have finished
     idle: int = 0  # descents in a row that found no challenger
@@ -53,7 +53,7 @@ class Depth:
         return cls(
             leader=stored["leader"] and Rated(**stored["leader"]),
             challenger=stored["challenger"] and Rated(**stored["challenger"]),
-            refuted=[Rated(**each) for each in stored["refuted"]],
+            losers=[Rated(**each) for each in stored["losers"]],
             reach=stored["reach"],
             has_started=stored["has_started"],
             idle=stored["idle"],
