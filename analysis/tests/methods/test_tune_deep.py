@@ -89,6 +89,20 @@ def test_a_challenger_wins_neither_by_a_missing_cause_nor_by_low_pilots(
     assert steered == {steering_task(each).id for each in (good, bad)}
 
 
+def test_a_decoder_that_lost_does_not_challenge_again(tmp_path):
+    [start] = read_study(study_with([8])).tasks
+    scope, depth = Scope.read(start, None, ["threshold.minimum=1:9"]), Depth(reach=0)
+    state = State({}, scope.starting_points(start.decoder)[0], [], depth=depth)
+    steering = Steering(tmp_path, Resources())
+    search = DeepSearch(scope, Goal("dfr", None), state, tmp_path, Resources(), depth, steering)
+    assert search.step(10**7)
+    assert search.step(10**7)
+    assert depth.challenger.decoder["threshold"]["minimum"] == 9
+    depth.losers, depth.challenger = [Rated(depth.challenger.decoder, {})], None
+    assert search.step(10**7)
+    assert not depth.challenger
+
+
 def test_a_counted_gain_is_kept_where_the_budget_does_not_pay_for_pilots(cli):
     study = study_with([10], cap=10) | {"code": {"r": 887, "d": 11, "t": 14}, "trials": 1000}
     table = qcdfr.tune(study, budget=3e5, out="out", quiet=True)

@@ -17,7 +17,7 @@ from qcdfr._base.arrays import Array
 from qcdfr._methods.steering import Steering, cost_of_pilots, log2_aim
 from qcdfr._methods.tune.hard import Cause, draw_hard_instances
 from qcdfr._methods.tune.outcomes import FAILED
-from qcdfr._methods.tune.scope import ROUNDS
+from qcdfr._methods.tune.scope import ROUNDS, behaviour_key
 from qcdfr._methods.tune.stage import Stage
 from qcdfr._methods.tune.state import Depth, Rated
 from qcdfr._report.evidence import Evidence
@@ -178,8 +178,11 @@ class DeepSearch(Stage):
         self, leader: Rated, sets: Sequence[_HardSet], random: np.random.Generator
     ) -> tuple[Settings, Array] | None:
         best, total = None, leader.log2_total
+        # Their pilots and replicas are stored, so they would lose in the same way again.
+        lost = {behaviour_key(self.scope.task_for(each.decoder)) for each in self.depth.losers}
         for _ in range(_MOST_RACES):
-            candidates = self.scope.candidates(best[0] if best else leader.decoder, [], random)
+            first, *others = self.scope.candidates(best[0] if best else leader.decoder, [], random)
+            candidates = [first, *(e for e in others if behaviour_key(e[1]) not in lost)]
             winner = self._race(candidates, sets, saves_iterations=self._meets_aim(total))
             best = winner or best
             if not winner or total - _total(winner[1]) > self.depth.reach:
