@@ -53,10 +53,11 @@ _USUAL_COLUMNS = {
     "extrapolated": "series r r_interval log2_dfr log2_interval floor refused",
     "probes": "series target r largest_r_that_misses rests_on",
     "smallest_cap": "decoder r d t verdict smallest_cap cap trials failures upper at_least "
-    "rests_on",
+    "rests_on kept",
     "model_is": "decoder r d t cap model model_is trials failures log2_dfr interval upper "
     "at_least syndrome_mean syndrome_deviation",
-    "ci_low": "decoder r d t cap trials failures dfr interval upper at_least ratio ratio_interval",
+    "ci_low": "decoder r d t cap trials failures dfr interval upper at_least ratio ratio_interval "
+    "kept",
     "two_is_primitive": "r prime two_is_primitive public_key_bits fake_bits message_attack_bits "
     "key_attack_bits",
     "cause": "decoder r d t trial iterations residual_weight syndrome_weight cause ending",
