@@ -89,14 +89,20 @@ def _causes(folder: Path, row: Row) -> str:
     )
 
 
-def _headline(name: str, row: Row, folder: Path) -> Line:
+def _estimate_cells(row: Row) -> Line:
     return {
-        "decoder": name,
         "log2 DFR, estimated": with_interval(row),
         "at least": log2(row["at_least"], math.floor),
         "converged": "yes" if row["converged"] else "no",
-        "how the failures end": _causes(folder, row),
     }
+
+
+def _headline(name: str, row: Row, folder: Path) -> Line:
+    return {"decoder": name, **_estimate_cells(row), "how the failures end": _causes(folder, row)}
+
+
+def _cycles(row: Row) -> str:
+    return f"{round(row['cycles'], -3):,.0f}"
 
 
 def _tuned_line(row: Row, standard: Row) -> Line:
@@ -104,10 +110,8 @@ def _tuned_line(row: Row, standard: Row) -> Line:
         "preset": f"`{row['decoder']}`",
         "r": str(row["r"]),
         "cap": str(row["cap"]),
-        "log2 DFR, estimated": with_interval(row),
-        "at least": log2(row["at_least"], math.floor),
-        "converged": "yes" if row["converged"] else "no",
-        "cycles": f"{round(row['cycles'], -3):,.0f}",
+        **_estimate_cells(row),
+        "cycles": _cycles(row),
         "against BIKE-Flip": f"{row['cycles'] / standard['cycles']:.2f}",
     }
 
@@ -164,7 +168,7 @@ def write_bike_page(folder: Path) -> None:
         parts=markdown_table(parts, list(parts[0]), text),
         earlier_bulk=earlier and log2(2 ** earlier["log2_dfr"]),
         tuned=markdown_table(tuned_lines, list(tuned_lines[0]), text),
-        standard_cycles=f"{round(standard['cycles'], -3):,.0f}",
+        standard_cycles=_cycles(standard),
         task=by_name[_DECODERS[0].name]["task"],
         refuted=[name for name, row in by_name.items() if row["at_least"] > _REFUTING_BOUND],
         decodings=f"{rows['decodings'].sum():,.0f}",

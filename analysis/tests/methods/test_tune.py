@@ -337,11 +337,8 @@ def test_a_folder_with_another_search_or_a_damaged_one_is_refused(cli, toy):
 
 
 @pytest.mark.parametrize("goal", [[], ["--minimize", "cap", "--target", 0.1]])
-def test_a_table_in_another_style_says_which_decoder_is_kept(cli, goal):
-    Path("poor.toml").write_text(
-        "code = { r = 211, d = 11, t = 7 }\n"
-        'decoder = { max_iterations = 5, threshold = { rule = "schedule", values = [6] } }\n'
-    )
-    table = cli("tune", "poor.toml", *QUICK, "--trials", 2000, "--rates", "log2", *goal).out
+def test_a_table_in_another_style_says_which_decoder_is_kept(cli, toy, goal):
+    toy.write_text(toy.read_text().replace("[9, 8, 7]", "[6]"))
+    table = cli("tune", toy, *QUICK, "--trials", 2000, "--rates", "log2", *goal).out
     heading, _, start, winner = table.splitlines()[:4]
     assert [line.split()[-1] for line in (heading, start, winner)] == ["kept", "no", "yes"]
