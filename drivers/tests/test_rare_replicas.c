@@ -1,5 +1,6 @@
 /* The samplers are unbiased, on codes small enough to enumerate and with their pilots' own plans.
  */
+#include "rare/annealing/bands.h"
 #include "rare_cases.h"
 
 enum { MOST_TILTS = 16 };
@@ -255,10 +256,24 @@ static void checkpoints_and_back_ends_change_nothing(void **state) {
     assert_checkpoints_change_nothing(&large, "low-contrast");
 }
 
+/* The figures are those of a pilot at BIKE's size. Long chains found bands 0 and 1 about equal. */
+static void a_band_with_a_long_way_down_gets_the_benefit_of_the_doubt(void **state) {
+    json_t *plan = json_null();
+    band_list bands = {.count = 3};
+    bands.at[0] = (band){0, -145.9 * M_LN2, .way_down = 5.8, .plan = plan};
+    bands.at[1] = (band){1, -154.6 * M_LN2, .way_down = 7.4, .plan = plan};
+    bands.at[2] = (band){-1, -180.6 * M_LN2, .way_down = 6.0, .plan = plan};
+    assert_true(band_matters(&bands, bands.at + 1));
+    assert_false(band_matters(&bands, bands.at + 2));
+    bands.at[1].way_down = 3;
+    assert_false(band_matters(&bands, bands.at + 1));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_tilt_is_unbiased_only_with_fair_moves_and_copies),
         cmocka_unit_test(the_samplers_are_unbiased_for_a_fixed_key),
+        cmocka_unit_test(a_band_with_a_long_way_down_gets_the_benefit_of_the_doubt),
         cmocka_unit_test(checkpoints_and_back_ends_change_nothing)};
 #ifdef __SANITIZE_ADDRESS__
     /* Thousands of replicas would take minutes, and touch no memory that a few do not. */

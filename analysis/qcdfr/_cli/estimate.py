@@ -7,7 +7,8 @@ no error, so a script should read `converged`. It has the fields of `report`, an
 - `method`, `refuted`: the method behind the figure, and those that other evidence rules out.
 - `effective_replicas`, `decodings`: what it rests on, and what it took.
 - `parts`: each part's figures, with its `name`, `meaning`, `state` and `share`. If nothing
-  failed, `log2_reached` is the depth searched.
+  failed, `log2_reached` is the depth searched. If its region is too small to matter, `log2_size`
+  is that region's share of all instances.
 - `methods`: each method's figures, with `replicas`, `pilot_finished` and `floor_only`. A tilt's
   `log2_by_rung` goes by the value of its sign, and `plain` has `trials` and `failures`.
 - `causes`: the share of each cause of failure.

@@ -199,7 +199,7 @@ def _diagnose(
             f"The count rests on {failures:.0f} of the {FEWEST_EFFECTIVE_REPLICAS} failures needed."
         )
         return why, 2 * decodings * FEWEST_EFFECTIVE_REPLICAS / max(failures, 1)
-    if not parts or any(not part.evidence for part in parts):
+    if not parts or any(not part.evidence for part in unsettled):
         return "Not every cause of failure has been examined.", None
     if unsettled:
         names = ", ".join(part.name for part in unsettled)

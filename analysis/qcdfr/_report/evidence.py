@@ -17,6 +17,7 @@ from qcdfr._store.results import Counts
 PLAIN = "plain"
 # The one region that the output has a field for, `floor_only`.
 _FLOOR_REGION = "near-codeword"
+_SIZE_MARGIN_BITS = 8
 
 # The mean of a `lower bound` is never too high, and may be too low.
 Kind: TypeAlias = Literal["exact", "unbiased", "lower bound"]
@@ -29,6 +30,11 @@ class Region:
     name: str
     meaning: str
     methods: tuple[str, ...]  # those that estimate its failures
+    log2_size: int | None = None  # about its share of all instances, where a model gives that
+
+    def is_too_small_beside(self, dfr: float) -> bool:
+        """Whether it cannot matter, even if all of it fails and its size is a few bits off."""
+        return self.log2_size is not None and 2.0 ** (self.log2_size + _SIZE_MARGIN_BITS) < dfr
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -153,7 +159,7 @@ def _mean_terms(evidence: Evidence) -> dict[int, float]:
 
 def _of_tilt(evidence: Evidence, pilot: Replica) -> Evidence:
     partition = tuple(
-        Region(each["name"], each["meaning"], tuple(each["tilts"]))
+        Region(each["name"], each["meaning"], tuple(each["tilts"]), each.get("log2_size"))
         for each in pilot.result["regions"]
     )
     region = next((each for each in partition if each.name == pilot.result["region"]), None)

@@ -17,6 +17,9 @@ _MAJOR_SHARE, _FEWEST_OF_A_MINOR_PART = 0.4, 4
 _NEGLIGIBLE_SHARE = 1 / 16
 # In bits, how much higher the longest chains may be: a share of the figure, within these ends.
 _RISE_SHARE, _LEAST_RISE, _MOST_RISE = 1 / 36, 1, 3
+# Where the shortest chains die out, far longer ones have raised a figure by this share of its bits,
+# even after two lengths had agreed.
+_RISE_SHARE_AFTER_DYING_OUT = 1 / 12
 # Of two tilts for one region, one that has converged speaks even if it is lower by this factor.
 _ADVANTAGE_OF_CONVERGING = 1.4
 # One figure refutes another if it lies above the other's interval by more than this factor.
@@ -52,6 +55,7 @@ class Part(Record):
     at_least: float = field(default=0.0, repr=False)
     share: float = 0.0  # of the sum of the parts
     log2_reached: float | None = field(default=None, repr=False)  # where nothing has failed
+    log2_size: int | None = None  # of its region, if that alone makes it negligible
     evidence: Evidence | None = field(default=None, repr=False)
     # About how many more decodings would settle it.
     shortfall: float = field(default=0.0, repr=False)
@@ -77,17 +81,26 @@ class Part(Record):
         }
 
 
+def _dies_out(evidence: Evidence) -> bool:
+    """Whether most of its shortest chains find nothing."""
+    return bool(evidence.replicas) and not statistics.median(
+        evidence.values(min(evidence.replicas))
+    )
+
+
 def _is_negligible(evidence: Evidence, total: float) -> bool:
     """Whether it would be so even if still longer chains raised it as much again."""
     if not (lengths := evidence.two_longest(fewest_replicas=2)):
         return False
     short, long = lengths
-    level = max(statistics.fmean(short), statistics.fmean(long), evidence.pilot_rate)
+    means = [statistics.fmean(evidence.values(length)) for length in evidence.replicas]
+    level = max(*means, evidence.pilot_rate)
     rise = statistics.median(long) / (statistics.median(short) or evidence.pilot_rate)
     if not statistics.median(short) and any(long):
         # Short chains die out, so what the longer ones lack of the pilot is likely to come too.
         rise = max(rise, level / statistics.median(filter(None, long)))
-    return level * max(rise, 1) < _NEGLIGIBLE_SHARE * total
+    least_rise = level ** -(_RISE_SHARE_AFTER_DYING_OUT if _dies_out(evidence) else _RISE_SHARE)
+    return level * max(rise, least_rise) < _NEGLIGIBLE_SHARE * total
 
 
 def _has_stopped_rising(evidence: Evidence) -> bool:
@@ -116,7 +129,8 @@ def _judged(evidence: Evidence, region: Region, total: float) -> Part:
     if not (cost := evidence.replica_cost):
         return replace(part, state="no failure", log2_reached=evidence.pilot.result["log2_reached"])
     mean = evidence.mean(DEFAULT_CONFIDENCE)
-    share = mean.value / total if total else 1
+    # Chains that die out give no safe share either.
+    share = mean.value / total if total and not _dies_out(evidence) else 1
     wanted = max(FEWEST_EFFECTIVE_REPLICAS * min(share / _MAJOR_SHARE, 1), _FEWEST_OF_A_MINOR_PART)
     if mean.effective_count >= wanted and _has_stopped_rising(evidence):
         return replace(part, state="converged")
@@ -144,6 +158,8 @@ def _part_of(region: Region, evidence: Sequence[Evidence], total: float) -> Part
         return _ADVANTAGE_OF_CONVERGING * value if part.state == "converged" else value
 
     best = max(rivals, key=rank, default=missing)
+    if not best.is_settled and region.is_too_small_beside(total):
+        return replace(best, state="negligible", log2_size=region.log2_size)
     waiting = [each for each in rivals if not each.is_examined]
     if best.is_settled and (waiting or len(rivals) < len(region.methods)):
         shortfall = sum(each.shortfall for each in waiting)

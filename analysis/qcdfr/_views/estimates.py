@@ -28,6 +28,8 @@ def _interval(mean: Mean) -> str:
 
 
 def _state(part: Part) -> str:
+    if part.log2_size:
+        return f"negligible, as it holds 2^{part.log2_size} of all instances"
     if not part.log2_reached:
         return part.state
     return f"no failure down to 2^{round(part.log2_reached)}"

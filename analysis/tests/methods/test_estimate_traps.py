@@ -4,6 +4,7 @@ import math
 
 import pytest
 import qcdfr
+from qcdfr._store.estimates import read_estimates
 
 pytestmark = pytest.mark.slow
 
@@ -53,6 +54,40 @@ def test_plain_trials_find_a_fault_that_no_tilt_leads_to(estimate, tmp_path):
     decoder = {"kind": "c", "file": str(tmp_path / "rare.c"), "max_iterations": 10}
     row = estimate({"code": {"r": 307, "d": 11, "t": 4}, "decoder": decoder}, budget=2e6)
     assert row["ci_low"] < 2**-16 < row["ci_high"] < 2**-14
+
+
+def regions_in(folder):
+    pilot = next(series for series in read_estimates([folder])[0].series if not series.plan)
+    return {each["name"]: each for each in pilot.replicas[0].result["regions"]}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    "name", ["gathered", "near-codeword", "multiplicity", "progression", "cross-multiplicity"]
+)
+def test_a_region_is_no_larger_than_it_says(estimate, tmp_path, name):
+    """This decoder always fails, so each part is the size of its region."""
+    hopeless = study(2003, 45, 50, 1, {"rule": "schedule", "values": [45]})
+    row = estimate(hopeless, method=name, budget=2e5)
+    assert (
+        -12 < row["methods"][name]["log2_dfr"] - regions_in(tmp_path / "out")[name]["log2_size"] < 1
+    )
+
+
+@pytest.mark.parametrize(
+    ("r", "instances", "has_sizes"),
+    [
+        (307, {}, True),
+        (309, {}, False),
+        (307, {"keys": {"family": "weak-1", "f": 3}}, False),
+        (307, {"errors": {"family": "near-codeword", "set": "N", "overlap": 2}}, False),
+    ],
+)
+def test_sizes_are_given_only_where_their_model_holds(estimate, tmp_path, r, instances, has_sizes):
+    estimate(study(r, 11, 4, 3) | {"instances": instances}, method="decoy", budget=100)
+    regions = regions_in(tmp_path / "out")
+    assert any("log2_size" in each for each in regions.values()) == has_sizes
+    assert "log2_size" not in regions.get("decoy", {})
 
 
 def test_a_later_method_does_not_spoil_a_figure(estimate):

@@ -4,9 +4,10 @@ import math
 from dataclasses import replace
 
 import pytest
-from qcdfr._methods.rare.allocation import _share_out
+from qcdfr._methods.rare.allocation import _share_out, allocate
 from qcdfr._report.estimates import figure_of
 from qcdfr._report.evidence import Evidence, Region
+from qcdfr._runs.resources import installed_samplers
 from qcdfr._store.estimates import Replica
 from qcdfr._store.results import Counts
 from qcdfr._views.estimates import _headline
@@ -66,6 +67,32 @@ def test_the_figure_and_its_lower_bound_are_sums_of_the_parts():
     assert estimate.upper == pytest.approx(3e-6, rel=0.01)
 
 
+def unfinished(region, partition, name, depth):
+    pilot = Replica(0, {"gave_up": True, "decodings": 3000, "log2_reached": depth}, 1)
+    revision = installed_samplers()[name]
+    own = {"pilot": pilot, "replicas": {}, "partition": partition, "revision": revision}
+    return replace(tilt(region, 1, name=name), **own)
+
+
+@pytest.mark.parametrize(
+    ("log2_size", "log2_dfr", "state"),
+    [(-46, -26, "negligible"), (-46, -40, "not examined"), (None, -26, "not examined")],
+)
+def test_a_region_far_smaller_than_the_dfr_needs_no_pilot(log2_size, log2_dfr, state):
+    small = Region("gathered", "", ("gathered",), log2_size)
+    partition = (small, Region("bulk", "", ("low-contrast",)))
+    waiting = unfinished(small, partition, "gathered", -5)
+    climbing = unfinished(partition[1], partition, "low-contrast", log2_dfr)
+    done = tilt(BULK, 2.0**log2_dfr)
+    bulk = replace(climbing, pilot=done.pilot, replicas=done.replicas)
+    estimate = figure(waiting, bulk)
+    assert (states(estimate), estimate.converged) == ([state, "converged"], state == "negligible")
+    for evidence in ([waiting, climbing], [waiting, bulk]):
+        pilots = allocate(evidence, 10**6, "annealing", figure(*evidence)).pilots
+        assert ("gathered" in pilots) == (state == "not examined")
+        assert "gathered" in allocate(evidence, 10**6, "annealing").pilots
+
+
 def test_an_unfinished_pilot_settles_nothing():
     pilot = Replica(0, {"gave_up": True, "decodings": 10**7, "log2_reached": -200}, 1)
     estimate = figure(tilt(FLOOR, 2**-106), replace(tilt(BULK, 1), pilot=pilot, replicas={}))
@@ -121,6 +148,7 @@ def test_a_few_noisy_short_replicas_excuse_only_a_small_rise(rate, rise, state):
         (2**-130, 2**-110, None, "not converged"),  # as much again would carry it past the total
         (2**-111, 2**-110, 2**-102, "not converged"),
         (2**-103, 2**-103, None, "not converged"),
+        (2**-106, 2**-106, None, "not converged"),  # a converged part may still rise by more
         (0, 2**-111, 2**-106, "not converged"),  # chains that are far too short
         (0, 2**-140, 2**-135, "negligible"),
     ],
@@ -128,6 +156,22 @@ def test_a_few_noisy_short_replicas_excuse_only_a_small_rise(rate, rise, state):
 def test_a_small_part_need_not_converge_if_it_stays_small(short, long, pilot, state):
     estimate = figure(tilt(FLOOR, steady(short, 3), steady(long, 2), pilot), tilt(BULK, 2**-100))
     assert (states(estimate)[0], estimate.converged) == (state, state == "negligible")
+
+
+@pytest.mark.parametrize(
+    "by_length",
+    [
+        {4: [-143.9, -144.7], 16: [-143.5, -143.6]},
+        {4: [-143.9, -144.7, -144.2], 16: [-142.9, -143.5, -143.6, -143.2]},
+        {4: [-163.9, -164.7], 16: [-163.5, -163.6], 64: [-135.7]},
+    ],
+)
+def test_a_few_longer_chains_do_not_settle_a_part_whose_shortest_die_out(by_length):
+    """The bulk of BIKE-Flip began with the first case, and a replica of length 64 gave -135.7."""
+    longer = {n: [replica(i, 2**x) for i, x in enumerate(each)] for n, each in by_length.items()}
+    bulk = tilt(BULK, 2 ** by_length[16][0])
+    estimate = figure(tilt(FLOOR, 2**-137.6), replace(bulk, replicas={1: steady(0, 3)} | longer))
+    assert states(estimate)[1] == "not converged"
 
 
 def test_every_part_must_have_been_examined():

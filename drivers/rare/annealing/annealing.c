@@ -148,7 +148,7 @@ static void close_annealing(void *state) {
 
 static const char *method_name(size_t number) { return TILTS[number] ? TILTS[number]->name : NULL; }
 
-const sampler ANNEALING = {.revision = 4,
+const sampler ANNEALING = {.revision = 5,
                            .method_name = method_name,
                            .open = open_annealing,
                            .close = close_annealing,

@@ -3,8 +3,6 @@
 #include "rare/portable_math.h"
 #include "rare/saving.h"
 
-/* A pilot's figure for a band may be wrong by a factor of 10 either way. */
-static const double LOG_LEAST_SHARE = -4.5;
 /* The best band gets this many times the least effort. */
 enum { MOST_EFFORT = 4 };
 
@@ -15,8 +13,14 @@ double best_log_rate(const band_list *bands) {
     return best;
 }
 
+/* How far the band lies below the best, in units of the most that its figure may be too low by.
+ * Two figures may each be wrong by a factor of 10, and one errs lower the longer its way down. */
+static double gap_to_best(const band_list *bands, const band *band) {
+    return (best_log_rate(bands) - band->log_rate) / MAX(band->way_down * band->way_down / 3, 4.5);
+}
+
 bool band_matters(const band_list *bands, const band *band) {
-    return band->plan && band->log_rate - best_log_rate(bands) > LOG_LEAST_SHARE;
+    return band->plan && gap_to_best(bands, band) < 1;
 }
 
 static const band *find_band(const band_list *bands, int32_t number) {
@@ -64,7 +68,7 @@ json_t *plan_replica(const band_list *bands, const annealer *annealer) {
         const double border = json_array_size(planned) ? lower_border(bands, annealer, number) : -1;
         json_t *before = json_array_get(planned, json_array_size(planned) - 1);
         if (before) json_object_set_new(before, "highest", json_real(border));
-        const double share = portable_exp((each->log_rate - best_log_rate(bands)) / 3);
+        const double share = portable_exp(-1.5 * gap_to_best(bands, each));
         const int effort = (int)MAX(MOST_EFFORT * share + 0.5, 1);
         json_t *entry = json_pack("{si sf si sf sf}", "band", number, "centre",
                                   centre_of(bands, annealer, number), "effort", effort, "lowest",
@@ -86,10 +90,11 @@ void enter_planned_band(annealer *annealer, json_t *planned) {
 json_t *save_bands(const band_list *bands) {
     json_t *saved = present(json_array());
     for (const band *each = bands->at; each < bands->at + bands->count; each++)
-        json_array_append_new(saved, json_pack("{si sf so sO*}", "number", each->number, "log_rate",
-                                               each->log_rate, "failure_means",
-                                               reals_as_json(each->failure_means, STATISTIC_COUNT),
-                                               "plan", each->plan));
+        json_array_append_new(saved,
+                              json_pack("{si sf sf so sO*}", "number", each->number, "log_rate",
+                                        each->log_rate, "way_down", each->way_down, "failure_means",
+                                        reals_as_json(each->failure_means, STATISTIC_COUNT), "plan",
+                                        each->plan));
     return saved;
 }
 
@@ -98,7 +103,8 @@ void restore_bands(band_list *bands, json_t *saved) {
     for (uint32_t i = 0; i < bands->count; i++) {
         band *each = bands->at + i;
         json_t *entry = json_array_get(saved, i);
-        unpack(entry, "{si sF}", "number", &each->number, "log_rate", &each->log_rate);
+        unpack(entry, "{si sF sF}", "number", &each->number, "log_rate", &each->log_rate,
+               "way_down", &each->way_down);
         read_reals(each->failure_means, STATISTIC_COUNT, json_object_get(entry, "failure_means"));
         each->plan = json_deep_copy(json_object_get(entry, "plan"));
     }

@@ -11,7 +11,7 @@ enum { MOST_BANDS = 12 };
 /* What the best round in a band has found. */
 typedef struct {
     int32_t number;
-    double log_rate;
+    double log_rate, way_down; /* the latter in standard deviations of the feature */
     double failure_means[STATISTIC_COUNT];
     json_t *plan; /* as plan_steps gives it; NULL if nothing has failed */
 } band;

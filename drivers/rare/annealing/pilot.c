@@ -127,13 +127,15 @@ static double log_rate_of_round(annealer *annealer, generator *random) {
     return annealer->log_mass + portable_log(copies_of(annealer) / (2 * CHAINS));
 }
 
-/* Chains cross the steps of a threshold where failures are not rare. The bulk's failures may look
- * spread out and still lie in the wrong band. */
+/* Chains cross the steps of a threshold where failures are not rare. Far down, the bulk's failures
+ * may look spread out and still lie in the wrong band. */
 static bool failures_need_bands(const pilot *self, const annealer *annealer) {
-    const double long_way_up = 4.5;
+    const double long_way_up = 4.5, very_long_way_up = 8;
+    const double way_up = length_of_steps(self, RISING);
     const bool are_narrow = syndrome_variance_of(annealer) < self->syndrome_variance / 3;
-    return !is_small(annealer->space) && length_of_steps(self, RISING) > long_way_up &&
-           (are_narrow || !annealer->chain.has_region);
+    return !is_small(annealer->space) &&
+           ((are_narrow && way_up > long_way_up) ||
+            (!annealer->chain.has_region && way_up > very_long_way_up));
 }
 
 /* Returns whether another round may improve on this one. A round's figure is rough and errs low, so
@@ -150,6 +152,7 @@ static bool end_round(pilot *self, annealer *annealer, generator *random) {
         json_decref(band->plan);
         band->plan = plan_steps(annealer, self->steps.at, self->steps.count - 1);
         band->log_rate = log_rate;
+        band->way_down = way_down;
         memcpy(band->failure_means, self->fit.target, sizeof band->failure_means);
         if (!band->number) self->needs_bands = failures_need_bands(self, annealer);
     }

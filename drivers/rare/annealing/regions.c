@@ -107,15 +107,24 @@ const char *region_name(const placed_tilt *placed) {
     return placed->role == LEADS_TO_BULK ? BULK : placed->tilt.kind->name;
 }
 
+/* NULL unless the tilt's `log_chance` can be trusted not to be much too low. */
+static json_t *log2_share_of_instances(const tilt *tilt) {
+    const instance_space *space = tilt->space;
+    const bool is_known = !tilt->kind->may_be_far_likelier && space->keys.is_uniform &&
+                          has_free_slots(&space->errors) && small_factor(space->code.r) == 1;
+    return is_known ? json_integer((json_int_t)ceil(-surprise(tilt, tilt->limit) * M_LOG2E)) : NULL;
+}
+
 json_t *regions_as_json(const partition *partition) {
     json_t *regions = present(json_array()), *bulk_tilts = present(json_array());
     for (const placed_tilt *each = partition->at; each < partition->at + partition->count; each++) {
         const tilt_kind *kind = each->tilt.kind;
         if (each->role == LEADS_TO_BULK) json_array_append_new(bulk_tilts, json_string(kind->name));
         if (each->role != LEADS_TO_REGION) continue;
-        json_array_append_new(regions, json_pack("{ss so s[s]}", "name", kind->name, "meaning",
+        json_array_append_new(regions, json_pack("{ss so s[s] so*}", "name", kind->name, "meaning",
                                                  json_sprintf(kind->region, each->tilt.limit),
-                                                 "tilts", kind->name));
+                                                 "tilts", kind->name, "log2_size",
+                                                 log2_share_of_instances(&each->tilt)));
     }
     json_array_append_new(regions, json_pack("{ss ss so}", "name", BULK, "meaning",
                                              "all other instances", "tilts", bulk_tilts));

@@ -30,5 +30,5 @@ double share_of_copy(const tilt *tilt, double sign, const particle *p);
 
 /* NULL if the tilt leads nowhere. */
 const char *region_name(const placed_tilt *placed);
-/* Each has its `name`, its `meaning` and its `tilts`. */
+/* Each has its `name`, its `meaning`, its `tilts`, and perhaps its `log2_size`. */
 json_t *regions_as_json(const partition *partition);

@@ -143,6 +143,7 @@ void open_key_density(key_density *density, const qcdfr_population *population) 
     const uint32_t r = population->code.r;
     *density = (key_density){.code = population->code,
                              .is_fixed = strcmp(family->name, "fixed") == 0,
+                             .is_uniform = strcmp(family->name, "uniform") == 0,
                              .window = (uint32_t)setting_of(family, "window"),
                              .tallies = zeroed(r, sizeof *density->tallies),
                              .is_unit = zeroed(r, sizeof *density->is_unit)};

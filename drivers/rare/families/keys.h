@@ -10,7 +10,7 @@ typedef struct key_density key_density;
 struct key_density {
     uint32_t (*of)(const key_density *density, const uint32_t *key);
     qcdfr_code code;
-    bool is_fixed;
+    bool is_fixed, is_uniform;
     uint32_t setting, window;
     /* The most that a filter allows, or infinity: of a multiplicity within a block, of one between
      * two, and of a Fourier coefficient. */

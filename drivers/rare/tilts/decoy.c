@@ -52,4 +52,6 @@ const tilt_kind DECOY_TILT = {.name = "decoy",
                               .list_links = list_links,
                               .open = open_tilt,
                               .log_chance = log_chance,
+                              .may_be_far_likelier =
+                                  true, /* with few errors, whose checks are not independent */
                               .find_copies = find_copies};

@@ -64,6 +64,7 @@ typedef struct {
     void (*open)(tilt *tilt);
     /* The logarithm of the chance that one copy has that sign in a uniform instance, roughly. */
     double (*log_chance)(const tilt *tilt, double sign);
+    bool may_be_far_likelier; /* than that */
     /* Notes each copy whose sign reaches the limit. */
     void (*find_copies)(const tilt *tilt, const particle *p, copy_search *search);
 

@@ -68,6 +68,17 @@ def _tilts(method: str | None, stored: Mapping[str, Evidence]) -> list[str]:
     return [method, *own.partition[-1].methods] if own and not own.region else [method]
 
 
+def _worth_examining(
+    names: Sequence[str], stored: Mapping[str, Evidence], figure: Estimate
+) -> list[str]:
+    """Until there is a figure, the depth of the bulk's pilot tells which regions can wait."""
+    dfr = sum(part.mean.value for part in figure.parts)
+    if not dfr and figure.parts and (bulk := figure.parts[-1].evidence) and bulk.pilot:
+        dfr = bulk.pilot_rate or 2.0 ** bulk.pilot.result["log2_reached"]
+    regions = {name: each.region for name, each in stored.items() if each.region}
+    return [n for n in names if n not in regions or not regions[n].is_too_small_beside(dfr)]
+
+
 def _pilot_limit(finished_costs: Sequence[int], pilots: int, decodings: float) -> int:
     """The one limit at which that many pilots would use up the decodings."""
     for cost in sorted(finished_costs):
@@ -184,6 +195,8 @@ def _allocate(
     leading = [SUBSET] if method == SUBSET else _tilts(method, stored)
     if not leading:
         return Allocation(trials=decodings)
+    if figure and method in (None, ANNEALING):
+        leading = _worth_examining(leading, stored, figure)
     if not method and (early := _without_tilts(stored.get(SUBSET), decodings)):
         return early
     finished = [

@@ -171,7 +171,8 @@ class Estimation:
 
     def _leading(self, figure: Estimate) -> list[Evidence]:
         """What the figure is to come from, unless that is a count."""
-        evidence = (result.evidence for result in figure.methods.values())
+        left_out = [part.evidence for part in figure.parts if part.log2_size]
+        evidence = (e.evidence for e in figure.methods.values() if e.evidence not in left_out)
         return [each for each in evidence if each.partition or each.name == self.method == SUBSET]
 
     def _is_finished(self, figure: Estimate, budget: Budget) -> bool:
