@@ -1,8 +1,8 @@
 """Draws the DFR with its intervals. The kind `cap` shows every cap, `iterations` their
 histogram, `heatmap` two settings, `pareto` constant-time cycles, and `parts` the parts of one
 decoder's estimates. A point without failures is an arrow down from `upper`. An estimate is a
-diamond, or until it converges a cross above its lower bound. Imported counts have open markers,
-and a model is a pale line.
+diamond, or until it converges a cross with a pale interval, and an arrow up from `at_least`.
+Imported counts have open markers, and a model is a pale line.
 """
 
 from argparse import ArgumentParser, Namespace

@@ -89,7 +89,7 @@ def test_one_plot_draws_counts_estimates_and_the_extrapolation_differently(folde
         "upper limits": [estimates.upper[809]],
     }
     legend = [text.get_text() for text in axes.figure.legends[0].texts]
-    assert {"not converged: 95 % lower limit", "no failures: 95 % upper limit"} < set(legend)
+    assert {"rigorous 95 % lower limit", "no failures: 95 % upper limit"} < set(legend)
     [cross] = [each for each in axes.lines if each.get_marker() == "x"]
     assert list(cross.get_ydata()) == [estimates.dfr[601]]
     expected = qcdfr.extrapolate(folder, to=809).log2_dfr[0]
@@ -116,11 +116,15 @@ def test_a_converged_estimate_is_drawn_and_compared_by_its_interval(annealed, fo
     assert "is estimated to fail less often" in pair.conclusion
 
 
-def test_each_part_is_drawn_with_its_interval_or_its_lower_bound(annealed, folder):
+def test_each_part_is_drawn_with_its_interval_and_its_lower_bound(annealed, folder):
     axes = Figure().subplots()
     qcdfr.plot(annealed, kind="parts", ax=axes)
     heights = {y for line in axes.lines for y in line.get_ydata()}
-    bars = {tuple(ends[:, 1]) for each in axes.collections for ends in each.get_segments()}
+    bars = {  # whether each is solid
+        tuple(ends[:, 1]): each.get_alpha() is None
+        for each in axes.collections
+        for ends in each.get_segments()
+    }
     names = {text.get_text() for text in axes.get_legend().get_texts()}
     parts = [p for p in select([annealed])[0].estimate.parts if p.mean.value]
     assert len(parts) > 1
@@ -128,9 +132,8 @@ def test_each_part_is_drawn_with_its_interval_or_its_lower_bound(annealed, folde
         assert f"part {part.name}" in names
         assert part.mean.value in heights
         assert axes.get_ylim()[0] < part.mean.value
-        is_converged = part.state == "converged"
-        assert ((part.mean.low, part.mean.high) in bars) == is_converged
-        assert is_converged or part.at_least in heights
+        assert bars[part.mean.low, part.mean.high] == (part.state == "converged")
+        assert part.at_least in heights
     with pytest.raises(qcdfr.InputError, match="needs estimates with parts"):
         qcdfr.plot(folder, kind="parts", ax=axes)
 

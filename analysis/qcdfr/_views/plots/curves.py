@@ -1,4 +1,4 @@
-"""The DFR with its interval against one column, and histograms of iterations."""
+"""The DFR with its interval against one column."""
 
 import itertools
 import textwrap
@@ -18,7 +18,6 @@ from qcdfr._report.records import Row
 from qcdfr._report.selection import by_decoder, identity_names, short_names
 from qcdfr._views.plots.figures import COLOURS, MARKERS, figure_of, literal
 from qcdfr._views.plots.series import (
-    MOST_SERIES,
     Series,
     axis_title,
     by_origin,
@@ -59,8 +58,8 @@ def _is_doubtful(row: Row) -> bool:
 
 
 def _lower_limit(row: Row) -> float | None:
-    """What can be quoted of an estimate that has not converged."""
-    return row.dfr.at_least if row.dfr.converged is False else None
+    """What is rigorous about an estimate. Of a count that has converged, the interval is."""
+    return row.dfr.at_least if row.is_sampled or row.dfr.converged is False else None
 
 
 def _ceiling(row: Row) -> float:
@@ -83,9 +82,17 @@ def _draw_limits(
             fmt="_",
             color=colour,
             markersize=8,
+            capsize=3 if side == "upper" else 1.5,  # a lower limit must not hide its estimate
             linewidth=1.1,
             label=f"{side} limits",
         )
+
+
+def _draw_intervals(
+    axes: Axes, points: Sequence[tuple[float, Row]], colour: Any, **style: Any
+) -> None:
+    if bars := [(x, row.dfr.low, row.dfr.high) for x, row in points]:
+        axes.vlines(*zip(*bars, strict=True), color=colour, **style)
 
 
 def draw_series(axes: Axes, series: Series, places: Sequence[float], number: int) -> Line2D:
@@ -95,16 +102,18 @@ def draw_series(axes: Axes, series: Series, places: Sequence[float], number: int
     points = sorted(zip(places, series.rows, strict=True), key=lambda point: point[0])
     at_least = [(x, limit) for x, row in points if (limit := _lower_limit(row))]
     _draw_limits(axes, at_least, style["color"], "lower")
-    if doubtful := [(x, row.dfr.value) for x, row in points if _is_doubtful(row)]:
-        axes.plot(*zip(*doubtful, strict=True), color=style["color"], **_UNCONVERGED_STYLE)
+    if doubtful := [(x, row) for x, row in points if _is_doubtful(row)]:
+        crosses = [(x, row.dfr.value) for x, row in doubtful]
+        axes.plot(*zip(*crosses, strict=True), color=style["color"], **_UNCONVERGED_STYLE)
+        with_interval = [(x, row) for x, row in doubtful if row.dfr.low]
+        _draw_intervals(axes, with_interval, style["color"], linewidth=2.5, alpha=0.3)
         points = [(x, row) for x, row in points if not _is_doubtful(row)]
     xs = [x for x, _ in points]
     # A gap, not a line, passes a point without failures.
     [line] = axes.plot(xs, [row.dfr.value or float("nan") for _, row in points], **style)
     line.set_label(literal(series.name))
-    if failed := [(x, row) for x, row in points if row.dfr.value and not row.model]:
-        lows, highs = [row.dfr.low for _, row in failed], [row.dfr.high for _, row in failed]
-        axes.vlines([x for x, _ in failed], lows, highs, color=style["color"], linewidth=1.1)
+    failed = [(x, row) for x, row in points if row.dfr.value and not row.model]
+    _draw_intervals(axes, failed, style["color"], linewidth=1.1)
     at_most = [(x, row.dfr.upper) for x, row in points if not row.dfr.value]
     _draw_limits(axes, at_most, style["color"], "upper")
     return line
@@ -163,9 +172,10 @@ def finish_dfr_axis(axes: Axes, rows: Sequence[Row], quantity: str = "DFR") -> L
     if not all(row.dfr.value for row in rows):
         legend.append((_arrow("\u21a7"), f"no failures: {level} upper limit"))
     if any(map(_is_doubtful, rows)):
-        legend.append((Line2D([], [], color="0.3", **_UNCONVERGED_STYLE), "not converged"))
+        cross = Line2D([], [], color="0.3", **_UNCONVERGED_STYLE)
+        legend.append((cross, "not converged, so perhaps too low"))
     if any(map(_lower_limit, rows)):
-        legend.append((_arrow("\u21a5"), f"not converged: {level} lower limit"))
+        legend.append((_arrow("\u21a5"), f"rigorous {level} lower limit"))
     low, high = axes.get_ylim()
     # At least a factor of 20, so that a small difference does not look like a large one.
     margin = max(20 * low / high, 1) ** 0.5
@@ -201,7 +211,7 @@ def _draw_levels(axes: Axes, levels: dict[Row, str], first_number: int) -> Legen
     for number, (row, name) in enumerate(levels.items(), start=first_number):
         colour, dfr = COLOURS[number % len(COLOURS)], row.dfr
         style = "--" if row.dfr.value and not row.is_sampled else ":"
-        if limit := _lower_limit(row):
+        if dfr.converged is False and (limit := _lower_limit(row)):
             height, remark = limit, ": not converged, lower limit"
         elif dfr.value:
             height, remark = dfr.value, ": not converged" if _is_doubtful(row) else ""
@@ -277,42 +287,4 @@ def plain_curves(axes: Axes, rows: Sequence[Row], x: str, y: str) -> Legend:
         legend.append((line, series.name))
     axes.set_xlabel(literal(axis_title(x, rows)))
     axes.set_ylabel(literal(y))
-    return legend
-
-
-def iteration_histograms(axes: Axes, rows: Sequence[Row]) -> Legend:
-    rows = [row for row in rows if row.histogram is not None]
-    if not rows:
-        raise InputError("none of these results has a histogram of iterations")
-    if len(rows) > MOST_SERIES:
-        raise InputError(
-            f"{len(rows):,} histograms are more than the {MOST_SERIES} that fit; "
-            "choose some with --where"
-        )
-    seen = [i for row in rows for i in row.histogram or {}] or [0]
-    first, last = min(seen), max(seen)
-    failed_at = last + max(2, round((last - first) / 7))
-    width = 0.84 / len(rows)
-    legend: Legend = []
-    names = short_names(rows, brief=True)
-    axes.set_yscale("log")
-    for number, (row, name) in enumerate(zip(rows, names, strict=True)):
-        counts = {**(row.histogram or {}), failed_at: row.counts.failures}
-        bars = axes.bar(
-            [i + (number - (len(rows) - 1) / 2) * width for i in counts],
-            [n / row.counts.trials for n in counts.values()],
-            width,
-            color=COLOURS[number % len(COLOURS)],
-            hatch=["", "////", "...."][number // len(COLOURS)],
-            edgecolor="white" if number >= len(COLOURS) else "none",
-            linewidth=0,
-            label=literal(name),
-        )
-        legend.append((bars, name))
-    ticks = MaxNLocator(integer=True).tick_values(first, max(last, first + 1))
-    shown = [int(tick) for tick in ticks if first <= tick <= last]
-    axes.set_xticks([*shown, failed_at], [*map(str, shown), "failed"])
-    axes.set_ylim(0.5 / max(row.counts.trials for row in rows), 1.5)
-    axes.set_xlabel("iterations")
-    axes.set_ylabel("share of trials")
     return legend

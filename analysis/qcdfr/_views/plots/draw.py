@@ -23,9 +23,10 @@ from qcdfr._report.selection import (
 from qcdfr._runs.progress import warn
 from qcdfr._stats.bounds import counted_rate
 from qcdfr._study.schema import read_name
-from qcdfr._views.plots.curves import Legend, dfr_curves, iteration_histograms, plain_curves
+from qcdfr._views.plots.curves import Legend, dfr_curves, plain_curves
 from qcdfr._views.plots.figures import figure_of, literal, new_figure
 from qcdfr._views.plots.heatmap import heat_map
+from qcdfr._views.plots.iterations import iteration_histograms
 from qcdfr._views.plots.look import Look, draw_target, label_in_log2
 from qcdfr._views.plots.pareto import COSTS, pareto_plot
 from qcdfr._views.plots.parts import parts_plot

@@ -21,6 +21,10 @@ def _row_of(part: Part, row: Row) -> Row:
     return replace(row, dfr=replace(figure, converged=part.state == "converged"))
 
 
+def _bulk_first(parts: Sequence[Part]) -> list[Part]:
+    return [*parts[-1:], *parts[:-1]]
+
+
 def parts_plot(axes: Axes, rows: Sequence[Row], x: str) -> Legend:
     """The whole DFR as in any plot, and below it each part that has a figure."""
     if not is_numeric(x, rows):
@@ -30,15 +34,19 @@ def parts_plot(axes: Axes, rows: Sequence[Row], x: str) -> Legend:
         raise InputError(f"--kind parts draws one decoder along {x}; choose it with --where")
     by_part: dict[str, list[Row]] = {}
     for row in rows:
-        for part in row.estimate.parts if row.estimate else ():
+        for part in _bulk_first(row.estimate.parts if row.estimate else ()):
+            # A part without a figure takes its colour too, so that decoders' plots look alike.
+            own = by_part.setdefault(part.name, [])
             if part.mean.value:
-                by_part.setdefault(part.name, []).append(_row_of(part, row))
-    if not by_part:
+                own.append(_row_of(part, row))
+    if not any(by_part.values()):
         raise InputError("--kind parts needs estimates with parts; run `qcdfr estimate` first")
     totals = dfr_curves(axes, rows, x)
     axes.autoscale(axis="y")
     legend: Legend = []
     for number, (name, own) in enumerate(by_part.items(), start=1):
+        if not own:
+            continue
         line = draw_series(axes, Series(name, own), [row.by_name[x] for row in own], number)
         line.set(marker="s", markersize=3.5, markerfacecolor=line.get_color(), linestyle="--")
         # Points that have not converged stand alone, and the eye needs to follow the part.
