@@ -1,6 +1,5 @@
-"""Writes the page on BIKE's decoders at level 1 into a folder, after running what that lacks."""
+"""Writes the page on BIKE's decoders into a folder, after running what that lacks."""
 
-import math
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -11,135 +10,136 @@ from typing import Any
 import pandas as pd
 import qcdfr
 from matplotlib.figure import Figure
-from page_parts import PAGE_FILE, Line, Row, log2, markdown_table, stored, with_interval, write_page
+from page_parts import (
+    PAGE_FILE,
+    Line,
+    Row,
+    core_hours,
+    estimate_cells,
+    log2,
+    markdown_table,
+    stored,
+    write_page,
+)
 
-_TARGET = 2.0**-128
-_REFUTING_BOUND = 2.0**-127.9  # the first that the table shows as above the target
+# By study: the bits of its target, and the time that its estimates get.
+_STANDARD = {
+    "bike-level-1": (128, "80m"),
+    "bike-level-3": (192, "90m"),
+    "bike-level-5": (256, "3h"),
+}
+_TUNED = {f"tuned-l1-{aim}": (128, "20m") for aim in ("lowest-dfr", "lowest-cap", "smallest-r")}
+_STUDIES = _STANDARD | _TUNED
 _LEVEL_1 = {"r": 12323, "d": 71, "t": 134}
-_CURVE_BUDGET = 4e6
-_TUNED = ["tuned-l1-lowest-dfr", "tuned-l1-lowest-cap", "tuned-l1-smallest-r"]
+_COUNTING = {"trials": 10**7, "stop": {"failures": 100}}
+_SECONDS_FOR_A_POINT = 210
 _COSTS_FILE = "costs.json"
+_TEXT_COLUMNS = ["decoder", "preset", "converged", "verdict", "most failures end in"]
 
 
 @dataclass(frozen=True)
-class _Decoder:
+class _Curve:
     preset: str
     cap: int
-    delta: int | None = None
-    # The way to r = 12323.
-    counted_sizes: Sequence[int] = (9601, 9701, 9801, 9901, 10001)
-    trials: int = 50_000
-    estimated_sizes: Sequence[int] = (10253, 10501, 11003)
+    counted_sizes: Sequence[int]
+    estimated_sizes: Sequence[int]  # beside that of level 1
 
-    @property
-    def name(self) -> str:
-        return f"{self.preset}, cap {self.cap}" + (f", delta {self.delta}" if self.delta else "")
-
-    @property
-    def curve_study(self) -> str:
-        return f"{self.preset}-cap-{self.cap}-curve"
-
-    def study(self, name: str, sizes: Sequence[int]) -> dict[str, Any]:
-        decoder: dict[str, Any] = {"preset": self.preset, "max_iterations": self.cap}
-        if self.delta:
-            decoder["threshold"] = {"delta": self.delta}
-        return {"name": name, "code": _LEVEL_1 | {"r": list(sizes)}, "decoder": decoder}
+    def study(self, sizes: Sequence[int]) -> dict[str, Any]:
+        code = _LEVEL_1 | {"r": list(sizes)}
+        return {"name": f"{self.preset}-curve", "code": code, "decoder": self.preset}
 
     def rows_in(self, rows: pd.DataFrame) -> pd.DataFrame:
-        own = rows.reindex(columns=rows.columns.union(["decoder", "cap", "r", "threshold.delta"]))
-        is_own = (own["decoder"] == self.preset) & (own["cap"] == self.cap)
-        return own[is_own & (own["threshold.delta"].fillna(0) == (self.delta or 0))]
+        return rows[(rows["decoder"] == self.preset) & (rows["cap"] == self.cap)]
 
 
-_DECODERS = [
-    _Decoder("bgf-l1", 5, trials=200_000, estimated_sizes=(10101, 10253, 10501, 11003, 11597)),
-    _Decoder("bgf-l1", 7),
-    _Decoder("pickyfix-l1", 5),
-    _Decoder("bike-flip-l1", 7, 3, (10201, 10301, 10401, 10501, 10601), estimated_sizes=[11003]),
-    _Decoder("bike-flip-l1", 7, 4, counted_sizes=(), estimated_sizes=()),
+_WATERFALL = (9601, 9721, 9803, 9901, 10007, 10099)
+_CURVES = [
+    _Curve("bgf-l1", 5, _WATERFALL, (10253, 11003, 11597, 13109, 14011)),
+    _Curve("pickyfix-l1", 5, _WATERFALL, (10253, 11003, 11597, 14011)),
+    _Curve("bike-flip-l1", 7, (10211, 10301, 10399, 10501, 10601), (11003, 11597, 14011)),
 ]
 
 
 def _run_what_is_missing(folder: Path) -> None:
     rows = stored(folder)
-    for each in _DECODERS:
-        sizes = set(each.rows_in(rows)["r"])
-        if not sizes >= set(each.counted_sizes):
-            study = each.study(each.curve_study, each.counted_sizes)
-            qcdfr.run(study, trials=each.trials, out=folder)
-        if not sizes >= set(each.estimated_sizes):
-            study = each.study(each.curve_study, each.estimated_sizes)
-            qcdfr.estimate(study, method="subset", budget=_CURVE_BUDGET, out=folder)
-        if _LEVEL_1["r"] not in sizes:
-            name = f"{each.preset}-cap-{each.cap}-delta-{each.delta or 0}"
-            qcdfr.estimate(each.study(name, [_LEVEL_1["r"]]), out=folder)
-    for name in _TUNED:
+    for name, (_, budget) in _STUDIES.items():
         if name not in set(rows["study"]):
-            qcdfr.estimate(name, out=folder)
+            qcdfr.estimate(name, budget=budget, out=folder)
+    for curve in _CURVES:
+        sizes = set(curve.rows_in(rows)["r"])
+        if not sizes >= set(curve.counted_sizes):
+            qcdfr.run(curve.study(curve.counted_sizes) | _COUNTING, out=folder)
+        if not sizes >= set(curve.estimated_sizes):
+            budget = f"{_SECONDS_FOR_A_POINT * len(curve.estimated_sizes)}s"
+            study = curve.study(curve.estimated_sizes)
+            qcdfr.estimate(study, method="annealing", budget=budget, out=folder)
     if not (folder / _COSTS_FILE).exists():
         bench = ["bench", str(folder), "--only", "decoder", "--out", str(folder / _COSTS_FILE)]
         subprocess.run([sys.executable, "-m", "qcdfr", *bench], check=True)
 
 
-def _causes(folder: Path, row: Row) -> str:
+def _name_cells(row: Row) -> Line:
+    return {"decoder": f"`{row['decoder']}`", "cap": str(row["cap"])}
+
+
+def _main_cause(folder: Path, row: Row) -> str:
     failures = qcdfr.failures(folder, task=row["task"], where={"basis": "estimate"})
-    shares = failures.groupby("cause")["share_of_estimate"].sum().sort_values(ascending=False)
-    return ", ".join(
-        f"{cause} {100 * each:.0f} %" for cause, each in shares.items() if each >= 0.01
-    )
+    return str(failures.groupby("cause")["share_of_estimate"].sum().idxmax())
 
 
-def _estimate_cells(row: Row) -> Line:
+def _headline(folder: Path, row: Row) -> Line:
+    target = 2.0 ** -_STUDIES[row["study"]][0]
+    own = {"task": row["task"], "basis": "estimate"}
+    [verdict] = qcdfr.search_cap(folder, target=target, where=own)["verdict"]
     return {
-        "log2 DFR, estimated": with_interval(row),
-        "at least": log2(row["at_least"], math.floor),
-        "converged": "yes" if row["converged"] else "no",
-    }
-
-
-def _headline(name: str, row: Row, folder: Path) -> Line:
-    return {"decoder": name, **_estimate_cells(row), "how the failures end": _causes(folder, row)}
-
-
-def _cycles(row: Row) -> str:
-    return f"{round(row['cycles'], -3):,.0f}"
-
-
-def _tuned_line(row: Row, standard: Row) -> Line:
-    return {
-        "preset": f"`{row['decoder']}`",
-        "r": str(row["r"]),
-        "cap": str(row["cap"]),
-        **_estimate_cells(row),
-        "cycles": _cycles(row),
-        "against BIKE-Flip": f"{row['cycles'] / standard['cycles']:.2f}",
+        **_name_cells(row),
+        "target": log2(target).removesuffix(".0"),
+        **estimate_cells(row),
+        "verdict": f"**{verdict}**" if verdict == "misses" else verdict,
+        "most failures end in": _main_cause(folder, row),
     }
 
 
 def _part_cell(part: Row) -> str:
     if part.get("log2_reached"):
-        return f"none to {log2(2 ** part['log2_reached'])}"
+        return f"none to {log2(2 ** part['log2_reached']).partition('.')[0]}"
     if part["log2_dfr"] is None:
-        return "?"
+        return "none" if part["state"] == "negligible" else "?"
     figure = log2(2 ** part["log2_dfr"])
     return {"converged": f"**{figure}**", "negligible": figure}.get(part["state"], f"{figure} ?")
 
 
+def _parts_line(row: Row) -> Line:
+    return {**_name_cells(row), **{part["name"]: _part_cell(part) for part in row["parts"]}}
+
+
+def _cycles_line(row: Row, standard: Row) -> Line:
+    return {
+        **_name_cells(row),
+        "r": str(row["r"]),
+        "cycles": f"{round(row['cycles'], -3):,.0f}",
+        "against BIKE-Flip": f"{row['cycles'] / standard['cycles']:.2f}",
+    }
+
+
+def _table(lines: Sequence[Line]) -> str:
+    return markdown_table(lines, list(lines[0]), _TEXT_COLUMNS)
+
+
 def _save_curves(rows: pd.DataFrame, path: Path) -> None:
-    figure = Figure((9, 7.5), dpi=150, layout="constrained")
+    figure = Figure((8, 11.5), dpi=150, layout="constrained")
     marks: dict[str, Any] = {}
-    for number, each in enumerate(_DECODERS[:4], 1):
-        own, axes = each.rows_in(rows), figure.add_subplot(2, 2, number)
-        own = own[
-            own["dfr"].notna() & ((own["basis"] == "count") | (own["r"] > max(each.counted_sizes)))
-        ]
-        qcdfr.plot(own.assign(decoder="DFR"), x="r", title=each.name, target=_TARGET, ax=axes)
-        axes.set_ylim(2.0**-170, 2.0**4)
-        axes.set_yticks([2.0**-power for power in range(0, 170, 32)])
-        if legend := axes.get_legend():
-            names = [text.get_text() for text in legend.get_texts()]
-            marks |= dict(zip(names, legend.legend_handles, strict=True))
-            legend.remove()
+    for curve, axes in zip(_CURVES, figure.subplots(len(_CURVES), sharex=True), strict=True):
+        own, title = curve.rows_in(rows).assign(decoder="DFR"), f"{curve.preset}, cap {curve.cap}"
+        qcdfr.plot(own, kind="parts", title=title, target="2^-128", ax=axes)
+        axes.set_ylim(2.0**-224, 2.0**6)
+        axes.set_yticks([2.0**-power for power in range(0, 225, 32)])
+        axes.axvline(_LEVEL_1["r"], color="0.85", linewidth=0.8, zorder=0)
+        axes.label_outer()
+        legend = axes.get_legend()
+        names = [text.get_text() for text in legend.get_texts()]
+        marks |= dict(zip(names, legend.legend_handles, strict=True))
+        legend.remove()
     figure.legend(marks.values(), marks.keys(), loc="outside lower center", ncols=3, frameon=False)
     figure.savefig(path)
 
@@ -148,30 +148,23 @@ def write_bike_page(folder: Path) -> None:
     _run_what_is_missing(folder)
     rows = qcdfr.load(folder, costs=folder / _COSTS_FILE)
     _save_curves(rows, folder / "curves.png")
-    estimates = rows[(rows["r"] == _LEVEL_1["r"]) & (rows["basis"] == "estimate")]
-    by_name = {each.name: each.rows_in(estimates).to_dict("records")[0] for each in _DECODERS}
-    headlines = [_headline(name, row, folder) for name, row in by_name.items()]
-    tuned = {name: rows[rows["study"] == name].to_dict("records")[0] for name in _TUNED}
-    standard = by_name[_DECODERS[3].name]
-    tuned_lines = [_tuned_line(row, standard) for row in tuned.values()]
-    unexamined = {part["name"]: "?" for row in by_name.values() for part in row["parts"]}
-    parts = [
-        {"decoder": name} | unexamined | {part["name"]: _part_cell(part) for part in row["parts"]}
-        for name, row in (by_name | tuned).items()
-    ]
-    earlier = standard["methods"].get("low-contrast (revision 3)")
-    text = ["decoder", "preset", "converged", "how the failures end"]
+    main = [row for name in _STUDIES for row in rows[rows["study"] == name].to_dict("records")]
+    [standard] = [row for row in main if row["decoder"] == "bike-flip-l1"]
+    timed = [standard, *(row for row in main if row["study"] in _TUNED)]
+    hours = core_hours(folder)
     write_page(
         folder,
         "bike.md",
-        headline=markdown_table(headlines, list(headlines[0]), text),
-        parts=markdown_table(parts, list(parts[0]), text),
-        earlier_bulk=earlier and log2(2 ** earlier["log2_dfr"]),
-        tuned=markdown_table(tuned_lines, list(tuned_lines[0]), text),
-        standard_cycles=_cycles(standard),
-        task=by_name[_DECODERS[0].name]["task"],
-        refuted=[name for name, row in by_name.items() if row["at_least"] > _REFUTING_BOUND],
+        headline=_table([_headline(folder, row) for row in main]),
+        parts=_table([_parts_line(row) for row in main]),
+        cycles=_table([_cycles_line(row, standard) for row in timed]),
+        task=main[0]["task"],
         decodings=f"{rows['decodings'].sum():,.0f}",
+        hours=f"{sum(hours.values()):.1f}",
+        hours_by_level=[
+            f"{sum(hours[row['task']] for row in main if row['study'] == name):.1f}"
+            for name in _STANDARD
+        ],
     )
 
 

@@ -1,13 +1,16 @@
 """What the scripts of the result pages share. They use only the public interface of qcdfr."""
 
+import json
 import math
 import tempfile
 import tomllib
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import h5py
 import pandas as pd
 import qcdfr
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -31,8 +34,23 @@ def task_ids(study: str) -> list[str]:
 
 def stored(folder: Path) -> pd.DataFrame:
     if not any(folder.rglob("*.h5")):
-        return pd.DataFrame(columns=["task", "study", "basis"])
+        return pd.DataFrame(columns=["task", "study", "basis", "decoder", "r", "cap"])
     return qcdfr.load(folder)
+
+
+def core_hours(folder: Path) -> dict[str, float]:
+    """By task, the time of its pilots and replicas, from files as docs/format.md has them."""
+    seconds: dict[str, dict[str, float]] = defaultdict(dict)
+    for path in folder.glob("estimates/*.h5"):
+        with h5py.File(path) as file:
+            about, records = json.loads(file["about"][:].tobytes()), file["records"][:].tobytes()
+        for record in map(json.loads, records.splitlines()):
+            series = about["series"][record["series"]]
+            own = seconds[about["tasks"][series["task"]]["id"]]
+            # Several files may hold one replica, or the stages of one.
+            key = json.dumps([series | {"task": None}, record["index"]], sort_keys=True)
+            own[key] = max(own.get(key, 0), record["seconds"])
+    return {task: sum(own.values()) / 3600 for task, own in seconds.items()}
 
 
 def markdown_table(lines: Sequence[Line], headings: Sequence[str], text: Collection[str]) -> str:
@@ -52,7 +70,18 @@ def log2(rate: float, rounding: Callable[[float], int] = round) -> str:
 
 def with_interval(row: Row) -> str:
     low, high = log2(row["ci_low"], math.floor), log2(row["ci_high"], math.ceil)
-    return f"{log2(row['dfr'])} [{low}, {high}]" if row["dfr"] else f"below {high}"
+    if not row["dfr"]:
+        return f"below {high}"
+    # One replica alone gives no interval.
+    return f"{log2(row['dfr'])} [{low}, {high}]" if row["ci_low"] else log2(row["dfr"])
+
+
+def estimate_cells(row: Row) -> Line:
+    return {
+        "log2 DFR, estimated": with_interval(row),
+        "at least": log2(row["at_least"], math.floor),
+        "converged": "yes" if row["converged"] else "no",
+    }
 
 
 def write_page(folder: Path, template: str, **values: object) -> None:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import qcdfr
@@ -10,32 +11,30 @@ from page_parts import (
     PAGE_FILE,
     Line,
     Row,
-    log2,
+    core_hours,
+    estimate_cells,
     markdown_table,
     shipped_study,
     stored,
-    task_ids,
     with_interval,
     write_page,
 )
 from published import Figure, read_papers
-from verdicts import judge_failures
 
 _CAP = 100
-_OPEN_SETTINGS = ["attempt_iterations", "update", "threshold.delta"]
-_BEST_STUDY = "toolbox-table-3-parallel"
-_STUDIES = [
-    _BEST_STUDY,
-    "toolbox-table-3",
-    "toolbox-table-3-other-readings",
-    "toolbox-table-3-restarts",
-]
-_BUDGET, _COUNTED_R, _COUNTED_TRIALS = 5e5, 32749, 100_000_000
+_BEST_STUDY, _BEST_BUDGET = "toolbox-table-3-parallel", "2h"
+# These are estimated only at the middle r.
+_OTHER_BUDGETS = {
+    "toolbox-table-3": "20m",
+    "toolbox-table-3-other-readings": "40m",
+    "toolbox-table-3-restarts": "40m",
+}
+_MIDDLE_R, _COUNTED_TRIALS = 32749, 100_000_000
 
 
-def _printed(**where: int) -> list[Figure]:
+def _printed(reduced_weight: int) -> list[Figure]:
     [table] = [e for paper in read_papers() for e in paper.experiments if e.title == "Table 3"]
-    return [figure for figure in table.figures if where.items() <= figure.where.items()]
+    return [figure for figure in table.figures if figure.where["reduced_weight"] == reduced_weight]
 
 
 def _pooled(figures: Sequence[Figure]) -> Row:
@@ -43,76 +42,69 @@ def _pooled(figures: Sequence[Figure]) -> Row:
     return qcdfr.bounds(failures, sum(figure.trials for figure in figures))
 
 
-def verdict(figures: Sequence[float], paper: Row) -> str:
-    """There is one only if all our figures lie on the same side of the paper's interval."""
-    sides = {
-        "too low" if x < paper["ci_low"] else "too high" if x > paper["ci_high"] else "**fits**"
-        for x in figures
-    }
-    return sides.pop() if len(sides) == 1 else "undecided"
+def verdict(ours: Row, paper: Row) -> str:
+    if ours["at_least"] > paper["ci_high"]:
+        return "too high"
+    low, high = (ours["ci_low"], ours["ci_high"]) if ours["converged"] else (ours["dfr"],) * 2
+    word = "too high" if low > paper["ci_high"] else "too low" if high < paper["ci_low"] else "fits"
+    return word if ours["converged"] else f"{word}?"
 
 
-def _reading(rows: Sequence[Row], paper: Row) -> Line:
-    """One row for each r."""
+def _line(row: Row, paper: Row) -> Line:
     return {
-        "restart after": f"{rows[0]['attempt_iterations'] or 'never'}",
-        "update": rows[0]["update"],
-        "`delta`": str(rows[0]["threshold.delta"]),
-        "replicas": str(rows[0]["methods"]["subset"]["replicas"]),
-        **{f"r = {row['r']}": log2(row["dfr"]) for row in rows},
-        "verdict": verdict([row["dfr"] for row in rows], paper),
+        "restart after": f"{row['attempt_iterations'] or 'never'}",
+        "update": row["update"],
+        "`delta`": str(row["threshold.delta"]),
+        "r": str(row["r"]),
+        **estimate_cells(row),
+        "verdict": verdict(row, paper),
     }
 
 
 def _section(estimates: pd.DataFrame, reduced_weight: int) -> dict[str, object]:
-    own = estimates[estimates["reduced_weight"] == reduced_weight].sort_values("r")
+    own = estimates[estimates["reduced_weight"] == reduced_weight]
     own = own.fillna({"attempt_iterations": 0, "dfr": 0}).astype({"attempt_iterations": int})
-    paper = _pooled(_printed(reduced_weight=reduced_weight))
-    lines = [_reading(rows.to_dict("records"), paper) for _, rows in own.groupby(_OPEN_SETTINGS)]
-    table = markdown_table(lines, list(lines[0]), text=["restart after", "update", "verdict"])
+    own = own.sort_values(["attempt_iterations", "update", "threshold.delta", "r"])
+    paper = _pooled(_printed(reduced_weight))
+    lines = [_line(row, paper) for row in own.to_dict("records")]
+    text = ["restart after", "update", "converged", "verdict"]
+    table = markdown_table(lines, list(lines[0]), text)
     return {"table": table, "failures": paper["failures"], "rate": with_interval(paper)}
 
 
-def _counted_section(rows: pd.DataFrame) -> dict[str, str]:
-    [ours] = rows[rows["trials"] == _COUNTED_TRIALS].to_dict("records")
-    [figure] = _printed(r=_COUNTED_R, reduced_weight=0)
-    lines = [
-        {
-            "source": source,
-            "trials": f"{row['trials']:,.0f}",
-            "failures": f"{row['failures']:.0f}",
-            "log2 DFR": with_interval(row),
-        }
-        for source, row in {"the paper": _pooled([figure]), "qcdfr": ours}.items()
-    ]
-    counts = int(ours["failures"]), _COUNTED_TRIALS, figure.failures[_CAP], figure.trials
-    table = markdown_table(lines, list(lines[0]), text=["source"])
-    return {"table": table, "verdict": judge_failures(*counts, widening=1).word}
+def _at_the_middle_r(name: str) -> dict[str, Any]:
+    study = shipped_study(name)
+    return study | {"name": name, "code": study["code"] | {"r": _MIDDLE_R}}
 
 
 def _run_what_is_missing(folder: Path) -> None:
-    rows = stored(folder)
-    for name in _STUDIES:
-        if not set(task_ids(name)) <= set(rows[rows["basis"] == "estimate"]["task"]):
-            qcdfr.estimate(name, method="subset", budget=_BUDGET, out=folder)
-    if "trials" not in rows or _COUNTED_TRIALS not in set(rows["trials"]):
-        study = shipped_study(_BEST_STUDY)
-        study["name"] = f"{_BEST_STUDY}-counted"
-        study["code"]["r"], study["decoder"][0]["reduced_weight"] = _COUNTED_R, 0
+    studies = set(stored(folder)["study"])
+    if _BEST_STUDY not in studies:
+        qcdfr.estimate(_BEST_STUDY, budget=_BEST_BUDGET, out=folder)
+    for name, budget in _OTHER_BUDGETS.items():
+        if name not in studies:
+            qcdfr.estimate(_at_the_middle_r(name), budget=budget, out=folder)
+    if (name := f"{_BEST_STUDY}-counted") not in studies:
+        study = _at_the_middle_r(_BEST_STUDY) | {"name": name}
+        study["decoder"][0]["reduced_weight"] = 0
         qcdfr.run(study, trials=_COUNTED_TRIALS, out=folder)
 
 
 def write_toolbox_page(folder: Path) -> None:
     _run_what_is_missing(folder)
     rows = qcdfr.load(folder)
-    estimates = rows[rows["basis"] == "estimate"]
+    is_shown = (rows["study"] == _BEST_STUDY) | (rows["r"] == _MIDDLE_R)
+    estimates = rows[(rows["basis"] == "estimate") & is_shown]
+    [counted] = rows[rows["basis"] == "count"].to_dict("records")
+    hours = core_hours(folder)
     write_page(
         folder,
         "toolbox.md",
         full=_section(estimates, 0),
         reduced=_section(estimates, 5),
-        counted=_counted_section(rows),
-        decodings=f"{estimates['decodings'].sum():,.0f}",
+        counted_failures=f"{counted['failures']:.0f}",
+        counted_rate=with_interval(counted),
+        hours=f"{sum(hours[task] for task in estimates['task']):.1f}",
     )
 
 

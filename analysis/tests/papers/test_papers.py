@@ -132,27 +132,29 @@ def test_a_page_of_estimates_is_what_its_stored_work_gives(tmp_path, name, write
 
 
 @pytest.mark.parametrize(
-    ("figures", "word"),
+    ("interval", "converged", "word"),
     [
-        ((3e-9, 2.9e-8), "**fits**"),
-        ((0, 2e-9), "too low"),
-        ((3e-8, 1e-6), "too high"),
-        ((1e-8, 1e-6), "undecided"),
-        ((1e-10, 1e-6), "undecided"),
+        ((1e-8, 1e-7), True, "fits"),
+        ((1e-10, 2e-9), True, "too low"),
+        ((3e-8, 1e-7), True, "too high"),
+        ((1e-8, 1e-7), False, "too high?"),
+        ((1e-10, 1e-8), False, "too low?"),
+        ((1e-6, 1e-4), False, "too high"),
     ],
 )
-def test_verdicts_on_a_reading(figures, word):
-    # The interval runs from 2.06e-9 to 2.92e-8.
-    assert verdict(figures, qcdfr.bounds(3, 3 * 10**8)) == word
+def test_verdicts_on_a_reading(interval, converged, word):
+    low, high = interval
+    ours = {"dfr": (low * high) ** 0.5, "ci_low": low, "ci_high": high, "at_least": low / 4}
+    # The paper's interval runs from 2.06e-9 to 2.92e-8.
+    assert verdict(ours | {"converged": converged}, qcdfr.bounds(3, 3 * 10**8)) == word
 
 
 def test_the_reading_that_the_page_calls_best_is_the_only_one_that_fits():
-    full_weight, reduced = (
-        (PUBLISHED / "toolbox" / PAGE_FILE).read_text().split("weight reduced by")
-    )
-    [fitting] = [line for line in full_weight.splitlines() if "**fits**" in line]
-    assert [cell.strip() for cell in fitting.split("|")[1:4]] == ["never", "parallel", "5"]
-    assert "**fits**" not in reduced
+    page = (PUBLISHED / "toolbox" / PAGE_FILE).read_text()
+    full_weight, reduced = page.split("weight reduced by")
+    fitting = [line.split("|")[1:4] for line in full_weight.splitlines() if "| fits" in line]
+    assert [list(map(str.strip, cells)) for cells in fitting] == [["never", "parallel", "5"]] * 3
+    assert "| fits" not in reduced
 
 
 def test_the_stored_page_is_what_the_stored_counts_give(tmp_path, monkeypatch):
