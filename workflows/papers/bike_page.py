@@ -31,7 +31,7 @@ _STANDARD = {
 _TUNED = {f"tuned-l1-{aim}": (128, "20m") for aim in ("lowest-dfr", "lowest-cap", "smallest-r")}
 _STUDIES = _STANDARD | _TUNED
 _LEVEL_1 = {"r": 12323, "d": 71, "t": 134}
-_COUNTING = {"trials": 10**7, "stop": {"failures": 100}}
+_COUNTING = {"trials": 2 * 10**6, "stop": {"failures": 1000}}
 _SECONDS_FOR_A_POINT = 210
 _COSTS_FILE = "costs.json"
 _TEXT_COLUMNS = ["decoder", "preset", "converged", "verdict", "most failures end in"]
@@ -46,17 +46,16 @@ class _Curve:
 
     def study(self, sizes: Sequence[int]) -> dict[str, Any]:
         code = _LEVEL_1 | {"r": list(sizes)}
-        return {"name": f"{self.preset}-curve", "code": code, "decoder": self.preset}
+        return {"name": f"{self.preset}-cap-{self.cap}-curve", "code": code, "decoder": self.preset}
 
     def rows_in(self, rows: pd.DataFrame) -> pd.DataFrame:
         return rows[(rows["decoder"] == self.preset) & (rows["cap"] == self.cap)]
 
 
-_WATERFALL = (9601, 9721, 9803, 9901, 10007, 10099)
 _CURVES = [
-    _Curve("bgf-l1", 5, _WATERFALL, (10253, 11003, 11597, 13109, 14011)),
-    _Curve("pickyfix-l1", 5, _WATERFALL, (10253, 11003, 11597, 14011)),
-    _Curve("bike-flip-l1", 7, (10211, 10301, 10399, 10501, 10601), (11003, 11597, 14011)),
+    _Curve("bgf-l1", 5, range(9601, 10002, 100), (10253, 10501, 11003, 11597, 14011)),
+    _Curve("pickyfix-l1", 5, range(9601, 10002, 100), (10253, 10501, 11003, 11597, 14011)),
+    _Curve("bike-flip-l1", 7, range(10201, 10602, 100), (11003, 11597, 14011)),
 ]
 
 
