@@ -90,10 +90,12 @@ def _headline(folder: Path, row: Row) -> Line:
     target = 2.0 ** -_STUDIES[row["study"]][0]
     own = {"task": row["task"], "basis": "estimate"}
     [verdict] = qcdfr.search_cap(folder, target=target, where=own)["verdict"]
+    lacks_bulk = row["parts"][-1]["state"] == "not examined"
     return {
         **_name_cells(row),
         "target": log2(target).removesuffix(".0"),
         **estimate_cells(row),
+        **({"converged": "no, lacks the bulk"} if lacks_bulk else {}),
         "verdict": f"**{verdict}**" if verdict == "misses" else verdict,
         "most failures end in": _main_cause(folder, row),
     }

@@ -175,8 +175,12 @@ def _choose(candidates: Sequence[_Candidate]) -> tuple[_Candidate | None, list[_
 
     best = max(standing, key=rank, default=None)
     if best and not (best.is_exact or best.has_converged):
-        counts = [each for each in standing if each.is_exact]
-        best = next((each for each in counts if any(map(each.refutes, refuted))), best)
+        # A wide interval can meet that of a count which rules out the figure in its middle.
+        value = best.mean().value
+        counts = (each for each in standing if each.is_exact)
+        best = next(
+            (c for c in counts if value < c.mean().low or any(map(c.refutes, refuted))), best
+        )
     return best, [each for each in refuted if each is not best]
 
 

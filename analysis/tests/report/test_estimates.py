@@ -225,6 +225,12 @@ def test_a_count_that_agrees_is_the_figure_once_it_is_decisive(failures, method)
     assert (estimate.method, estimate.refuted, estimate.converged) == (method, [], True)
 
 
+@pytest.mark.parametrize(("failures", "method"), [(2, "subset"), (9, "plain")])
+def test_a_vague_figure_below_the_interval_of_a_count_gives_way_to_it(failures, method):
+    vague = whole("subset", [replica(0, 3e-6), replica(1, 6e-7), replica(2, 0)])
+    assert figure(vague, count(failures, 2e6)).method == method
+
+
 @pytest.mark.parametrize("replicas", [steady(1e-8), steady(1e-6, 1)])
 def test_a_check_that_finds_more_prevents_convergence(replicas):
     estimate = figure(tilt(FLOOR, 1e-9), tilt(BULK, 1e-9), whole("subset", replicas))
