@@ -133,8 +133,8 @@ def _save_curves(rows: pd.DataFrame, path: Path) -> None:
     for curve, axes in zip(_CURVES, figure.subplots(len(_CURVES), sharex=True), strict=True):
         own, title = curve.rows_in(rows).assign(decoder="DFR"), f"{curve.preset}, cap {curve.cap}"
         qcdfr.plot(own, kind="parts", title=title, target="2^-128", ax=axes)
-        axes.set_ylim(2.0**-224, 2.0**6)
-        axes.set_yticks([2.0**-power for power in range(0, 225, 32)])
+        axes.set_ylim(2.0**-272, 2.0**6)
+        axes.set_yticks([2.0**-power for power in range(0, 257, 32)])
         axes.axvline(_LEVEL_1["r"], color="0.85", linewidth=0.8, zorder=0)
         axes.label_outer()
         legend = axes.get_legend()
