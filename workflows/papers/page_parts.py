@@ -1,6 +1,5 @@
-"""What the scripts of the result pages share. They use only the public interface of qcdfr."""
+"""What the scripts of the result pages share. Their rates come from qcdfr's public interface."""
 
-import json
 import math
 import tempfile
 import tomllib
@@ -10,10 +9,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import h5py
 import pandas as pd
 import qcdfr
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from qcdfr._store.estimates import read_estimates
 from tabulate import tabulate
 
 HERE = Path(__file__).parent
@@ -39,18 +38,13 @@ def stored(folder: Path) -> pd.DataFrame:
 
 
 def core_hours(folder: Path) -> dict[str, float]:
-    """By task, the time of its pilots and replicas, from files as docs/format.md has them."""
-    seconds: dict[str, dict[str, float]] = defaultdict(dict)
-    for path in folder.glob("estimates/*.h5"):
-        with h5py.File(path) as file:
-            about, records = json.loads(file["about"][:].tobytes()), file["records"][:].tobytes()
-        for record in map(json.loads, records.splitlines()):
-            series = about["series"][record["series"]]
-            own = seconds[about["tasks"][series["task"]]["id"]]
-            # Several files may hold one replica, or the stages of one.
-            key = json.dumps([series | {"task": None}, record["index"]], sort_keys=True)
-            own[key] = max(own.get(key, 0), record["seconds"])
-    return {task: sum(own.values()) / 3600 for task, own in seconds.items()}
+    """By task, the time of its pilots and replicas, unfinished ones included."""
+    hours: dict[str, float] = defaultdict(float)
+    for task in read_estimates([folder]):
+        for series in task.series:
+            hours[task.id] += sum(each.seconds for each in series.replicas) / 3600
+            hours[task.id] += sum(each.seconds for each in series.checkpoints) / 3600
+    return hours
 
 
 def markdown_table(lines: Sequence[Line], headings: Sequence[str], text: Collection[str]) -> str:

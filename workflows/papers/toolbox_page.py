@@ -85,7 +85,8 @@ def _run_what_is_missing(folder: Path) -> None:
         if name not in studies:
             qcdfr.estimate(_at_the_middle_r(name), budget=budget, out=folder)
     if (name := f"{_BEST_STUDY}-counted") not in studies:
-        study = _at_the_middle_r(_BEST_STUDY) | {"name": name}
+        study = _at_the_middle_r(_BEST_STUDY)
+        study["name"] = name
         study["decoder"][0]["reduced_weight"] = 0
         qcdfr.run(study, trials=_COUNTED_TRIALS, out=folder)
 
@@ -96,7 +97,6 @@ def write_toolbox_page(folder: Path) -> None:
     is_shown = (rows["study"] == _BEST_STUDY) | (rows["r"] == _MIDDLE_R)
     estimates = rows[(rows["basis"] == "estimate") & is_shown]
     [counted] = rows[rows["basis"] == "count"].to_dict("records")
-    hours = core_hours(folder)
     write_page(
         folder,
         "toolbox.md",
@@ -104,7 +104,7 @@ def write_toolbox_page(folder: Path) -> None:
         reduced=_section(estimates, 5),
         counted_failures=f"{counted['failures']:.0f}",
         counted_rate=with_interval(counted),
-        hours=f"{sum(hours[task] for task in estimates['task']):.1f}",
+        hours=f"{sum(core_hours(folder).values()):.1f}",
     )
 
 
